@@ -1,0 +1,4 @@
+//! Random forests for tables.
+
+pub mod dataset;
+pub mod table;

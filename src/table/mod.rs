@@ -1,0 +1,5 @@
+//! Named, typed columns.
+
+mod numbers;
+
+pub use numbers::Numbers;
