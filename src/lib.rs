@@ -1,4 +1,5 @@
 //! Random forests for tables.
 
 pub mod dataset;
+pub mod read;
 pub mod table;

@@ -1,5 +1,31 @@
 //! What a forest learns from and predicts on: column-major features and a target, all as numbers.
+//!
+//! Training settles a [`Schema`] from a table; prediction reads another table as that schema says. Both turn a column
+//! into features by the same code, so a row gets the same numbers whichever way it comes.
 
+mod batches;
 mod data;
+mod encode;
+mod error;
+mod fingerprint;
+mod identifiers;
+mod learn;
+mod levels;
+mod like;
+mod loaded;
+mod note;
+mod roles;
+mod rows;
+mod schema;
+mod target;
 
+pub use batches::{Batch, Batches};
 pub use data::{Dataset, Feature, Features, Target, Task};
+pub use error::Error;
+pub use identifiers::is_free_text;
+pub use learn::{from_table, load};
+pub use like::{features_like, load_like, table_like};
+pub use loaded::Loaded;
+pub use note::Note;
+pub use roles::Roles;
+pub use schema::{ColumnKind, Schema, SchemaColumn};

@@ -1,15 +1,43 @@
 //! A column of 64-bit numbers, in which NaN marks a missing value.
+//!
+//! The column is a list of segments, each as narrow as its values allow. A reader's threads each fill their own, and
+//! nothing is copied to join them.
 
 use std::sync::Arc;
 
+use super::Segment;
+
+/// Short enough to be packed while still in cache, and for one wide value to widen little else.
+const SEGMENT_ROWS: usize = 4096;
+
 /// An immutable column of numbers. Cloning shares the storage.
 #[derive(Clone, Debug, Default)]
-pub struct Numbers(Arc<Vec<f64>>);
+pub struct Numbers(Arc<[(usize, Segment)]>);
 
 impl Numbers {
+    /// Joins segments, noting the row at which each ends.
+    pub(crate) fn join(segments: impl IntoIterator<Item = Segment>) -> Self {
+        let mut end = 0;
+        let with_end = |segment: Segment| {
+            end += segment.len();
+            (end, segment)
+        };
+        Self(segments.into_iter().map(with_end).collect())
+    }
+
+    /// The column that has `value(item)` for each item.
+    pub(crate) fn mapping<T>(items: &[T], value: impl Fn(&T) -> f64) -> Self {
+        let mut values = Vec::new();
+        Self::join(items.chunks(SEGMENT_ROWS).map(|items| {
+            values.clear();
+            values.extend(items.iter().map(&value));
+            Segment::pack(&values)
+        }))
+    }
+
     /// The number of rows.
     pub fn len(&self) -> usize {
-        self.0.len()
+        self.0.last().map_or(0, |(end, _)| *end)
     }
 
     /// Whether there are no rows.
@@ -18,24 +46,54 @@ impl Numbers {
     }
 
     /// Fills `out` with the values from `first_row` on.
-    pub fn read(&self, first_row: usize, out: &mut [f64]) {
-        out.copy_from_slice(&self.0[first_row..][..out.len()]);
+    ///
+    /// # Panics
+    /// If `out` reaches past the last row.
+    pub fn read(&self, first_row: usize, mut out: &mut [f64]) {
+        let mut row = first_row;
+        let mut index = self.0.partition_point(|(end, _)| *end <= row);
+        while !out.is_empty() {
+            let (end, segment) = &self.0[index];
+            let (filled, rest) = out.split_at_mut(out.len().min(end - row));
+            segment.read(segment.len() - (end - row), filled);
+            (row, index, out) = (*end, index + 1, rest);
+        }
+    }
+
+    /// Shows `visit` all the values in order, a few thousand at a time.
+    pub fn for_each_run(&self, mut visit: impl FnMut(&mut [f64])) {
+        let mut buffer = vec![0.0; self.len().min(SEGMENT_ROWS)];
+        for first_row in (0..self.len()).step_by(SEGMENT_ROWS) {
+            let run = &mut buffer[..SEGMENT_ROWS.min(self.len() - first_row)];
+            self.read(first_row, run);
+            visit(run);
+        }
+    }
+
+    /// How many values are missing.
+    pub fn missing(&self) -> usize {
+        let mut missing = 0;
+        self.for_each_run(|run| missing += run.iter().filter(|value| value.is_nan()).count());
+        missing
     }
 
     /// All the values.
     pub fn to_vec(&self) -> Vec<f64> {
-        self.0.to_vec()
+        let mut values = vec![0.0; self.len()];
+        self.read(0, &mut values);
+        values
     }
 
     /// The values of `rows`, in that order.
     pub fn take(&self, rows: &[u32]) -> Self {
-        rows.iter().map(|&row| self.0[row as usize]).collect()
+        let values = self.to_vec();
+        Self::mapping(rows, |&row| values[row as usize])
     }
 }
 
 impl From<Vec<f64>> for Numbers {
     fn from(values: Vec<f64>) -> Self {
-        Self(Arc::new(values))
+        Self::join(values.chunks(SEGMENT_ROWS).map(Segment::pack))
     }
 }
 

@@ -1,0 +1,71 @@
+//! A file of any length as features for a model, batch by batch in constant memory.
+
+use super::encode::Encoder;
+use super::roles::Header;
+use super::{Error, Features, Note, Schema};
+use crate::read::{ReadOptions, Reader, Source};
+use crate::table::Strings;
+
+/// Consecutive rows of a file.
+#[derive(Clone, Debug)]
+pub struct Batch {
+    /// The model's features.
+    pub features: Features,
+    /// The cells as they were written, by kept column and then by row.
+    pub kept: Vec<Strings>,
+}
+
+/// A file that is being read for prediction. Every row is in some batch, but for blank lines and empty rows at the end.
+pub struct Batches {
+    reader: Reader,
+    encoder: Encoder,
+    kept_names: Vec<String>,
+}
+
+impl Batches {
+    /// Opens a file and finds the model's columns in it. An entry of `keep` is a column's name, or else several names
+    /// with commas between.
+    pub fn open(source: &Source, options: &ReadOptions, schema: &Schema, keep: &[String]) -> Result<Self, Error> {
+        let (options, expected) = schema.reading(options);
+        let mut reader = Reader::stream(source, &options, &expected)?;
+        let header = Header::new(reader.file_name(), reader.names());
+        let positions = header.find_needed(&without_target(expected.names, schema, &reader))?;
+        let keep = header.find_listed(keep, "--keep")?;
+        let names: Vec<&str> = reader.names().collect();
+        let kept_names = keep.iter().map(|&column| names[column].to_owned()).collect();
+        reader.start_batches(&Encoder::wanted(schema, &positions), &keep);
+        Ok(Self { reader, encoder: Encoder::new(schema), kept_names })
+    }
+
+    /// The names of the kept columns.
+    pub fn kept_names(&self) -> &[String] {
+        &self.kept_names
+    }
+
+    /// The next rows, of which there is at least one; `None` at the end.
+    pub fn next_batch(&mut self) -> Result<Option<Batch>, Error> {
+        let Some((table, kept)) = self.reader.next_batch()? else { return Ok(None) };
+        let positions: Vec<usize> = (0..table.columns.len()).collect();
+        Ok(Some(Batch { features: self.encoder.encode(&table, &positions)?, kept }))
+    }
+
+    /// What a user should know about the rows so far.
+    pub fn notes(&self) -> Vec<Note> {
+        self.reader.notes().into_iter().map(Note::Reading).chain(self.encoder.notes()).collect()
+    }
+}
+
+/// Without a header, names are positions. In a file that lacks just the target, those after it move down by one.
+fn without_target(names: Vec<String>, schema: &Schema, reader: &Reader) -> Vec<String> {
+    let now = reader.dialect();
+    let lacks_one =
+        schema.dialect.as_ref().is_some_and(|then| !then.header && !now.header && then.columns == now.columns + 1);
+    let Some(target) = schema.target.parse::<usize>().ok().filter(|_| lacks_one) else { return names };
+    let moved = |name: String| {
+        name.parse()
+            .ok()
+            .filter(|&position: &usize| position > target)
+            .map_or(name, |position| (position - 1).to_string())
+    };
+    names.into_iter().map(moved).collect()
+}

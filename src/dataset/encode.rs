@@ -1,0 +1,111 @@
+//! Turns a column into features as its schema says. Training and prediction both come through here.
+
+use rayon::prelude::*;
+
+use super::levels::Matcher;
+use super::{ColumnKind, Error, Feature, Features, Note, Schema, SchemaColumn};
+use crate::read::Want;
+use crate::table::{Cells, Conventions, Dates, Decimal, Misfit, Table};
+
+/// Encodes one column, of one table or of batch after batch.
+pub(super) struct ColumnEncoder {
+    kind: ColumnKind,
+    matcher: Option<Box<Matcher>>,
+    /// What earlier batches settled. A later one may not contradict it.
+    settled: Conventions,
+    unseen: usize,
+    /// Missing values, apart from unseen levels.
+    pub blanks: usize,
+}
+
+impl ColumnEncoder {
+    pub fn new(kind: &ColumnKind) -> Self {
+        let matcher = kind.levels().map(|levels| Box::new(Matcher::new(levels)));
+        Self { kind: kind.clone(), matcher, settled: Conventions::default(), unseen: 0, blanks: 0 }
+    }
+
+    pub fn encode(&mut self, cells: &Cells) -> Result<Vec<Feature>, Misfit> {
+        let mut unseen = 0;
+        let features = match (&self.kind, cells) {
+            (ColumnKind::Number, Cells::Numbers(numbers)) => vec![Feature::number(numbers.clone())],
+            (ColumnKind::Number, Cells::Texts(texts)) => {
+                let mut texts = texts.clone();
+                let shown = || Decimal::shown_by(texts.levels().iter());
+                self.settled.decimal = texts.conventions.decimal.or(self.settled.decimal).or_else(shown);
+                texts.conventions.decimal = self.settled.decimal;
+                vec![Feature::number(Cells::Texts(texts).to_numbers()?)]
+            }
+            (ColumnKind::Category { levels }, _) => {
+                let codes;
+                (codes, unseen) = self.matcher.as_ref().expect("a category has a matcher").match_all(&cells.to_texts());
+                vec![Feature::category(codes, levels.len())]
+            }
+            (ColumnKind::Date { parts, order, time_only }, _) => {
+                let mut texts = cells.to_texts();
+                texts.conventions.date_order = texts.conventions.date_order.or(self.settled.date_order);
+                let dates = if *time_only { Dates::read_times(&texts)? } else { Dates::read(&texts, *order)? };
+                self.settled.date_order = self.settled.date_order.or(dates.order());
+                parts.iter().map(|&part| Feature::number(dates.part(part))).collect()
+            }
+        };
+        self.unseen += unseen;
+        self.blanks += features.first().map_or(0, |feature| feature.values.missing() - unseen);
+        Ok(features)
+    }
+}
+
+/// Encodes tables for a model, and keeps count of what training never saw.
+pub(super) struct Encoder {
+    /// For each column of the schema: its name, whether training had blanks in it, and its encoder.
+    columns: Vec<(String, bool, ColumnEncoder)>,
+}
+
+impl Encoder {
+    pub fn new(schema: &Schema) -> Self {
+        let encoder = |column: &SchemaColumn| (column.name.clone(), column.missing, ColumnEncoder::new(&column.kind));
+        Self { columns: schema.columns.par_iter().map(encoder).collect() }
+    }
+
+    /// What to ask a reader for, given where the schema's columns are in its file.
+    pub fn wanted(schema: &Schema, positions: &[usize]) -> Vec<(usize, Want)> {
+        let want = |column: &SchemaColumn| if column.kind == ColumnKind::Number { Want::Any } else { Want::Text };
+        positions.iter().copied().zip(schema.columns.iter().map(want)).collect()
+    }
+
+    /// The features of a table that has the schema's columns at `positions`.
+    pub fn encode(&mut self, table: &Table, positions: &[usize]) -> Result<Features, Error> {
+        let encoders = self.columns.par_iter_mut().zip(positions);
+        let encoded = encoders.map(|((_, _, encoder), &column)| encoder.encode(&table.columns[column].cells));
+        let columns = first_misfit(table, positions.iter().copied().zip(encoded.collect::<Vec<_>>()), "")?;
+        Ok(Features::new(columns.into_iter().flatten().collect()))
+    }
+
+    pub fn notes(&self) -> impl Iterator<Item = Note> {
+        let counted = |count: fn(bool, &ColumnEncoder) -> usize| {
+            let counts = self.columns.iter().map(|(name, had_blanks, encoder)| (name, count(*had_blanks, encoder)));
+            let columns: Vec<_> =
+                counts.filter(|(_, rows)| *rows > 0).map(|(name, rows)| (name.clone(), rows)).collect();
+            (!columns.is_empty()).then_some(columns)
+        };
+        let unseen = counted(|_, encoder| encoder.unseen).map(|columns| Note::UnseenLevels { columns });
+        let blanks = counted(|had_blanks, encoder| if had_blanks { 0 } else { encoder.blanks });
+        unseen.into_iter().chain(blanks.map(|columns| Note::UnseenBlanks { columns }))
+    }
+}
+
+/// The results for some columns, or the error for the misfit that comes first in the table.
+pub(super) fn first_misfit<T>(
+    table: &Table,
+    results: impl Iterator<Item = (usize, Result<T, Misfit>)>,
+    otherwise: &'static str,
+) -> Result<Vec<T>, Error> {
+    let (mut values, mut misfits) = (Vec::new(), Vec::new());
+    for (column, result) in results {
+        match result {
+            Ok(value) => values.push(value),
+            Err(misfit) => misfits.push((column, misfit)),
+        }
+    }
+    let first = misfits.into_iter().min_by_key(|(_, misfit)| misfit.row);
+    first.map_or(Ok(values), |(column, misfit)| Err(Error::cell(table, column, misfit, otherwise)))
+}

@@ -1,0 +1,63 @@
+//! Columns that only name the row. A forest would learn the order of the file from them, and nothing that carries over
+//! to new rows.
+
+use crate::table::{Numbers, Table, Texts};
+
+/// Fewer values than this may all differ by chance.
+const LEAST_TEXTS: usize = 20;
+
+/// Whether over 90% of a column's texts differ: names, keys or free text.
+pub fn is_free_text(texts: &Texts) -> bool {
+    let cells = texts.codes().flatten().count();
+    cells >= LEAST_TEXTS && 10 * texts.levels().len() > 9 * cells
+}
+
+/// Whether a column of numbers counts the rows, or holds whole numbers that all differ under an empty or ID-like name.
+pub(super) fn is_row_number(table: &Table, column: usize, numbers: &Numbers) -> bool {
+    let column = &table.columns[column];
+    ((column.unnamed || is_id_like(&column.name)) && are_distinct_and_whole(numbers)) || counts_rows(table, numbers)
+}
+
+fn is_id_like(name: &str) -> bool {
+    let lower = name.to_lowercase();
+    let words: Vec<&str> = lower.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    let joined = words.concat();
+    let is_thing =
+        |thing| matches!(thing, "row" | "user" | "customer" | "record" | "case" | "sample" | "serial" | "patient");
+    matches!(
+        words[..],
+        [] | ["index" | "idx" | "row" | "rownames"] | ["id" | "unnamed", ..] | [.., "id" | "no" | "nr" | "key"]
+    ) || ["id", "number", "num"].iter().any(|suffix| joined.strip_suffix(suffix).is_some_and(is_thing))
+        || ["Id", "ID"]
+            .iter()
+            .any(|suffix| name.strip_suffix(suffix).is_some_and(|rest| rest.ends_with(char::is_lowercase)))
+}
+
+fn are_distinct_and_whole(numbers: &Numbers) -> bool {
+    let mut values = numbers.to_vec();
+    values.retain(|value| !value.is_nan());
+    values.sort_unstable_by(f64::total_cmp);
+    values.len() > 1
+        && values.iter().all(|value| value.fract() == 0.0)
+        && values.windows(2).all(|pair| pair[0] < pair[1])
+}
+
+/// Whether the values go up by one from 0 or 1, perhaps afresh in each file. Empty rows are passed over.
+fn counts_rows(table: &Table, numbers: &Numbers) -> bool {
+    let mut start = [0.0; 3];
+    if numbers.len() < start.len() {
+        return false;
+    }
+    numbers.read(0, &mut start);
+    if !(start[0] == 0.0 || start[0] == 1.0) || start[1] <= start[0] {
+        return false;
+    }
+    let starts_file = |row: usize| table.lines.place(row).file != table.lines.place(row - 1).file;
+    let (mut previous, mut counted) = (start[0], 1);
+    let values = numbers.to_vec().into_iter().enumerate().skip(1);
+    let counts = values.filter(|(_, value)| !value.is_nan()).all(|(row, value)| {
+        counted += 1;
+        value == std::mem::replace(&mut previous, value) + 1.0 || (value == start[0] && starts_file(row))
+    });
+    counts && counted >= start.len() && 2 * counted > numbers.len()
+}

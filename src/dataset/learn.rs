@@ -1,0 +1,130 @@
+//! From a table to a dataset for training: settles the task, the type of each column, and which columns are used.
+
+use rayon::prelude::*;
+
+use super::encode::{ColumnEncoder, first_misfit};
+use super::fingerprint::fingerprint;
+use super::roles::{Cast, Header, Input};
+use super::rows::Rows;
+use super::{
+    ColumnKind, Dataset, Error, Features, Loaded, Note, Roles, Schema, SchemaColumn, identifiers, levels, target,
+};
+use crate::read::{Expected, ReadOptions, Reader, Source, Whole};
+use crate::table::{Cells, Table, Typed, infer_all, listed, quoted};
+
+const WAYS_OUT: &str = "pass --categorical or --ignore with the column's name";
+
+/// Reads one or more files with the same columns as a dataset for training.
+pub fn load(sources: &[Source], options: &ReadOptions, roles: &Roles) -> Result<Loaded, Error> {
+    let reader = Reader::open(sources, options, &Expected { names: vec![roles.target.clone()], dialect: None })?;
+    let (wanted, cast) = Cast::new(&Header::new(reader.file_name(), reader.names()), roles)?.narrowed();
+    let names = reader.names().map(String::from).collect();
+    let Whole { table, dialect, notes } = reader.read(&wanted)?;
+    let mut loaded = learn(&table, &cast)?;
+    loaded.schema.na.clone_from(&options.na);
+    loaded.schema.dialect = Some(dialect);
+    Ok(loaded.with_source(names, notes))
+}
+
+/// Makes a dataset for training from a table in memory.
+pub fn from_table(table: &Table, roles: &Roles) -> Result<Loaded, Error> {
+    let cast = Cast::new(&Header::new(&table.lines.source(), table.names()), roles)?;
+    Ok(learn(table, &cast)?.with_source(table.names().map(String::from).collect(), Vec::new()))
+}
+
+fn learn(whole: &Table, cast: &Cast) -> Result<Loaded, Error> {
+    let Rows { table, dropped, weights, groups, order, mut notes } = Rows::of(whole, cast)?;
+    let (target, classes) = target::learn(&table, cast.target, cast.task, &mut notes)?;
+    let inputs = choose(whole, &table, &cast.inputs, &mut notes)?;
+
+    let encode = |(column, typed): (usize, Typed)| {
+        let (kind, cells) = kind_of(typed, &table.columns[column].cells);
+        let mut encoder = ColumnEncoder::new(&kind);
+        let features = encoder.encode(&cells).expect("a column fits the type that was inferred from it");
+        (SchemaColumn { name: table.columns[column].name.clone(), kind, missing: encoder.blanks > 0 }, features)
+    };
+    let (columns, features): (_, Vec<_>) = inputs.into_par_iter().map(encode).unzip();
+    let features = Features::new(features.into_iter().flatten().collect());
+
+    let name = |column: usize| table.columns[column].name.clone();
+    let (weight, group) = (cast.weight.map(name), cast.group.map(name));
+    let schema = Schema { target: name(cast.target), classes, columns, weight, group, na: Vec::new(), dialect: None };
+    let dataset = Dataset { features, target, weights, groups };
+    let fingerprint = fingerprint(&dataset);
+    Ok(Loaded { dataset, schema, notes, dropped_rows: dropped, left_out: Vec::new(), order, fingerprint })
+}
+
+fn kind_of(typed: Typed, cells: &Cells) -> (ColumnKind, Cells) {
+    match typed {
+        Typed::Numbers(numbers) => (ColumnKind::Number, Cells::Numbers(numbers)),
+        Typed::Dates(dates) => {
+            let (parts, order, time_only) = (dates.useful_parts(), dates.order(), dates.time_only());
+            (ColumnKind::Date { parts, order, time_only }, cells.clone())
+        }
+        Typed::Texts { texts, .. } => {
+            (ColumnKind::Category { levels: levels::of_category(&texts) }, Cells::Texts(texts))
+        }
+        Typed::Empty => unreachable!("empty columns are left out"),
+    }
+}
+
+/// The columns that become features, with their types. `table` holds the rows of `whole` that count.
+fn choose(whole: &Table, table: &Table, inputs: &[Input], notes: &mut Vec<Note>) -> Result<Vec<(usize, Typed)>, Error> {
+    let cells = |input: &Input| &table.columns[input.column].cells;
+    let mut inferred =
+        infer_all(&inputs.iter().filter(|input| !input.categorical).map(cells).collect::<Vec<_>>()).into_iter();
+    let typed = inputs.iter().map(|input| {
+        let typed = match input.categorical.then(|| cells(input).to_texts()) {
+            Some(texts) if texts.levels().is_empty() => Ok(Typed::Empty),
+            Some(texts) => Ok(Typed::Texts { texts, number_like: None }),
+            None => inferred.next().expect("one type for each column"),
+        };
+        (input.column, typed.map(|typed| (*input, typed)))
+    });
+    let typed = first_misfit(table, typed, WAYS_OUT)?;
+    let (empty, typed): (Vec<_>, Vec<_>) = typed.into_iter().partition(|(_, typed)| matches!(typed, Typed::Empty));
+
+    let is_alone = typed.len() == 1;
+    let names_the_row = |(input, typed): &(Input, Typed)| match (typed, &whole.columns[input.column].cells) {
+        _ if input.named || is_alone => false,
+        // A count of the rows shows only while none is dropped.
+        (Typed::Numbers(_), Cells::Numbers(numbers)) | (Typed::Numbers(numbers), _) => {
+            identifiers::is_row_number(if numbers.len() == whole.rows { whole } else { table }, input.column, numbers)
+        }
+        (Typed::Texts { texts, .. }, _) => identifiers::is_free_text(texts),
+        _ => false,
+    };
+    let (identifiers, used): (Vec<_>, Vec<_>) = typed.into_par_iter().partition(names_the_row);
+
+    let name = |input: &Input| table.columns[input.column].name.clone();
+    let names = |columns: &[(Input, Typed)]| columns.iter().map(|(input, _)| name(input)).collect::<Vec<_>>();
+    if used.is_empty() {
+        return Err(Error::NoFeatures {
+            file: table.lines.source(),
+            advice: why_none(&names(&identifiers), &names(&empty)),
+        });
+    }
+    notes.extend((!identifiers.is_empty()).then(|| Note::Identifiers { columns: names(&identifiers) }));
+    notes.extend((!empty.is_empty()).then(|| Note::EmptyColumns { columns: names(&empty) }));
+    let number_like = identifiers.iter().chain(&used).filter_map(|(input, typed)| match typed {
+        Typed::Texts { number_like: Some(example), .. } => Some((name(input), example.clone())),
+        _ => None,
+    });
+    let mut columns: Vec<_> = number_like.collect();
+    if let Some(target) = notes.iter().position(|note| matches!(note, Note::NumberLike { .. }))
+        && let Note::NumberLike { columns: target } = notes.remove(target)
+    {
+        columns.splice(0..0, target);
+    }
+    notes.extend((!columns.is_empty()).then_some(Note::NumberLike { columns }));
+    Ok(used.into_iter().map(|(input, typed)| (input.column, typed)).collect())
+}
+
+fn why_none(identifiers: &[String], empty: &[String]) -> String {
+    let list = |names: &[String]| listed(names.iter().map(|name| quoted(name)));
+    match (identifiers, empty) {
+        ([], []) => "Check --ignore, --features and --delimiter.".to_owned(),
+        ([], _) => format!("There are no values in {}.", list(empty)),
+        _ => format!("{} only name the row; --use brings a column back.", list(identifiers)),
+    }
+}

@@ -1,0 +1,65 @@
+//! A whole table read as a model's schema says, for scoring or explaining that model.
+
+use super::encode::Encoder;
+use super::fingerprint::fingerprint;
+use super::roles::{Cast, Header, Input};
+use super::rows::Rows;
+use super::{ColumnKind, Dataset, Error, Features, Loaded, Note, Schema, target};
+use crate::read::{ReadOptions, Reader, Source, Whole};
+use crate::table::Table;
+
+/// Reads a labelled file as the model's types. Labels that the model does not know become further classes of the
+/// returned schema, so that they count as errors. Weights and groups are filled in if the file has their columns.
+pub fn load_like(source: &Source, options: &ReadOptions, schema: &Schema) -> Result<Loaded, Error> {
+    let (options, expected) = schema.reading(options);
+    let reader = Reader::open(std::slice::from_ref(source), &options, &expected)?;
+    let (wanted, cast) = cast(&Header::new(reader.file_name(), reader.names()), schema)?.narrowed();
+    let names = reader.names().map(String::from).collect();
+    let Whole { table, notes, .. } = reader.read(&wanted)?;
+    Ok(conform(&table, &cast, schema)?.with_source(names, notes))
+}
+
+/// [`load_like`] for a table in memory.
+pub fn table_like(table: &Table, schema: &Schema) -> Result<Loaded, Error> {
+    let cast = cast(&Header::new(&table.lines.source(), table.names()), schema)?;
+    Ok(conform(table, &cast, schema)?.with_source(table.names().map(String::from).collect(), Vec::new()))
+}
+
+/// The features of every row of a table in memory, which needs no target.
+pub fn features_like(table: &Table, schema: &Schema) -> Result<(Features, Vec<Note>), Error> {
+    let names: Vec<&str> = schema.columns.iter().map(|column| column.name.as_str()).collect();
+    let positions = Header::new(&table.lines.source(), table.names()).find_needed(&names)?;
+    let mut encoder = Encoder::new(schema);
+    Ok((encoder.encode(table, &positions)?, encoder.notes().collect()))
+}
+
+fn cast(header: &Header, schema: &Schema) -> Result<Cast, Error> {
+    let names: Vec<&String> = schema.columns.iter().map(|column| &column.name).chain([&schema.target]).collect();
+    let positions = header.find_needed(&names)?;
+    let input = |(&column, known): (&usize, &super::SchemaColumn)| Input {
+        column,
+        named: true,
+        categorical: known.kind != ColumnKind::Number,
+    };
+    let optional = |name: &Option<String>| name.as_ref().and_then(|name| header.get(name));
+    Ok(Cast {
+        target: positions[schema.columns.len()],
+        task: Some(schema.task()),
+        weight: optional(&schema.weight),
+        group: optional(&schema.group),
+        order: None,
+        inputs: positions.iter().zip(&schema.columns).map(input).collect(),
+    })
+}
+
+fn conform(whole: &Table, cast: &Cast, schema: &Schema) -> Result<Loaded, Error> {
+    let Rows { table, dropped, weights, groups, order, mut notes } = Rows::of(whole, cast)?;
+    let mut schema = schema.clone();
+    let target = target::like(&table, cast.target, schema.classes.as_mut(), &mut notes)?;
+    let mut encoder = Encoder::new(&schema);
+    let features = encoder.encode(&table, &cast.inputs.iter().map(|input| input.column).collect::<Vec<_>>())?;
+    notes.extend(encoder.notes());
+    let dataset = Dataset { features, target, weights, groups };
+    let fingerprint = fingerprint(&dataset);
+    Ok(Loaded { dataset, schema, notes, dropped_rows: dropped, left_out: Vec::new(), order, fingerprint })
+}

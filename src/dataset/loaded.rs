@@ -1,0 +1,40 @@
+//! A table that is ready for a forest.
+
+use super::{Dataset, Note, Schema};
+use crate::read;
+use crate::table::Lookup;
+
+/// A dataset, and what became of the table behind it.
+#[derive(Clone, Debug)]
+pub struct Loaded {
+    /// The numbers.
+    pub dataset: Dataset,
+    /// What the numbers stand for.
+    pub schema: Schema,
+    /// What a user should know, one note for each kind of thing.
+    pub notes: Vec<Note>,
+    /// The rows of the table that the dataset lacks, from 0 and rising.
+    pub dropped_rows: Vec<usize>,
+    /// The columns that play no part.
+    pub left_out: Vec<String>,
+    /// Each row's value in the order column.
+    pub order: Option<Vec<f64>>,
+    /// A hash of the values of the features and the target, however they were saved.
+    pub fingerprint: String,
+}
+
+impl Loaded {
+    /// Completes the account with all the `names` in the source, and the reader's own notes.
+    pub(super) fn with_source(mut self, mut names: Vec<String>, notes: Vec<read::Note>) -> Self {
+        let Schema { columns, target, weight, group, .. } = &self.schema;
+        let used = columns.iter().map(|column| &column.name).chain([target]).chain(weight).chain(group);
+        let lookup = Lookup::new(&names);
+        let mut is_used = vec![false; names.len()];
+        used.filter_map(|name| lookup.find(name)).for_each(|column| is_used[column] = true);
+        let mut is_used = is_used.into_iter();
+        names.retain(|_| is_used.next() == Some(false));
+        self.left_out = names;
+        self.notes.splice(0..0, notes.into_iter().map(Note::Reading));
+        self
+    }
+}

@@ -1,0 +1,55 @@
+//! What a user should know about how a table became a dataset. There is one note for each kind of thing, however many
+//! columns it concerns.
+
+use crate::read;
+use crate::table::{listed, plural, quoted};
+
+/// Something that was decided or found. Each variant's message is its documentation.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[allow(missing_docs)]
+#[non_exhaustive]
+pub enum Note {
+    #[error(transparent)]
+    Reading(read::Note),
+    #[error("Left out {} with no value in {}.", plural(*.rows, "row"), quoted(.column))]
+    NoTarget { column: String, rows: usize },
+    #[error("Left out {} of weight zero.", plural(*.rows, "row"))]
+    ZeroWeight { rows: usize },
+    #[error("Left out the last row ({place}), which holds totals.")]
+    Totals { place: crate::table::Place },
+    #[error("Left out what only names the row: {}. --use brings a column back.", names(.columns))]
+    Identifiers { columns: Vec<String> },
+    #[error("Left out what has no values: {}.", names(.columns))]
+    EmptyColumns { columns: Vec<String> },
+    #[error(
+        "Read as categories, since numbers are mixed with text there: {}. If that text means \"missing\", name it with --na.",
+        listed(.columns.iter().map(|(column, example)| format!("{} (as in {})", quoted(column), quoted(example))))
+    )]
+    NumberLike { columns: Vec<(String, String)> },
+    #[error("The target {} is {value} in every row, so that is all the forest can predict.", quoted(.column))]
+    ConstantTarget { column: String, value: f64 },
+    #[error(
+        "The target {} holds {values} different whole numbers, taken as {}; --task {} says otherwise.",
+        quoted(.column), if *.as_classes { "classes" } else { "amounts" }, if *.as_classes { "regression" } else { "classification" }
+    )]
+    WholeTarget { column: String, values: usize, as_classes: bool },
+    #[error("Too few rows to learn or score a class well: {}.", counted(.classes, "row"))]
+    RareClasses { classes: Vec<(String, usize)> },
+    #[error("Levels that training never saw are treated as missing, in {}.", counted(.columns, "row"))]
+    UnseenLevels { columns: Vec<(String, usize)> },
+    #[error(
+        "Values are missing where training had none, in {}; such a row goes the way that most training rows went.",
+        counted(.columns, "row")
+    )]
+    UnseenBlanks { columns: Vec<(String, usize)> },
+    #[error("Labels that the model does not know count as errors: {}.", counted(.labels, "row"))]
+    UnseenLabels { labels: Vec<(String, usize)> },
+}
+
+fn names(names: &[String]) -> String {
+    listed(names.iter().map(|name| quoted(name)))
+}
+
+fn counted(items: &[(String, usize)], noun: &str) -> String {
+    listed(items.iter().map(|(name, count)| format!("{} ({})", quoted(name), plural(*count, noun))))
+}

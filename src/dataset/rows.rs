@@ -1,0 +1,119 @@
+//! Which rows count, and their weights, groups and order.
+//!
+//! Rows are dropped before any column gets its type, so a row that does not count cannot change the model.
+
+use std::borrow::Cow;
+
+use super::roles::Cast;
+use super::{Error, Note, levels};
+use crate::table::{Cells, DatePart, Table, Typed, infer, quoted};
+
+/// The rows of a table that count.
+pub(super) struct Rows<'a> {
+    pub table: Cow<'a, Table>,
+    pub dropped: Vec<usize>,
+    pub weights: Option<Vec<f64>>,
+    pub groups: Option<Vec<u32>>,
+    pub order: Option<Vec<f64>>,
+    pub notes: Vec<Note>,
+}
+
+impl<'a> Rows<'a> {
+    pub fn of(whole: &'a Table, cast: &Cast) -> Result<Self, Error> {
+        if whole.rows == 0 {
+            return Err(Error::NoRows { file: whole.lines.source() });
+        }
+        let mut notes = Vec::new();
+        let target = &whole.columns[cast.target];
+        let mut drop = target.cells.missing();
+        let rows = drop.iter().filter(|&&drop| drop).count();
+        notes.extend((rows > 0).then(|| Note::NoTarget { column: target.name.clone(), rows }));
+        if ends_in_totals(whole) && !std::mem::replace(&mut drop[whole.rows - 1], true) {
+            notes.push(Note::Totals { place: whole.lines.place(whole.rows - 1) });
+        }
+        let mut weights = cast.weight.map(|column| weights(whole, column, &drop)).transpose()?;
+        if let Some(weights) = &mut weights {
+            let rows = weights.iter().filter(|&&weight| weight == 0.0).count();
+            notes.extend((rows > 0).then_some(Note::ZeroWeight { rows }));
+            drop.iter_mut().filter(|drop| !**drop).zip(&*weights).for_each(|(drop, &weight)| *drop = weight == 0.0);
+            weights.retain(|&weight| weight > 0.0);
+        }
+
+        let dropped: Vec<usize> = (0..whole.rows).filter(|&row| drop[row]).collect();
+        if dropped.len() == whole.rows {
+            let weight = if cast.weight.is_some() { " and a weight above zero" } else { "" };
+            let needed = format!("a value in {}{weight}", quoted(&target.name));
+            return Err(Error::NoUsableRows { file: whole.lines.source(), needed });
+        }
+        let table = if dropped.is_empty() { Cow::Borrowed(whole) } else { Cow::Owned(whole.take(&kept(&drop))) };
+        let groups = cast.group.map(|column| groups(&table, column)).transpose()?;
+        let order = cast.order.map(|column| order(&table, column)).transpose()?;
+        Ok(Self { table, dropped, weights, groups, order, notes })
+    }
+}
+
+fn kept(drop: &[bool]) -> Vec<u32> {
+    (0..drop.len() as u32).filter(|&row| !drop[row as usize]).collect()
+}
+
+/// Whether the last row is the only one that starts with a word for "total".
+fn ends_in_totals(table: &Table) -> bool {
+    let last = table.rows - 1;
+    let is_total =
+        |text: &str| ["total", "totals", "grand total", "sum"].contains(&&*text.trim_end_matches(':').to_lowercase());
+    let has_word = |cells: &Cells| match cells {
+        Cells::Texts(texts) => {
+            texts.get(last).is_some_and(is_total)
+                && texts.counts().last() == Some(&1)
+                && texts.codes().last() == Some(Some(texts.levels().len() - 1))
+        }
+        Cells::Numbers(_) => false,
+    };
+    last >= 2 && table.columns.iter().any(|column| has_word(&column.cells))
+}
+
+/// The weights of the rows that are not dropped.
+fn weights(whole: &Table, column: usize, drop: &[bool]) -> Result<Vec<f64>, Error> {
+    let rows = kept(drop);
+    let table = Table { columns: vec![whole.columns[column].clone()], rows: whole.rows, lines: whole.lines.clone() }
+        .take(&rows);
+    let weights = table.columns[0].cells.to_numbers().map_err(|misfit| Error::cell(&table, 0, misfit, ""))?.to_vec();
+    match weights.iter().position(|weight| !(0.0..f64::INFINITY).contains(weight)) {
+        Some(row) => {
+            let found = if weights[row].is_nan() { "missing".to_owned() } else { weights[row].to_string() };
+            Err(Error::value(
+                &table,
+                0,
+                row,
+                format!("the weight is {found}, but must be a finite number, zero or more"),
+            ))
+        }
+        None => Ok(weights),
+    }
+}
+
+fn groups(table: &Table, column: usize) -> Result<Vec<u32>, Error> {
+    let texts = table.columns[column].cells.to_texts();
+    let (codes, _) = levels::Matcher::new(&levels::of_category(&texts)).match_all(&texts);
+    let codes = complete(table, column, codes.to_vec(), "the group is missing. Give every row a group")?;
+    Ok(codes.into_iter().map(|code| code as u32).collect())
+}
+
+fn order(table: &Table, column: usize) -> Result<Vec<f64>, Error> {
+    let cells = &table.columns[column].cells;
+    let values = match infer(cells, None) {
+        Ok(Typed::Dates(dates)) => Ok(dates.part(DatePart::Time)),
+        Ok(_) => cells.to_numbers(),
+        Err(misfit) => Err(misfit),
+    };
+    let values =
+        values.map_err(|misfit| Error::cell(table, column, misfit, "give --order a column of numbers or dates"))?;
+    complete(table, column, values.to_vec(), "the value is missing, so the row has no place in the order")
+}
+
+fn complete(table: &Table, column: usize, values: Vec<f64>, problem: &str) -> Result<Vec<f64>, Error> {
+    values
+        .iter()
+        .position(|value| value.is_nan())
+        .map_or(Ok(values), |row| Err(Error::value(table, column, row, problem)))
+}

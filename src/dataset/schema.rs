@@ -1,0 +1,163 @@
+//! What a model knows of its columns: enough to turn any table with those columns into the forest's features.
+
+use foldhash::HashSet;
+use serde::{Deserialize, Serialize};
+
+use super::Task;
+use crate::read::{Dialect, Expected, ReadOptions, limits};
+use crate::table::{DateOrder, DatePart, quoted};
+
+/// The target and the input columns of a model, and how its training file was read.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Schema {
+    pub(super) target: String,
+    pub(super) classes: Option<Vec<String>>,
+    pub(super) columns: Vec<SchemaColumn>,
+    pub(super) weight: Option<String>,
+    pub(super) group: Option<String>,
+    pub(super) na: Vec<String>,
+    pub(super) dialect: Option<Dialect>,
+}
+
+/// An input column.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SchemaColumn {
+    /// Its name.
+    pub name: String,
+    /// Its type.
+    #[serde(flatten)]
+    pub kind: ColumnKind,
+    /// Whether any training row lacked a value here.
+    pub missing: bool,
+}
+
+/// The type of an input column.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum ColumnKind {
+    /// One feature: the number.
+    Number,
+    /// One feature: the position of the cell's level.
+    Category {
+        /// The levels, sorted.
+        levels: Vec<String>,
+    },
+    /// One feature for each part.
+    Date {
+        /// The parts.
+        parts: Vec<DatePart>,
+        /// The order of day and month in training, where that mattered.
+        order: Option<DateOrder>,
+        /// Whether the cells are times of day without a date.
+        time_only: bool,
+    },
+}
+
+impl ColumnKind {
+    /// How many features a column of this kind yields.
+    pub fn features(&self) -> usize {
+        if let Self::Date { parts, .. } = self { parts.len() } else { 1 }
+    }
+
+    /// The levels of a category.
+    pub fn levels(&self) -> Option<&[String]> {
+        if let Self::Category { levels } = self { Some(levels) } else { None }
+    }
+}
+
+impl Schema {
+    /// The name of the target column.
+    pub fn target_name(&self) -> &str {
+        &self.target
+    }
+
+    /// The classes, as training first spelled them; `None` for regression.
+    pub fn classes(&self) -> Option<&[String]> {
+        self.classes.as_deref()
+    }
+
+    /// What is predicted.
+    pub fn task(&self) -> Task {
+        if self.classes.is_some() { Task::Classification } else { Task::Regression }
+    }
+
+    /// The input columns.
+    pub fn columns(&self) -> &[SchemaColumn] {
+        &self.columns
+    }
+
+    /// The column that held the weights.
+    pub fn weight_name(&self) -> Option<&str> {
+        self.weight.as_deref()
+    }
+
+    /// The column that held the groups.
+    pub fn group_name(&self) -> Option<&str> {
+        self.group.as_deref()
+    }
+
+    /// The class that a user's text names: as written, in another letter case, or by value.
+    pub fn find_class(&self, label: &str) -> Option<usize> {
+        super::levels::Matcher::new(self.classes()?).find(label, None)
+    }
+
+    /// For each feature, the position of its column.
+    pub fn feature_columns(&self) -> Vec<usize> {
+        let repeated = |(index, column): (usize, &SchemaColumn)| std::iter::repeat_n(index, column.kind.features());
+        self.columns.iter().enumerate().flat_map(repeated).collect()
+    }
+
+    /// For each feature, how many levels it has; `None` where its values are ordered.
+    pub fn feature_levels(&self) -> Vec<Option<usize>> {
+        self.feature_columns().into_iter().map(|column| self.columns[column].kind.levels().map(<[_]>::len)).collect()
+    }
+
+    /// For each feature, its name: that of its column, or for part of a date one like `when (weekday)`.
+    pub fn feature_names(&self) -> Vec<String> {
+        let names = |column: &SchemaColumn| match &column.kind {
+            ColumnKind::Date { parts, .. } => parts.iter().map(|part| format!("{} ({part})", column.name)).collect(),
+            _ => vec![column.name.clone()],
+        };
+        self.columns.iter().flat_map(names).collect()
+    }
+
+    /// Checks a schema that came from a file. The error says what is wrong.
+    pub fn validate(&self) -> Result<(), String> {
+        distinct("column", self.columns.iter().map(|column| &column.name).chain([&self.target]))?;
+        if self.columns.is_empty() {
+            return Err("it has no input columns".into());
+        }
+        if let Some(classes) = &self.classes {
+            distinct("class", classes)?;
+            if !(2..=limits::CLASSES).contains(&classes.len()) {
+                return Err(format!("it must have 2 to {} classes, but has {}", limits::CLASSES, classes.len()));
+            }
+        }
+        for column in &self.columns {
+            let levels = column.kind.levels();
+            distinct("level", levels.unwrap_or_default())?;
+            if let ColumnKind::Date { parts, .. } = &column.kind {
+                distinct("part", &parts.iter().map(DatePart::to_string).collect::<Vec<_>>())?;
+            }
+            if column.kind.features() == 0 || levels.is_some_and(<[_]>::is_empty) {
+                return Err(format!("column {} has no levels or parts", quoted(&column.name)));
+            }
+        }
+        Ok(())
+    }
+
+    /// How to read a file for this model: the options, with the spellings of "missing" that training had.
+    pub(super) fn reading(&self, options: &ReadOptions) -> (ReadOptions, Expected) {
+        let na = options.na.iter().chain(&self.na).cloned().collect();
+        let names = self.columns.iter().map(|column| column.name.clone()).collect();
+        (ReadOptions { na, ..options.clone() }, Expected { names, dialect: self.dialect.clone() })
+    }
+}
+
+fn distinct<'a>(noun: &str, names: impl IntoIterator<Item = &'a String>) -> Result<(), String> {
+    let mut seen = HashSet::default();
+    match names.into_iter().find(|name| !seen.insert(*name)) {
+        Some(name) => Err(format!("the {noun} {} is listed twice", quoted(name))),
+        None => Ok(()),
+    }
+}

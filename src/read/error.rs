@@ -1,0 +1,102 @@
+//! Why a file cannot be read as a table.
+
+use std::io;
+
+use super::{Encoding, limits};
+use crate::table::{listed, plural, quoted};
+
+/// A fault, and where it is.
+#[derive(Debug)]
+pub struct Error {
+    /// The file.
+    pub file: String,
+    /// The line, from 1, if the fault has one.
+    pub line: Option<usize>,
+    /// What is wrong.
+    pub fault: Fault,
+}
+
+impl std::fmt::Display for Error {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self.line {
+            Some(line) => write!(f, "{}, line {line}: {}", self.file, self.fault),
+            None => write!(f, "{}: {}", self.file, self.fault),
+        }
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// What is wrong with a file. Each variant's message is its documentation.
+#[derive(Debug, thiserror::Error)]
+#[allow(missing_docs)]
+#[non_exhaustive]
+pub enum Fault {
+    #[error("there is no such file.")]
+    NotFound,
+    #[error("it cannot be read: {0}.")]
+    Io(io::Error),
+    #[error("the {format} data is cut off or damaged ({cause}). Fetch or save the file again.")]
+    Damaged { format: &'static str, cause: String },
+    #[error("it is {0}, which cannot be read. Unpack it, or save the table as CSV.")]
+    Unsupported(&'static str),
+    #[error("it is empty, or holds no table.")]
+    Empty,
+    #[error("it is not a text table. If it is UTF-16 without a byte-order mark, pass --encoding utf-16le.")]
+    Binary,
+    #[error("the text is not valid {0}. Name the file's encoding with --encoding, such as windows-1252.")]
+    Undecodable(Encoding),
+    #[error(
+        "this row has {}, but the table has {}: {}. Correct the row, and put quotes around any field that holds the \
+         delimiter; or, if the layout was misjudged, pass --delimiter or --skip-rows.",
+        plural(*.fields, "field"), plural(*.columns, "column"), quoted(.text)
+    )]
+    Ragged { fields: usize, columns: usize, text: String },
+    #[error(
+        "the quote that opens a field here is never closed. Close it; a quote inside a quoted field is written twice."
+    )]
+    OpenQuote,
+    #[error("a field is longer than the limit of {} MiB.", limits::FIELD_BYTES >> 20)]
+    LongField,
+    #[error(
+        "a record is longer than the limit of {} MiB. Look for a quote that is never closed.",
+        limits::RECORD_BYTES >> 20
+    )]
+    LongRecord,
+    #[error("there are more columns than the limit of {}.", limits::COLUMNS)]
+    ManyColumns,
+    #[error("there are more rows than the limit of {}.", limits::ROWS)]
+    ManyRows,
+    #[error(
+        "its columns differ from those of {first}: only one of them has {}. Files are joined only if they have the \
+         same columns.",
+        listed(.names.iter().map(|name| quoted(name)))
+    )]
+    OtherColumns { first: String, names: Vec<String> },
+    #[error("it changed while it was being read.")]
+    Changed,
+}
+
+impl Fault {
+    pub(super) fn of(self, file: &str) -> Error {
+        Error { file: file.to_owned(), line: None, fault: self }
+    }
+
+    pub(super) fn at(self, file: &str, line: usize) -> Error {
+        Error { line: Some(line), ..self.of(file) }
+    }
+
+    pub(super) fn damaged(format: &'static str, cause: impl ToString) -> Self {
+        Self::Damaged { format, cause: cause.to_string() }
+    }
+}
+
+impl From<io::Error> for Fault {
+    /// A fault that travelled through a stack of readers inside an I/O error comes out as it went in.
+    fn from(error: io::Error) -> Self {
+        error.downcast().unwrap_or_else(|error| match error.kind() {
+            io::ErrorKind::NotFound => Self::NotFound,
+            _ => Self::Io(error),
+        })
+    }
+}

@@ -1,0 +1,22 @@
+//! The one door for input: files or standard input become a [`Table`](crate::table::Table).
+//!
+//! A file is cut into blocks of whole records, which threads turn into parts of columns. The table never depends on
+//! where the cuts fall or on how many threads there are, and the text is never held whole.
+
+mod error;
+mod file;
+pub mod limits;
+mod note;
+mod options;
+mod part;
+mod reader;
+mod source;
+mod stitch;
+mod text;
+
+pub use error::{Error, Fault};
+pub use note::Note;
+pub use options::{Delimiter, Dialect, Encoding, Expected, ReadOptions};
+pub use part::Want;
+pub use reader::{Reader, Whole};
+pub use source::Source;

@@ -1,0 +1,130 @@
+//! What a caller can say about a file. Whatever is left out is settled from the file itself.
+
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use crate::table::{DateOrder, Decimal};
+
+/// How to read a table. The default suits every ordinary file.
+#[derive(Clone, Debug, Default)]
+pub struct ReadOptions {
+    /// More spellings of a missing value, in any column. A number matches by value.
+    pub na: Vec<String>,
+    /// What separates the fields.
+    pub delimiter: Option<Delimiter>,
+    /// The decimal mark.
+    pub decimal: Option<Decimal>,
+    /// Whether the day or the month comes first in a date.
+    pub date_order: Option<DateOrder>,
+    /// Whether the first row names the columns.
+    pub header: Option<bool>,
+    /// How many lines lie above the table.
+    pub skip_rows: Option<usize>,
+    /// The encoding of a file without a byte-order mark.
+    pub encoding: Option<Encoding>,
+    /// The sheet of a workbook, by name or by number from 1.
+    pub sheet: Option<String>,
+    /// How much text a thread takes at a time. It never changes the table.
+    pub block_bytes: Option<usize>,
+}
+
+/// What is known of a file beforehand. It only decides what the file itself leaves open.
+#[derive(Clone, Debug, Default)]
+pub struct Expected {
+    /// Columns that the file should have.
+    pub names: Vec<String>,
+    /// How a related file, such as the one that a model was trained on, was saved.
+    pub dialect: Option<Dialect>,
+}
+
+/// How a table was saved.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Dialect {
+    /// What separates the fields; `None` in Parquet and workbooks.
+    pub delimiter: Option<Delimiter>,
+    /// The decimal mark, where anything showed it.
+    pub decimal: Option<Decimal>,
+    /// The encoding of text that is not Unicode.
+    pub encoding: Option<Encoding>,
+    /// Whether there is a header.
+    pub header: bool,
+    /// How many columns there are.
+    pub columns: usize,
+}
+
+/// The ASCII character between fields. A space stands for any run of spaces and tabs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct Delimiter(pub(super) u8);
+
+const DELIMITER_NAMES: [(&str, u8); 7] = [
+    ("comma", b','),
+    ("semicolon", b';'),
+    ("tab", b'\t'),
+    ("bar", b'|'),
+    ("space", b' '),
+    ("pipe", b'|'),
+    ("\\t", b'\t'),
+];
+
+impl FromStr for Delimiter {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match (DELIMITER_NAMES.iter().find(|(name, _)| text.eq_ignore_ascii_case(name)), text.as_bytes()) {
+            (Some(&(_, byte)), _) => Ok(Self(byte)),
+            (_, &[byte]) if !byte.is_ascii_alphanumeric() && !b"\"\r\n".contains(&byte) => Ok(Self(byte)),
+            _ => Err("a delimiter is comma, semicolon, tab, bar, space, or one ASCII sign other than a quote".into()),
+        }
+    }
+}
+
+impl std::fmt::Display for Delimiter {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match DELIMITER_NAMES.iter().find(|(_, byte)| *byte == self.0) {
+            Some((name, _)) => f.write_str(name),
+            None => write!(f, "{}", char::from(self.0)),
+        }
+    }
+}
+
+/// A text encoding, named by any of its labels in the WHATWG Encoding Standard.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct Encoding(pub(super) &'static encoding_rs::Encoding);
+
+impl FromStr for Encoding {
+    type Err = String;
+
+    fn from_str(label: &str) -> Result<Self, String> {
+        let known = encoding_rs::Encoding::for_label_no_replacement(label.as_bytes());
+        known.map(Self).ok_or_else(|| "encodings have names such as utf-8, utf-16le, windows-1252 or shift_jis".into())
+    }
+}
+
+impl std::fmt::Display for Encoding {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(self.0.name())
+    }
+}
+
+/// A model stores these as a user would type them.
+macro_rules! stored_as_text {
+    ($($name:ty),*) => {$(
+        impl TryFrom<String> for $name {
+            type Error = String;
+
+            fn try_from(text: String) -> Result<Self, String> {
+                text.parse()
+            }
+        }
+
+        impl From<$name> for String {
+            fn from(value: $name) -> Self {
+                value.to_string()
+            }
+        }
+    )*};
+}
+stored_as_text!(Delimiter, Encoding);

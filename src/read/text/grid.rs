@@ -1,0 +1,145 @@
+//! A block of text split into cells: as many in every row as the table has columns.
+//!
+//! A block without quotes or blank lines is split in place, 64 bytes at a time. Any other goes through the `csv`
+//! crate, which is also the twin that the fast path is tested against.
+
+use std::borrow::Cow;
+
+use memchr::{memchr, memchr_iter};
+
+use super::blocks::{Block, line_end};
+use super::quotes;
+use super::records::{Records, is_filler};
+use crate::read::{Error, Fault, limits};
+
+pub(super) struct Grid<'a> {
+    /// The cells, each followed by one byte that is not part of it.
+    text: Cow<'a, str>,
+    /// Where each cell starts, row by row, and then the length of the text.
+    starts: Vec<u32>,
+    columns: usize,
+    /// Whether the cells of the last column are followed by a carriage return as well.
+    has_returns: bool,
+    /// Rows, and how many lines of the block lie above them. Each row left out is on the line after the row before it.
+    pub lines: Vec<(usize, usize)>,
+}
+
+impl<'a> Grid<'a> {
+    pub fn split(block: &'a Block, delimiter: u8, columns: usize) -> Result<Self, Error> {
+        let locate = |(fault, lines_above): (Fault, usize)| fault.at(&block.file, block.first_line + lines_above);
+        let grid = Self::split_plain(block.decode()?, delimiter, columns)
+            .or_else(|text| Self::split_any(&text, delimiter, columns))
+            .map_err(locate)?;
+        if grid.text.len() > limits::FIELD_BYTES
+            && let Some(cell) =
+                grid.starts.windows(2).position(|cell| (cell[1] - cell[0]) as usize > limits::FIELD_BYTES + 1)
+        {
+            return Err(locate((Fault::LongField, grid.lines_above(cell / columns))));
+        }
+        Ok(grid)
+    }
+
+    /// Gives the text back if it is not plain.
+    fn split_plain(text: Cow<'a, str>, delimiter: u8, columns: usize) -> Result<Self, Cow<'a, str>> {
+        let bytes = text.as_bytes();
+        if delimiter == b' ' || columns == 1 || !bytes.ends_with(b"\n") || memchr(b'"', bytes).is_some() {
+            return Err(text);
+        }
+        let (rows, returns) = (memchr_iter(b'\n', bytes).count(), memchr_iter(b'\r', bytes).count());
+        if (returns != 0 && returns != rows) || memchr_iter(delimiter, bytes).count() != rows * (columns - 1) {
+            return Err(text);
+        }
+        let starts = cell_starts(bytes, delimiter, rows * columns);
+        let line_end: &[u8] = if returns == 0 { b"\n" } else { b"\r\n" };
+        if !starts.iter().step_by(columns).skip(1).all(|&start| bytes[..start as usize].ends_with(line_end)) {
+            return Err(text);
+        }
+        Ok(Self { text, starts, columns, has_returns: returns != 0, lines: vec![(0, 0)] })
+    }
+
+    /// A fault comes with the number of lines above it.
+    fn split_any(text: &str, delimiter: u8, columns: usize) -> Result<Self, (Fault, usize)> {
+        let text = quotes::squeeze(text.as_bytes(), delimiter);
+        let runaway = quotes::runaway(&text, delimiter);
+        let mut records = Records::new(&text, delimiter).map_err(|fault| (fault, 0))?;
+        let (mut cells, mut starts, mut lines) = (Vec::with_capacity(text.len()), vec![0], Vec::new());
+        while records.advance() {
+            if let Some(quote) = runaway.filter(|&quote| quote < records.end) {
+                return Err((Fault::OpenQuote, memchr_iter(line_end(&text), &text[..quote]).count()));
+            }
+            let fields = &records.fields;
+            // 0x1a ends a file from DOS.
+            if fields.len() == 1 && matches!(records.written().trim_ascii(), b"" | b"\x1a") {
+                continue;
+            }
+            let fits = fields.len() >= columns && fields.iter().skip(columns).all(is_filler);
+            if !fits && !fields.iter().all(is_filler) {
+                let text = String::from_utf8_lossy(records.written()).chars().take(100).collect();
+                return Err((Fault::Ragged { fields: fields.len(), columns, text }, records.lines_above));
+            }
+            lines.push((lines.len(), records.lines_above));
+            for column in 0..columns {
+                cells.extend_from_slice(if fits { &fields[column] } else { b"" });
+                cells.push(b'\n');
+                starts.push(u32::try_from(cells.len()).map_err(|_| (Fault::LongRecord, records.lines_above))?);
+            }
+        }
+        lines.dedup_by_key(|(row, lines_above)| lines_above.wrapping_sub(*row));
+        let text = String::from_utf8(cells).expect("text is split at ASCII characters");
+        Ok(Self { text: text.into(), starts, columns, has_returns: false, lines })
+    }
+
+    pub fn rows(&self) -> usize {
+        self.starts.len().saturating_sub(1) / self.columns
+    }
+
+    /// How many rows there are up to the last that is not empty.
+    pub fn filled_rows(&self) -> usize {
+        let is_filled =
+            |&row: &usize| (0..self.columns).any(|column| !self.text[self.range(row, column)].trim().is_empty());
+        (0..self.rows()).rfind(is_filled).map_or(0, |last| last + 1)
+    }
+
+    pub fn lines_above(&self, row: usize) -> usize {
+        let (first, lines_above) = self.lines[self.lines.partition_point(|(first, _)| *first <= row) - 1];
+        lines_above + row - first
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// Where a cell lies in the text.
+    #[inline]
+    pub fn range(&self, row: usize, column: usize) -> std::ops::Range<usize> {
+        let cell = row * self.columns + column;
+        let trailer = 1 + usize::from(self.has_returns && column + 1 == self.columns);
+        self.starts[cell] as usize..self.starts[cell + 1] as usize - trailer
+    }
+}
+
+/// Zero, and the offset after each of the `cells` delimiters and line feeds.
+fn cell_starts(text: &[u8], delimiter: u8, cells: usize) -> Vec<u32> {
+    let mut starts = Vec::with_capacity(cells + 1);
+    starts.push(0);
+    let (windows, rest) = text.as_chunks::<64>();
+    let mut last = [b'"'; 64];
+    last[..rest.len()].copy_from_slice(rest);
+    for (window, offset) in windows.iter().chain([&last]).zip((1..).step_by(64)) {
+        let mut ends = cell_ends(window, delimiter);
+        starts.extend((0..ends.count_ones()).map(|_| {
+            let start = offset + ends.trailing_zeros();
+            ends &= ends - 1;
+            start
+        }));
+    }
+    starts
+}
+
+/// One bit for each byte that ends a cell. The comparisons vectorise, and a multiplication gathers eight results.
+fn cell_ends(window: &[u8; 64], delimiter: u8) -> u64 {
+    let flags: [u8; 64] =
+        std::array::from_fn(|index| u8::from((window[index] == delimiter) | (window[index] == b'\n')));
+    let gather = |flags: &[u8; 8]| u64::from_le_bytes(*flags).wrapping_mul(0x0102_0408_1020_4080) >> 56;
+    flags.as_chunks::<8>().0.iter().rev().fold(0, |ends, flags| ends << 8 | gather(flags))
+}

@@ -1,0 +1,111 @@
+//! Delimited text. The start of a file settles its layout; the rest is read in blocks of whole records.
+//!
+//! Bytes flow from `blocks` (cut at record ends) through `grid` (split into cells) to `pieces` (parsed by column).
+
+mod blocks;
+mod delimiter;
+mod grid;
+mod header;
+mod pieces;
+mod quotes;
+mod records;
+mod survey;
+
+use std::sync::Arc;
+
+use self::blocks::Blocks;
+use self::grid::Grid;
+use self::header::Layout;
+use super::file::{File, Job, Rows};
+use super::part::Plan;
+use super::source::Stream;
+use super::{Delimiter, Dialect, Encoding, Error, Expected, Fault, Note, ReadOptions, limits};
+
+/// A block holds about this many rows, so that each piece of a column is worth its overhead, within bounds on its size.
+const BLOCK_ROWS: usize = 256;
+/// With its cell offsets, a block of this size still fits the second-level cache.
+const LEAST_BLOCK_BYTES: usize = 256 << 10;
+
+/// Reads the start of a text file.
+pub(super) fn open(name: Arc<str>, stream: Stream, options: &ReadOptions, expected: &Expected) -> Result<File, Error> {
+    let earlier = expected.dialect.as_ref();
+    let mut blocks = Blocks::new(name.clone(), stream, options.encoding, earlier.and_then(|dialect| dialect.encoding));
+    blocks.skip_lines(options.skip_rows.unwrap_or(0))?;
+    let mut head = blocks.head()?;
+    let declared = delimiter::declared(&head.text);
+    if declared.is_some() {
+        blocks.skip_lines(1)?;
+        head = blocks.head()?;
+    }
+    let delimiter = options.delimiter.or(declared).map(|delimiter| delimiter.0);
+    let (delimiter, sample) = delimiter::split(&head, delimiter, expected).map_err(|fault| fault.of(&name))?;
+    let layout = Layout::find(&sample, options, expected).ok_or_else(|| Fault::Empty.of(&name))?;
+
+    let mut notes = notes(&name, &layout, &sample, blocks.line(), options, expected);
+    blocks.skip_breaks(layout.breaks_above_data);
+    let mut dialect = Dialect {
+        delimiter: Some(Delimiter(delimiter)),
+        decimal: None,
+        encoding: options.encoding.filter(|encoding| encoding.0.output_encoding() != encoding_rs::UTF_8),
+        header: layout.header.is_some(),
+        columns: layout.names.len(),
+    };
+    let survey = survey::Survey::of(layout.names, &sample[layout.first_data..], options, &dialect, earlier);
+    dialect.decimal = survey.decimal;
+    notes.extend(survey.assumed_point.map(|value| Note::AssumedPoint { file: name.to_string(), value }));
+
+    let fitted = (head.text.len() / head.lines.max(1) * BLOCK_ROWS).clamp(LEAST_BLOCK_BYTES, limits::RECORD_BYTES);
+    let rows =
+        TextRows { blocks, delimiter, columns: dialect.columns, block_bytes: options.block_bytes.unwrap_or(fitted) };
+    Ok(File { name, columns: survey.columns, dialect, notes, rows: Box::new(rows) })
+}
+
+fn notes(
+    file: &str,
+    layout: &Layout,
+    sample: &[records::Row],
+    first_line: usize,
+    options: &ReadOptions,
+    expected: &Expected,
+) -> Vec<Note> {
+    let file = || file.to_owned();
+    let mut notes = Vec::new();
+    let top = layout.header.unwrap_or(layout.first_data);
+    if top > 0 {
+        let lines = first_line - 1 + sample[top].lines_above;
+        notes.push(Note::Preamble { file: file(), lines, first: sample[0].summary() });
+    }
+    if let Some(units) = layout.units.map(|row| &sample[row]) {
+        notes.push(Note::Units { file: file(), line: first_line + units.lines_above, text: units.summary() });
+    }
+    if layout.short_header {
+        notes.push(Note::ShortHeader { file: file() });
+    }
+    let foreseen = options.header.is_some() || expected.dialect.as_ref().is_some_and(|dialect| !dialect.header);
+    if layout.header.is_none() && !foreseen {
+        notes.push(Note::NoHeader { file: file(), columns: layout.names.len() });
+    }
+    notes
+}
+
+struct TextRows {
+    blocks: Blocks,
+    delimiter: u8,
+    columns: usize,
+    block_bytes: usize,
+}
+
+impl Rows for TextRows {
+    fn next_job(&mut self, plan: &Arc<Plan>) -> Result<Option<Job>, Error> {
+        let (plan, delimiter, columns) = (plan.clone(), self.delimiter, self.columns);
+        Ok(self.blocks.next(delimiter, self.block_bytes)?.map(|block| Job {
+            rows: block.lines,
+            bytes: block.bytes.len(),
+            run: Box::new(move || Ok(pieces::part(&Grid::split(&block, delimiter, columns)?, &plan, &block))),
+        }))
+    }
+
+    fn guessed_encoding(&self) -> Option<Encoding> {
+        self.blocks.guessed_encoding()
+    }
+}

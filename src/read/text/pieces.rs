@@ -1,0 +1,54 @@
+//! Turns the cells of a block into pieces of columns: numbers where that works, else text.
+
+use rayon::prelude::*;
+
+use super::blocks::Block;
+use super::grid::Grid;
+use crate::read::part::{Missing, Part, Piece, Plan, Planned};
+use crate::table::{Decimal, Place, Texts, numeral};
+
+/// A block of a very wide table is large, and there are few, so its columns are shared out as well.
+const COLUMNS_PER_TASK: usize = 2048;
+
+pub(super) fn part(grid: &Grid, plan: &Plan, block: &Block) -> Part {
+    let rows = grid.filled_rows();
+    let cells = |column| (0..rows).map(move |row| &grid.text()[grid.range(row, column)]);
+    let piece = |values: &mut Vec<f64>, planned: &Planned| {
+        let parsed = !planned.as_text && parse_column(grid, planned, &plan.missing, values).is_some();
+        let numbers = parsed.then(|| Piece::numbers(values, &plan.missing)).flatten();
+        numbers.unwrap_or_else(|| {
+            Piece::Texts(plan.missing.erase_texts(Texts::new(cells(planned.index)), planned.decimal))
+        })
+    };
+    let place =
+        |lines_above| Place { file: Some(block.file.clone()), line: block.first_line + lines_above, in_text: true };
+    Part {
+        rows,
+        pieces: plan.columns.par_iter().with_min_len(COLUMNS_PER_TASK).map_init(|| vec![0.0; rows], piece).collect(),
+        kept: plan.keep.iter().map(|&column| cells(column).collect()).collect(),
+        places: grid.lines.iter().filter(|(row, _)| *row < rows).map(|&(row, above)| (row, place(above))).collect(),
+        empty_rows: (rows < grid.rows()).then(|| (grid.rows() - rows, place(grid.lines_above(rows)))),
+    }
+}
+
+/// Fills `values` from a column, unless it holds text.
+fn parse_column(grid: &Grid, planned: &Planned, missing: &Missing, values: &mut [f64]) -> Option<()> {
+    let (text, decimal) = (grid.text(), planned.decimal.unwrap_or(Decimal::Point));
+    for (row, value) in values.iter_mut().enumerate() {
+        let range = grid.range(row, planned.index);
+        *value = match numeral::plain(&text.as_bytes()[range.clone()], decimal) {
+            Some(value) => value,
+            None => parse_spelled(text[range].trim(), planned.decimal, missing)?,
+        };
+    }
+    Some(())
+}
+
+#[inline(never)]
+fn parse_spelled(cell: &str, decimal: Option<Decimal>, missing: &Missing) -> Option<f64> {
+    if numeral::is_missing(cell) || missing.has_text(cell) {
+        return Some(f64::NAN);
+    }
+    // What a comma means, if the start of the file did not show it, is left for the whole column to settle.
+    numeral::parse(cell, decimal.or((!cell.contains(',')).then_some(Decimal::Point))?)
+}

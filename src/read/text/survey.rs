@@ -1,0 +1,72 @@
+//! What the first rows show of each column: its decimal mark, and whether reading it as numbers is worth trying.
+
+use foldhash::HashSet;
+use rayon::prelude::*;
+
+use super::records::Row;
+use crate::read::file::Heading;
+use crate::read::part::Missing;
+use crate::read::{Delimiter, Dialect, ReadOptions};
+use crate::table::{Decimal, numeral};
+
+/// A target with more whole numbers than this is taken for regression.
+const MOST_LABELS: usize = 20;
+
+pub(super) struct Survey {
+    pub columns: Vec<Heading>,
+    /// The mark of the file as a whole.
+    pub decimal: Option<Decimal>,
+    /// A number whose point may well separate thousands.
+    pub assumed_point: Option<String>,
+}
+
+impl Survey {
+    /// A column's mark is the first of: the one given, its own cells', the other columns', that of an `earlier` file
+    /// with the same delimiter, and the point if commas separate the fields.
+    pub fn of(
+        names: Vec<String>,
+        rows: &[Row],
+        options: &ReadOptions,
+        dialect: &Dialect,
+        earlier: Option<&Dialect>,
+    ) -> Self {
+        let rows: Vec<&Row> = rows.iter().filter(|row| row.len() >= names.len()).collect();
+        let missing = Missing::new(&options.na, options.decimal);
+        let cells = |column| {
+            let cells = rows.iter().map(move |row| row.cell(column));
+            cells.filter(|cell| !numeral::is_missing(cell) && !missing.has_text(cell))
+        };
+        let heading = |(column, name)| {
+            let has_text = !cells(column).all(numeral::is_number);
+            let has_measurements = !has_text && are_measurements(cells(column));
+            let decimal = options.decimal.or_else(|| Decimal::shown_by(cells(column).filter(|_| !has_text).take(100)));
+            Heading { name, unnamed: false, decimal, has_text, has_measurements }
+        };
+        let mut columns: Vec<Heading> = names.into_par_iter().enumerate().with_min_len(256).map(heading).collect();
+
+        let showing = |decimal| columns.iter().filter(|column| column.decimal == Some(decimal)).count();
+        let shown = [Decimal::Comma, Decimal::Point]
+            .into_iter()
+            .filter(|&mark| showing(mark) > 0)
+            .max_by_key(|&mark| showing(mark));
+        let decimal = (options.decimal.or(shown))
+            .or(earlier.filter(|earlier| earlier.delimiter == dialect.delimiter).and_then(|earlier| earlier.decimal))
+            .or((dialect.delimiter == Some(Delimiter(b','))).then_some(Decimal::Point));
+        columns.iter_mut().for_each(|column| column.decimal = column.decimal.or(decimal));
+
+        // Semicolons go with decimal commas, and so with points between thousands.
+        let in_doubt = decimal.is_none() && dialect.delimiter == Some(Delimiter(b';'));
+        let mut numbers = (0..columns.len()).filter(|&column| in_doubt && !columns[column].has_text).flat_map(cells);
+        let assumed_point = numbers.find(|cell| cell.contains('.')).map(String::from);
+        Self { columns, decimal, assumed_point }
+    }
+}
+
+fn are_measurements<'a>(mut cells: impl Iterator<Item = &'a str>) -> bool {
+    let mut distinct = HashSet::default();
+    cells.any(|cell| {
+        let Some(value) = numeral::parse(cell, Decimal::Point) else { return false };
+        (value.fract() != 0.0 && numeral::parse(cell, Decimal::Comma).is_none())
+            || (distinct.insert(value.to_bits()) && distinct.len() > MOST_LABELS)
+    })
+}

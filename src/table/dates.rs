@@ -1,0 +1,99 @@
+//! A column of dates or times, all read in one style that the whole column settles.
+
+use rayon::prelude::*;
+
+use super::date::{Moment, Parser, Style};
+use super::numeral::is_missing;
+use super::{DateOrder, DatePart, Misfit, Numbers, Problem, Texts};
+
+/// A column of dates, or of times of day.
+#[derive(Clone, Debug)]
+pub struct Dates {
+    texts: Texts,
+    /// By level.
+    moments: Vec<Option<Moment>>,
+    order: Option<DateOrder>,
+    time_only: bool,
+}
+
+impl Dates {
+    /// Reads dates. Where neither the cells nor their conventions settle the order, `fallback` does.
+    pub fn read(texts: &Texts, fallback: Option<DateOrder>) -> Result<Self, Misfit> {
+        let [day_first, month_first] = [DateOrder::DayFirst, DateOrder::MonthFirst];
+        let [by_day, by_month] = [day_first, month_first].map(|order| Self::in_style(texts, Style::Calendar(order)));
+        let Some(differing) = by_day.moments.iter().zip(&by_month.moments).position(|(a, b)| a != b) else {
+            return Self { order: None, ..by_day }.checked();
+        };
+        let (day_strays, month_strays) = (by_day.strays().count(), by_month.strays().count());
+        let shown =
+            (day_strays != month_strays).then_some(if day_strays < month_strays { day_first } else { month_first });
+        // Nobody writes month.day.year.
+        let dotted = texts.levels()[differing].bytes().take(3).any(|byte| byte == b'.').then_some(day_first);
+        let (chosen, other) = match texts.conventions.date_order.or(shown).or(fallback).or(dotted) {
+            Some(DateOrder::MonthFirst) => (by_month, by_day),
+            None if day_strays == 0 => return Err(Misfit::at(texts, differing, Problem::AmbiguousDate)),
+            _ => (by_day, by_month),
+        };
+        if chosen.strays().all(|level| other.moments[level].is_some())
+            && let Some(level) = chosen.strays().next()
+        {
+            return Err(Misfit::at(texts, level, Problem::OtherDateOrder));
+        }
+        chosen.checked()
+    }
+
+    /// Reads times of day.
+    pub fn read_times(texts: &Texts) -> Result<Self, Misfit> {
+        Self::in_style(texts, Style::Clock).checked()
+    }
+
+    fn in_style(texts: &Texts, style: Style) -> Self {
+        let levels = texts.levels();
+        let indices = (0..levels.len()).into_par_iter().with_min_len(1024);
+        let moments = indices.map_init(|| Parser::new(style), |parser, level| parser.parse(&levels[level])).collect();
+        let order = if let Style::Calendar(order) = style { Some(order) } else { None };
+        Self { texts: texts.clone(), moments, order, time_only: style == Style::Clock }
+    }
+
+    /// The levels that are neither dates nor missing.
+    fn strays(&self) -> impl Iterator<Item = usize> {
+        (0..self.moments.len())
+            .filter(|&level| self.moments[level].is_none() && !is_missing(&self.texts.levels()[level]))
+    }
+
+    fn checked(self) -> Result<Self, Misfit> {
+        let Some(first) = self.strays().next() else { return Ok(self) };
+        let counts = self.texts.counts();
+        let cells = self.strays().map(|level| counts[level]).sum();
+        Err(Misfit::at(&self.texts, first, Problem::NotDate { cells }))
+    }
+
+    /// The order in which day and month were read; `None` where it made no difference.
+    pub fn order(&self) -> Option<DateOrder> {
+        self.order
+    }
+
+    /// Whether these are times of day without a date.
+    pub fn time_only(&self) -> bool {
+        self.time_only
+    }
+
+    /// The parts worth learning from: the order in time, and those parts of the calendar that vary.
+    pub fn useful_parts(&self) -> Vec<DatePart> {
+        if self.time_only {
+            return vec![DatePart::Hour];
+        }
+        let varies = |part| {
+            let mut values = self.moments.iter().flatten().map(|moment| moment.part(part));
+            values.next().is_some_and(|first| values.any(|value| value != first))
+        };
+        let calendar = [DatePart::Month, DatePart::Day, DatePart::Weekday, DatePart::Hour];
+        [DatePart::Time].into_iter().chain(calendar.into_iter().filter(|&part| varies(part))).collect()
+    }
+
+    /// One part of every row's date.
+    pub fn part(&self, part: DatePart) -> Numbers {
+        let by_level = self.moments.iter().map(|moment| moment.map_or(f64::NAN, |moment| moment.part(part)));
+        self.texts.map(&by_level.collect::<Vec<_>>())
+    }
+}

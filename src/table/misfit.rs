@@ -1,0 +1,81 @@
+//! A cell that does not fit the type of its column.
+
+use std::fmt;
+
+use super::{Texts, plural, quoted};
+
+/// The first cell of a column that cannot be read, and why.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Misfit {
+    /// Its row, from 0.
+    pub row: usize,
+    /// Its text.
+    pub value: String,
+    /// What is wrong with it.
+    pub problem: Problem,
+}
+
+/// Why a cell cannot be read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Problem {
+    /// It is text among numbers.
+    NotNumber {
+        /// How many such cells the column has.
+        cells: usize,
+    },
+    /// It is a number only under the other decimal mark.
+    OtherDecimal,
+    /// Its comma may be a decimal mark or separate thousands.
+    AmbiguousDecimal,
+    /// It is text among dates.
+    NotDate {
+        /// How many such cells the column has.
+        cells: usize,
+    },
+    /// It is a date only with day and month the other way round.
+    OtherDateOrder,
+    /// It is a date with either the day or the month first.
+    AmbiguousDate,
+}
+
+impl Misfit {
+    pub(super) fn at(texts: &Texts, level: usize, problem: Problem) -> Self {
+        Self { row: texts.first_row(level), value: texts.levels()[level].to_owned(), problem }
+    }
+}
+
+impl fmt::Display for Misfit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let stray = |kind: &str, cells: usize| {
+            let more = if cells > 1 { format!(" (nor {})", plural(cells - 1, "later cell")) } else { String::new() };
+            let is_word = self.value.len() <= 60 && self.value.chars().all(char::is_alphanumeric);
+            let is_quotable = self.value.len() <= 60 && !self.value.contains(['\'', '\n', '\r']);
+            let text = match (is_word, is_quotable) {
+                (true, _) => self.value.clone(),
+                (_, true) => format!("'{}'", self.value),
+                _ => "TEXT".to_owned(),
+            };
+            format!("is not a {kind}{more}, in a column of {kind}s. Correct it, or read it as missing with --na {text}")
+        };
+        let complaint = match self.problem {
+            Problem::NotNumber { cells } => &stray("number", cells),
+            Problem::NotDate { cells } => &stray("date", cells),
+            Problem::OtherDecimal => {
+                "has another decimal mark than the column is read with. Correct it, or name the mark with --decimal"
+            }
+            Problem::AmbiguousDecimal => {
+                "may have a decimal comma or a thousands separator, and no other cell settles it. \
+                 Name the decimal mark with --decimal comma or --decimal point"
+            }
+            Problem::OtherDateOrder => {
+                "has its day and month in another order than the column is read in. \
+                 Correct it, or name the order with --date-order"
+            }
+            Problem::AmbiguousDate => {
+                "may have the day or the month first, and no other cell settles it. \
+                 Name the order with --date-order day-first or --date-order month-first"
+            }
+        };
+        write!(f, "{} {complaint}", quoted(&self.value))
+    }
+}

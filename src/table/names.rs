@@ -1,0 +1,82 @@
+//! Names of columns, levels and classes: tidying them, finding them, and showing them in messages.
+
+use std::borrow::Cow;
+use std::sync::OnceLock;
+
+use foldhash::HashMap;
+use unicode_normalization::{UnicodeNormalization, is_nfc};
+
+/// The text without spaces around it and with its accents composed, so that equal-looking names are equal.
+pub(crate) fn tidy(text: &str) -> Cow<'_, str> {
+    let text = text.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\0' | '\u{feff}'));
+    if text.is_ascii() || is_nfc(text) { text.into() } else { text.nfc().collect::<String>().into() }
+}
+
+/// Finds names in a list: as written, or else in another letter case where only one fits.
+pub(crate) struct Lookup {
+    exact: HashMap<String, usize>,
+    /// `None` where several names share a lower case. Rarely needed, so built on first use.
+    by_lower_case: OnceLock<HashMap<String, Option<usize>>>,
+}
+
+impl Lookup {
+    pub fn new<S: Into<String>>(names: impl IntoIterator<Item = S>) -> Self {
+        Self { exact: names.into_iter().map(S::into).zip(0..).collect(), by_lower_case: OnceLock::new() }
+    }
+
+    pub fn find_exact(&self, name: &str) -> Option<usize> {
+        self.exact.get(&*tidy(name)).copied()
+    }
+
+    pub fn find(&self, name: &str) -> Option<usize> {
+        self.find_exact(name).or_else(|| *self.by_lower_case().get(&tidy(name).to_lowercase())?)
+    }
+
+    fn by_lower_case(&self) -> &HashMap<String, Option<usize>> {
+        self.by_lower_case.get_or_init(|| {
+            let mut lower = HashMap::default();
+            for (name, &index) in &self.exact {
+                lower.entry(name.to_lowercase()).and_modify(|only| *only = None).or_insert(Some(index));
+            }
+            lower
+        })
+    }
+}
+
+/// The candidate that `name` is most likely a slip for, if any is close.
+pub fn did_you_mean<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let name = name.to_lowercase();
+    let slips_allowed = (name.chars().count() + 1) / 3;
+    let slips = |candidate: &str| {
+        let candidate = candidate.to_lowercase();
+        if name.len() >= 3 && candidate.starts_with(&name) {
+            return slips_allowed.min(candidate.len() - name.len());
+        }
+        // The distance takes quadratic time, and cannot be small between texts of very different lengths.
+        if candidate.len() > 4 * name.len() + 4 { usize::MAX } else { strsim::osa_distance(&name, &candidate) }
+    };
+    let nearest = candidates.into_iter().map(|candidate| (slips(candidate), candidate)).min_by_key(|&(slips, _)| slips);
+    nearest.filter(|&(slips, _)| slips <= slips_allowed).map(|(_, candidate)| candidate)
+}
+
+/// A user's text in a message: in backticks, and cut short if it is long.
+pub(crate) fn quoted(text: &str) -> String {
+    match text.char_indices().nth(60) {
+        Some((end, _)) => format!("`{}…`", &text[..end]),
+        None => format!("`{text}`"),
+    }
+}
+
+/// The first few items, and how many more there are.
+pub(crate) fn listed(items: impl IntoIterator<Item = String>) -> String {
+    let mut items = items.into_iter();
+    let mut shown: Vec<String> = items.by_ref().take(6).collect();
+    let more = items.count();
+    let last = if more > 0 { format!("{more} more") } else { shown.pop().unwrap_or_default() };
+    if shown.is_empty() { last } else { format!("{} and {last}", shown.join(", ")) }
+}
+
+/// `1 row`, `2 rows`.
+pub(crate) fn plural(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
