@@ -1,0 +1,95 @@
+//! The vector level chosen at run time, and the buffers that vector kernels work on.
+//!
+//! Kernels use [`LANES`] lanes on every CPU, so the level changes their speed and never their result.
+
+use std::ops::{Deref, DerefMut};
+use std::sync::LazyLock;
+
+use fearless_simd::{Level, Simd, i32x16, mask32x16, prelude::*};
+
+pub(crate) const LANES: usize = 16;
+
+/// The values that the `RF_SIMD` environment variable may take, to cap the vector level.
+pub const CAPS: [&str; 2] = ["baseline", "avx2"];
+
+pub(crate) fn level() -> Level {
+    static LEVEL: LazyLock<Level> = LazyLock::new(|| match std::env::var("RF_SIMD").as_deref() {
+        Ok("baseline") => Level::baseline(),
+        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+        Ok("avx2") => Level::new().as_avx2().map_or_else(Level::new, Level::Avx2),
+        _ => Level::new(),
+    });
+    *LEVEL
+}
+
+/// The numbers 0 to 15.
+#[inline(always)]
+pub(crate) fn lane_numbers<S: Simd>(simd: S) -> i32x16<S> {
+    i32x16::load_array(simd, [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15])
+}
+
+/// Which lanes of `block` lie before `len`.
+#[inline(always)]
+pub(crate) fn lanes_before<S: Simd>(simd: S, len: usize, block: usize) -> mask32x16<S> {
+    lane_numbers(simd).simd_lt((len - block * LANES) as i32)
+}
+
+#[inline(always)]
+pub(crate) fn count_lanes<S: Simd>(mask: mask32x16<S>) -> usize {
+    mask.to_bitmask().count_ones() as usize
+}
+
+/// Scratch memory that starts on a cache line and ends with a spare block, so that a kernel may store a whole vector
+/// at any position in use.
+#[derive(Default)]
+pub(crate) struct Buffer<T> {
+    storage: Vec<T>,
+    start: usize,
+}
+
+impl<T: Copy + Default> Buffer<T> {
+    /// Makes room for `len` items, keeping those held. New items are zero.
+    #[inline(always)]
+    pub fn reserve(&mut self, len: usize) {
+        if self.storage.len() < len + 2 * LANES {
+            self.enlarge(len);
+        }
+    }
+
+    #[cold]
+    fn enlarge(&mut self, len: usize) {
+        let mut storage = vec![T::default(); len + len / 4 + 3 * LANES];
+        let start = storage.as_ptr().align_offset(64) % LANES;
+        storage[start..][..self.len()].copy_from_slice(self);
+        *self = Self { storage, start };
+    }
+
+    /// The blocks that cover the first `len` items.
+    #[inline(always)]
+    pub fn blocks(&self, len: usize) -> &[[T; LANES]] {
+        self[..len.next_multiple_of(LANES)].as_chunks().0
+    }
+
+    /// The blocks that cover the first `len` items, after making room for them.
+    #[inline(always)]
+    pub fn blocks_mut(&mut self, len: usize) -> &mut [[T; LANES]] {
+        self.reserve(len);
+        self[..len.next_multiple_of(LANES)].as_chunks_mut().0
+    }
+}
+
+impl<T> Deref for Buffer<T> {
+    type Target = [T];
+
+    #[inline(always)]
+    fn deref(&self) -> &[T] {
+        &self.storage[self.start..]
+    }
+}
+
+impl<T> DerefMut for Buffer<T> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [T] {
+        &mut self.storage[self.start..]
+    }
+}

@@ -1,0 +1,68 @@
+//! The rows that each tree learns from. A bag is a count per row, and depends only on the seed and the tree's number,
+//! so it can be drawn again instead of stored.
+
+use super::{Purpose, Random, Sampling, Settings};
+use crate::dataset::Dataset;
+use crate::forest::RowSet;
+
+/// Draws the bag of any tree of a forest.
+pub struct Bags<'a> {
+    settings: &'a Settings,
+    groups: Option<&'a [u32]>,
+    /// How many rows, or groups, there are to draw.
+    units: usize,
+    /// For balanced bags, the rows of each class that has any.
+    class_rows: Vec<Vec<u32>>,
+}
+
+impl<'a> Bags<'a> {
+    /// The bags that `settings` draw from `dataset`.
+    pub fn new(dataset: &'a Dataset, settings: &'a Settings) -> Self {
+        let groups = dataset.groups.as_deref();
+        let units = groups.map_or(dataset.rows(), |groups| groups.iter().max().map_or(0, |&last| last as usize + 1));
+        let mut class_rows = Vec::new();
+        if settings.balance {
+            class_rows.resize(dataset.target.classes.unwrap_or(0), Vec::new());
+            for (row, &class) in dataset.target.values.iter().enumerate() {
+                class_rows[class as usize].push(row as u32);
+            }
+            class_rows.retain(|rows| !rows.is_empty());
+        }
+        Self { settings, groups, units, class_rows }
+    }
+
+    /// How often each row is in the bag of tree number `tree`, counted from 0.
+    pub fn counts(&self, tree: usize) -> Vec<u16> {
+        let mut random = Random::new(self.settings.seed, Purpose::Bag, tree);
+        let mut counts = vec![0; self.units];
+        match self.class_rows.iter().map(Vec::len).min() {
+            None => self.draw(&mut random, self.units, self.units, |unit| counts[unit] += 1),
+            Some(rarest) => {
+                for rows in &self.class_rows {
+                    self.draw(&mut random, rows.len(), rarest, |index| counts[rows[index] as usize] += 1);
+                }
+            }
+        }
+        match self.groups {
+            Some(groups) => groups.iter().map(|&group| counts[group as usize]).collect(),
+            None => counts,
+        }
+    }
+
+    /// The rows that tree number `tree` never saw.
+    pub fn left_out(&self, tree: usize) -> RowSet {
+        RowSet::matching(&self.counts(tree), |&count| count == 0)
+    }
+
+    fn draw(&self, random: &mut Random, population: usize, full_size: usize, mut add: impl FnMut(usize)) {
+        let size = ((full_size as f64 * self.settings.sample_fraction).round() as usize).max(1);
+        match self.settings.sampling {
+            Sampling::Bootstrap => (0..size).for_each(|_| add(random.below(population))),
+            Sampling::Subsample => {
+                let mut units: Vec<u32> = (0..population as u32).collect();
+                random.choose(&mut units, size).iter().for_each(|&unit| add(unit as usize));
+            }
+            Sampling::None => (0..population).for_each(add),
+        }
+    }
+}

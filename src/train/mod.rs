@@ -1,0 +1,156 @@
+//! Grows forests. Tree number t depends only on the data, the settings and t, never on threads or the CPU.
+
+mod bag;
+mod draft;
+mod grow;
+mod levels;
+mod random;
+mod ranks;
+mod rows;
+mod settings;
+mod split;
+mod view;
+
+use std::ops::{ControlFlow, Range};
+use std::sync::Mutex;
+
+use fearless_simd::dispatch;
+use rayon::prelude::*;
+
+use crate::dataset::Dataset;
+use crate::forest::{Forest, Tree};
+use crate::simd;
+pub use bag::Bags;
+use grow::Grower;
+pub use random::{Purpose, Random};
+use ranks::Ranked;
+pub use settings::{Criterion, FeatureCount, Sampling, Settings, Splitter};
+
+/// The most rows to train on: sums over rows have 30 bits.
+pub const MAX_ROWS: usize = 1 << 29;
+/// The largest size of a numeric target: its square, summed over the rows, is still a number.
+pub const MAX_TARGET: f64 = 1e140;
+
+/// Why a forest could not be grown.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The settings are out of range, or do not go together.
+    #[error("{0}")]
+    Settings(String),
+    /// The data is not fit for training, or for these settings.
+    #[error("{0}")]
+    Data(String),
+    /// The watcher asked to stop.
+    #[error("training was stopped")]
+    Stopped,
+}
+
+/// Called from any thread with each finished tree. Breaking stops the training.
+pub type Watcher<'a> = &'a (dyn Fn(&Tree) -> ControlFlow<()> + Sync);
+
+/// A watcher that lets training run.
+pub const UNWATCHED: Watcher = &|_| ControlFlow::Continue(());
+
+/// Grows a forest on all of rayon's threads.
+pub fn fit(dataset: &Dataset, settings: &Settings) -> Result<Forest, Error> {
+    Trainer::new(dataset)?.grow(settings, 0..settings.trees, UNWATCHED)
+}
+
+/// A dataset made ready for growing. It can grow any number of forests, with any settings.
+pub struct Trainer<'a> {
+    dataset: &'a Dataset,
+    ranked: Ranked,
+    /// The rows' own weights, in sorted order.
+    weights: Option<Vec<f32>>,
+    whole_weights: bool,
+    has_missing: Vec<bool>,
+    /// The categories with more than two levels. Two levels are in the best order either way.
+    needs_order: Vec<bool>,
+}
+
+impl<'a> Trainer<'a> {
+    /// Checks the dataset and ranks its features.
+    pub fn new(dataset: &'a Dataset) -> Result<Self, Error> {
+        check(dataset).map_err(|problem| Error::Data(problem.to_owned()))?;
+        let ranked = Ranked::new(dataset);
+        let weights = dataset.weights.as_ref().map(|weights| narrow_weights(weights, &ranked.order));
+        let is_small_whole = |weight: &f32| weight.fract() == 0.0 && *weight <= 256.0;
+        let mut needs_order = Vec::new();
+        for (feature, column) in dataset.features.iter().zip(&ranked.columns) {
+            if feature.levels.is_some_and(|levels| !are_indices(&column.values[usize::from(column.has_missing())..], levels)) {
+                return Err(Error::Data("a category holds a value that is not the index of a level".to_owned()));
+            }
+            needs_order.push(feature.levels.is_some_and(|levels| levels > 2));
+        }
+        Ok(Self {
+            dataset,
+            whole_weights: weights.iter().flatten().all(is_small_whole),
+            has_missing: ranked.columns.iter().map(|column| column.has_missing()).collect(),
+            needs_order,
+            weights,
+            ranked,
+        })
+    }
+
+    /// The dataset that it trains on.
+    pub fn dataset(&self) -> &'a Dataset {
+        self.dataset
+    }
+
+    /// Grows the trees with the given numbers, in parallel.
+    pub fn grow(&self, settings: &Settings, numbers: Range<usize>, watcher: Watcher) -> Result<Forest, Error> {
+        self.check_settings(settings)?;
+        let bags = Bags::new(self.dataset, settings);
+        let idle = Mutex::new(Vec::<Grower>::new());
+        let lock = || idle.lock().expect("no thread panics while it holds the lock");
+        let grow = |number: usize| {
+            let mut grower = lock().pop().unwrap_or_default();
+            let counts = bags.counts(number);
+            let tree = dispatch!(simd::level(), simd => grower.grow(simd, self, settings, number, &counts));
+            lock().push(grower);
+            if watcher(&tree).is_break() { Err(Error::Stopped) } else { Ok(tree) }
+        };
+        let trees = numbers.into_par_iter().with_max_len(1).map(grow).collect::<Result<_, _>>()?;
+        Ok(Forest { trees, classes: self.dataset.target.classes, combine: settings.combine })
+    }
+
+    fn check_settings(&self, settings: &Settings) -> Result<(), Error> {
+        settings.check(self.dataset.target.task(), self.dataset.features.len())?;
+        if settings.balance && self.dataset.groups.is_some() {
+            let reason = "--balance draws single rows and --group whole groups, so they cannot be combined; try --class-weight balanced";
+            return Err(Error::Settings(reason.to_owned()));
+        }
+        let (least, most) = (self.ranked.targets[0], self.ranked.targets[self.dataset.rows() - 1]);
+        if settings.criterion == Criterion::Poisson && (least < 0.0 || most == 0.0) {
+            let found = if least < 0.0 { format!("it holds {least}") } else { "all are 0".to_owned() };
+            return Err(Error::Data(format!("--criterion poisson needs a target of 0 or more, with some above 0, but {found}")));
+        }
+        Ok(())
+    }
+}
+
+fn check(dataset: &Dataset) -> Result<(), &'static str> {
+    let require = |holds: bool, problem| if holds { Ok(()) } else { Err(problem) };
+    let (rows, target) = (dataset.rows(), &dataset.target);
+    require(rows > 0 && !dataset.features.is_empty(), "training needs at least one row and one feature")?;
+    require(rows <= MAX_ROWS, "training takes at most 536,870,912 rows; train on a sample")?;
+    let lengths = [Some(dataset.features.rows()), dataset.weights.as_ref().map(Vec::len), dataset.groups.as_ref().map(Vec::len)];
+    require(lengths.iter().flatten().all(|&len| len == rows), "the features, target, weights and groups differ in length")?;
+    require(target.values.iter().all(|value| value.abs() <= MAX_TARGET), "the target must lie between -1e140 and 1e140; rescale it")?;
+    require(target.classes.is_none_or(|classes| are_indices(&target.values, classes)), "a target is not the index of a class")?;
+    require(dataset.weights.iter().flatten().all(|weight| *weight > 0.0 && weight.is_finite()), "weights must be positive and finite")?;
+    let mut group_has_rows = vec![false; dataset.groups.iter().flatten().max().map_or(0, |&last| last as usize + 1)];
+    dataset.groups.iter().flatten().for_each(|&group| group_has_rows[group as usize] = true);
+    require(!group_has_rows.contains(&false), "groups must be numbered from 0 without gaps")
+}
+
+fn are_indices(values: &[f64], count: usize) -> bool {
+    values.iter().all(|&value| f64::from(value as u32) == value && (value as usize) < count)
+}
+
+/// Only the ratios of weights matter, so extreme ones are brought within what single precision can sum.
+fn narrow_weights(weights: &[f64], order: &[u32]) -> Vec<f32> {
+    let heaviest = weights.iter().copied().fold(0.0, f64::max);
+    let unit = if (1e-6..1e12).contains(&heaviest) { 1.0 } else { heaviest };
+    order.iter().map(|&row| (weights[row as usize] / unit).max(heaviest / unit * 1e-18) as f32).collect()
+}

@@ -1,0 +1,65 @@
+//! Random draws. Every use has a ChaCha8 stream of its own, so no draw depends on what other threads do.
+//!
+//! Ranges are cut from raw words here, because `rand` may change how it does that from one version to the next.
+
+use rand::{Rng, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+/// What a stream is for.
+#[derive(Clone, Copy, Debug)]
+pub enum Purpose {
+    /// The rows of a tree's bag.
+    Bag,
+    /// The features and thresholds that a tree tries.
+    Growth,
+    /// Folds and holdouts.
+    Folds,
+    /// Samples and permutations that explain a model.
+    Explanation,
+}
+
+/// A reproducible stream of random numbers.
+#[derive(Clone, Debug)]
+pub struct Random(ChaCha8Rng);
+
+impl Random {
+    /// Stream `index` of those that `seed` has for `purpose`.
+    pub fn new(seed: u64, purpose: Purpose, index: usize) -> Self {
+        let mut key = [0; 32];
+        key[..8].copy_from_slice(&seed.to_le_bytes());
+        key[8] = purpose as u8;
+        let mut generator = ChaCha8Rng::from_seed(key);
+        generator.set_stream(index as u64);
+        Self(generator)
+    }
+
+    /// A uniform whole number below `bound`, which is from 1 to 2³² − 1 (Lemire's multiply and reject).
+    #[inline(always)]
+    pub fn below(&mut self, bound: usize) -> usize {
+        let bound = bound as u32;
+        loop {
+            let product = u64::from(self.0.next_u32()) * u64::from(bound);
+            if product as u32 >= bound || product as u32 >= bound.wrapping_neg() % bound {
+                return (product >> 32) as usize;
+            }
+        }
+    }
+
+    /// A uniform number from 0 up to, but not including, 1.
+    pub fn unit(&mut self) -> f64 {
+        (self.0.next_u64() >> 11) as f64 / (1u64 << 53) as f64
+    }
+
+    /// Moves a random choice of `count` items to the front, in random order, and returns them.
+    pub fn choose<'a, T>(&mut self, items: &'a mut [T], count: usize) -> &'a mut [T] {
+        for index in 0..count {
+            items.swap(index, index + self.below(items.len() - index));
+        }
+        &mut items[..count]
+    }
+
+    /// Puts `items` in random order.
+    pub fn shuffle<T>(&mut self, items: &mut [T]) {
+        self.choose(items, items.len());
+    }
+}

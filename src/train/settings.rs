@@ -1,0 +1,263 @@
+//! Everything that decides which forest is grown, with every default filled in.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use super::Error;
+use crate::dataset::{Dataset, Task};
+use crate::forest::Combine;
+
+/// How a forest is grown. The same settings and data give the same forest on every machine.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Settings {
+    /// How many trees.
+    pub trees: usize,
+    /// How many features each node tries. Those that are constant in the node do not count.
+    pub max_features: FeatureCount,
+    /// How many features one tree may use.
+    pub tree_features: FeatureCount,
+    /// What a split should improve.
+    pub criterion: Criterion,
+    /// Which thresholds are tried.
+    pub splitter: Splitter,
+    /// The fewest distinct rows in a node that is split.
+    pub min_split: usize,
+    /// The fewest distinct rows in a leaf.
+    pub min_leaf: usize,
+    /// The most splits between the root and a leaf.
+    pub max_depth: Option<usize>,
+    /// The most leaves in a tree. With a limit, the split of highest gain is made first.
+    pub max_leaves: Option<usize>,
+    /// The least that a split must lower the tree's mean impurity.
+    pub min_gain: f64,
+    /// How each tree's rows are drawn.
+    pub sampling: Sampling,
+    /// The size of the draw, as a share of the rows.
+    pub sample_fraction: f64,
+    /// Whether each tree draws as many rows of every class as the rarest has.
+    pub balance: bool,
+    /// How the trees' answers become one.
+    pub combine: Combine,
+    /// The source of all randomness.
+    pub seed: u64,
+}
+
+/// What a split should improve.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Criterion {
+    /// Gini impurity.
+    Gini,
+    /// Entropy, in bits.
+    #[serde(alias = "log_loss")]
+    Entropy,
+    /// Squared error.
+    #[serde(alias = "squared_error")]
+    Mse,
+    /// Absolute error. Leaves hold medians.
+    #[serde(alias = "absolute_error")]
+    Mae,
+    /// Half the Poisson deviance, for counts.
+    Poisson,
+    /// Friedman's improvement, which is the same number as the fall in squared error.
+    FriedmanMse,
+}
+
+/// Which thresholds are tried.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Splitter {
+    /// Every threshold in small nodes. In large ones, the edges of buckets, then every threshold near the winner.
+    Fast,
+    /// Every threshold.
+    Exact,
+    /// One random threshold per feature: extremely randomised trees.
+    Random,
+}
+
+/// How each tree's rows are drawn.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Sampling {
+    /// With replacement.
+    Bootstrap,
+    /// Without replacement.
+    Subsample,
+    /// Every tree gets every row.
+    None,
+}
+
+/// A number of features, given outright or as a function of how many there are.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum FeatureCount {
+    /// The square root.
+    Sqrt,
+    /// A third.
+    Third,
+    /// The base-2 logarithm.
+    Log2,
+    /// All of them.
+    All,
+    /// This many.
+    #[serde(untagged)]
+    Count(usize),
+    /// This share.
+    #[serde(untagged)]
+    Fraction(f64),
+}
+
+impl Settings {
+    /// The most trees in a forest: out-of-bag sums have this much headroom.
+    pub const MAX_TREES: usize = 1_000_000;
+    /// The most draws per row in a bootstrap sample.
+    pub const MAX_SAMPLE_FRACTION: f64 = 100.0;
+
+    /// The defaults for a dataset of this task and size.
+    pub fn new(task: Task, rows: usize) -> Self {
+        let (max_features, criterion, min_split) = match task {
+            Task::Classification => (FeatureCount::Sqrt, Criterion::Gini, 2),
+            Task::Regression => (FeatureCount::Third, Criterion::Mse, 5),
+        };
+        Self {
+            trees: (5_000_000 / rows.max(1)).clamp(100, 500),
+            max_features,
+            tree_features: FeatureCount::All,
+            criterion,
+            splitter: Splitter::Fast,
+            min_split,
+            min_leaf: 1,
+            max_depth: None,
+            max_leaves: None,
+            min_gain: 0.0,
+            sampling: Sampling::Bootstrap,
+            sample_fraction: Sampling::Bootstrap.default_fraction(),
+            balance: false,
+            combine: Combine::Mean,
+            seed: 0,
+        }
+    }
+
+    /// The defaults for `dataset`.
+    pub fn for_dataset(dataset: &Dataset) -> Self {
+        Self::new(dataset.target.task(), dataset.rows())
+    }
+
+    /// How many features a tree may use, and how many of those a node tries.
+    pub fn feature_counts(&self, features: usize) -> (usize, usize) {
+        let per_tree = self.tree_features.of(features);
+        (per_tree, self.max_features.of(per_tree).min(per_tree))
+    }
+
+    /// Checks that the settings make sense together, for this task and number of features.
+    pub fn check(&self, task: Task, features: usize) -> Result<(), Error> {
+        let require = |holds: bool, rule: &str| if holds { Ok(()) } else { Err(Error::Settings(rule.to_owned())) };
+        require((1..=Self::MAX_TREES).contains(&self.trees), "--trees must be from 1 to 1,000,000")?;
+        self.tree_features.check("--tree-features", features)?;
+        self.max_features.check("--max-features", self.tree_features.of(features))?;
+        require(self.min_split >= 2, "--min-split must be at least 2")?;
+        require(self.min_leaf >= 1, "--min-leaf must be at least 1")?;
+        require(self.max_leaves.is_none_or(|leaves| leaves >= 2), "--max-leaves must be at least 2")?;
+        require(self.min_gain >= 0.0 && self.min_gain.is_finite(), "--min-gain must be 0 or more")?;
+        let fraction_within = |most: f64| self.sample_fraction > 0.0 && self.sample_fraction <= most;
+        match self.sampling {
+            Sampling::Bootstrap => {
+                require(fraction_within(Self::MAX_SAMPLE_FRACTION), "--sample-fraction must be above 0 and at most 100")?;
+            }
+            Sampling::Subsample => {
+                require(fraction_within(1.0), "--sample-fraction must be above 0 and at most 1 without replacement")?;
+            }
+            Sampling::None => {
+                require(self.sample_fraction == 1.0, "--sampling none uses every row, so it takes no --sample-fraction")?;
+                require(!self.balance, "--balance draws rows, so it cannot be combined with --sampling none")?;
+            }
+        }
+        let criterion = self.criterion;
+        require(criterion.task() == task, &format!("--criterion {criterion} is for {}, not {task}", criterion.task()))?;
+        match task {
+            Task::Classification => require(self.combine != Combine::Median, "--aggregate median is for regression"),
+            Task::Regression => {
+                require(self.combine != Combine::Majority, "--vote hard is for classification")?;
+                require(!self.balance, "--balance is for classification")
+            }
+        }
+    }
+}
+
+impl Criterion {
+    /// The task that this criterion serves.
+    pub fn task(self) -> Task {
+        match self {
+            Self::Gini | Self::Entropy => Task::Classification,
+            Self::Mse | Self::Mae | Self::Poisson | Self::FriedmanMse => Task::Regression,
+        }
+    }
+}
+
+impl Sampling {
+    /// The share of the rows drawn unless told otherwise. A subsample holds as many as a bootstrap sample has distinct.
+    pub fn default_fraction(self) -> f64 {
+        if self == Self::Subsample { 0.632 } else { 1.0 }
+    }
+}
+
+impl FeatureCount {
+    /// The count for this many features: rounded down, and at least 1.
+    pub fn of(self, features: usize) -> usize {
+        let count = match self {
+            Self::Sqrt => features.isqrt(),
+            Self::Third => features / 3,
+            Self::Log2 => features.max(1).ilog2() as usize,
+            Self::All => features,
+            Self::Count(count) => count,
+            // 0.29 of 100 is 29, though the product of the two floats is a hair less.
+            Self::Fraction(share) => (share * features as f64).next_up().next_up() as usize,
+        };
+        count.max(1)
+    }
+
+    fn check(self, flag: &str, features: usize) -> Result<(), Error> {
+        match self {
+            Self::Count(count) if !(1..=features).contains(&count) => {
+                Err(Error::Settings(format!("{flag} is {count}, but must be from 1 to {features}, the features to choose from")))
+            }
+            Self::Fraction(share) if !(share > 0.0 && share <= 1.0) => {
+                Err(Error::Settings(format!("{flag} is {share}, but a fraction must be above 0 and at most 1.0")))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+/// Reads and writes settings as they are spelled in the model file.
+macro_rules! spelled_as_in_json {
+    ($($name:ident: $choices:literal),*) => {$(
+        impl FromStr for $name {
+            type Err = String;
+
+            fn from_str(text: &str) -> Result<Self, String> {
+                let json = match (text.parse::<u64>(), text.parse::<f64>()) {
+                    (Ok(count), _) => count.into(),
+                    (_, Ok(share)) => share.into(),
+                    _ => serde_json::Value::from(text.to_lowercase().replace('-', "_")),
+                };
+                serde_json::from_value(json).map_err(|_| format!("use {}", $choices))
+            }
+        }
+
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.pad(serde_json::to_string(self).map_err(|_| fmt::Error)?.trim_matches('"'))
+            }
+        }
+    )*};
+}
+
+spelled_as_in_json!(
+    Criterion: "gini, entropy, mse, mae, poisson or friedman_mse",
+    Splitter: "fast, exact or random",
+    Sampling: "bootstrap, subsample or none",
+    FeatureCount: "sqrt, third, log2, all, a count such as 3, or a fraction such as 0.5"
+);

@@ -1,0 +1,68 @@
+//! Chooses how to list one feature's cuts, by the node's size and the feature's span.
+
+use fearless_simd::Simd;
+use fearless_simd_macros::simd;
+
+use super::amounts::Amounts;
+use super::buckets::{Buckets, Span};
+use super::cuts::Cuts;
+use super::histogram::Histogram;
+use super::pairs;
+use crate::simd::LANES;
+
+/// About the most sums that one feature's cuts may take. Beyond it an exact search goes bucket by bucket.
+const MOST_SUMS: usize = 1 << 22;
+
+#[derive(Default)]
+pub struct Lister {
+    buckets: Buckets,
+    histogram: Histogram,
+}
+
+impl Lister {
+    /// Appends the cuts of a large node. Returns whether they are coarse, so that buckets hide other cuts.
+    #[simd]
+    pub fn list_bucket_cuts<S: Simd>(
+        &mut self,
+        simd: S,
+        ranks: &[[i32; LANES]],
+        span: Span,
+        amounts: &Amounts,
+        exact: bool,
+        cuts: &mut Cuts,
+    ) -> bool {
+        let (rows, channels) = (amounts.target.len, amounts.channels());
+        let mut shift = span.shift_for((rows / 2).next_power_of_two().clamp(32, 256));
+        if exact && shift > 0 {
+            if rows.min(span.width()) * channels <= MOST_SUMS {
+                self.list_each_rank(simd, ranks, span, amounts, cuts);
+                return false;
+            }
+            shift = span.shift_for((span.width() * channels).div_ceil(MOST_SUMS).next_power_of_two());
+        }
+        self.buckets.fit(simd, ranks, span, shift);
+        self.histogram.list_cuts(simd, &self.buckets, amounts, cuts);
+        shift > 0
+    }
+
+    /// Appends a cut at every rank.
+    #[inline(always)]
+    pub fn list_every_cut<S: Simd>(&mut self, simd: S, ranks: &[[i32; LANES]], amounts: &Amounts, cuts: &mut Cuts) {
+        if amounts.are_few() {
+            pairs::list_cuts(simd, ranks, amounts, cuts);
+        } else {
+            self.list_each_rank(simd, ranks, Span::of(simd, ranks, false), amounts, cuts);
+        }
+    }
+
+    #[simd]
+    fn list_each_rank<S: Simd>(&mut self, simd: S, ranks: &[[i32; LANES]], span: Span, amounts: &Amounts, cuts: &mut Cuts) {
+        // Scanning a few empty buckets per row is cheaper than closing the gaps.
+        if span.width() * amounts.channels() <= 8 * amounts.target.len {
+            self.buckets.fit(simd, ranks, span, 0);
+        } else {
+            self.buckets.separate(simd, ranks, span);
+        }
+        self.histogram.list_cuts(simd, &self.buckets, amounts, cuts);
+    }
+}

@@ -1,0 +1,149 @@
+//! The `mae` criterion, the one that sums cannot score: each side's loss is its distance from its own median.
+//!
+//! A node's rows are already in order of target. They are linked in that order, then unlinked in order of feature,
+//! once from each end. Removing a row moves the median past about as much weight as the row had, so after the sort a
+//! feature costs linear time.
+
+use super::amounts::{Layer, Totals};
+use super::scan::Score;
+use crate::train::ranks::sort_by_high_half;
+use crate::train::rows::{Rows, Rule};
+
+#[derive(Default)]
+pub struct MedianSearch {
+    /// The node's rows, between two weightless ends.
+    links: Vec<Link>,
+    whole: Side,
+    by_rank: Vec<u64>,
+    spare: Vec<u64>,
+    right_losses: Vec<f64>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Link {
+    target: f64,
+    weight: i32,
+    previous: u32,
+    next: u32,
+}
+
+/// The rows still linked. `balance` is the weight up to and including the median less the weight after it, and `moment`
+/// is weight × target summed with the same signs.
+#[derive(Clone, Copy, Default)]
+struct Side {
+    median: usize,
+    balance: i64,
+    moment: f64,
+}
+
+impl Side {
+    #[inline(always)]
+    fn count(&mut self, link: Link, times: i64) {
+        let weight = times * i64::from(link.weight);
+        self.balance += weight;
+        self.moment += weight as f64 * link.target;
+    }
+
+    /// Moves to the first row at which half the weight is reached, and returns the loss around it.
+    #[inline(always)]
+    fn settle(&mut self, links: &[Link]) -> f64 {
+        while self.balance < 0 {
+            self.median = links[self.median].next as usize;
+            self.count(links[self.median], 2);
+        }
+        while self.median > 0 && self.balance >= 2 * i64::from(links[self.median].weight) {
+            self.count(links[self.median], -2);
+            self.median = links[self.median].previous as usize;
+        }
+        links[self.median].target * self.balance as f64 - self.moment
+    }
+
+    #[inline(always)]
+    fn remove(&mut self, links: &mut [Link], index: usize) -> f64 {
+        let link = links[index];
+        links[link.previous as usize].next = link.next;
+        links[link.next as usize].previous = link.previous;
+        self.count(link, if index <= self.median { -1 } else { 1 });
+        self.median = if index == self.median { link.previous as usize } else { self.median };
+        self.settle(links)
+    }
+}
+
+impl MedianSearch {
+    pub fn start(&mut self, rows: &Rows, amounts: &Layer, totals: &mut Totals) {
+        let centre = rows.targets[rows.len / 2];
+        let weighted = amounts.weights.iter().zip(&rows.targets[..rows.len]);
+        self.links.clear();
+        self.links.push(Link::default());
+        self.links.extend(weighted.map(|(&weight, &target)| Link { target: target - centre, weight, ..Link::default() }));
+        self.links.push(Link::default());
+        self.whole = Side::default();
+        self.links.iter().for_each(|&link| self.whole.count(link, -1));
+        self.relink();
+        self.whole.settle(&self.links);
+        totals.target_scale = totals.weight_scale;
+    }
+
+    /// The best cut of one feature.
+    pub fn best_cut(&mut self, ranks: &[i32], has_missing: bool, totals: &Totals, min_leaf: usize) -> (Score, Rule) {
+        let most = ranks.iter().fold(0, |most, &rank| most | rank);
+        self.by_rank.clear();
+        self.by_rank.extend(ranks.iter().zip(1..).map(|(&rank, link)| (rank as u64) << 32 | link));
+        sort_by_high_half(&mut self.by_rank, &mut self.spare, i32::BITS - most.leading_zeros());
+        let (score, last_left) = self.sweep(totals, min_leaf);
+        if has_missing {
+            let missing = self.by_rank.partition_point(|item| item >> 32 == 0);
+            self.by_rank.rotate_left(missing);
+            let (other, last_left) = self.sweep(totals, min_leaf);
+            if other > score {
+                return (other, Rule { last_left, missing_right: true });
+            }
+        }
+        (score, Rule { last_left, missing_right: false })
+    }
+
+    /// The best cut between neighbours in `by_rank`, and the rank before it.
+    fn sweep(&mut self, totals: &Totals, min_leaf: usize) -> (Score, i32) {
+        let len = self.by_rank.len();
+        self.relink();
+        let mut side = self.whole;
+        let whole_loss = side.settle(&self.links);
+        self.right_losses.clear();
+        let removed = self.by_rank[..len - 1].iter().map(|&item| side.remove(&mut self.links, item as u32 as usize));
+        self.right_losses.extend(removed);
+
+        self.relink();
+        let (mut side, mut right_weight) = (self.whole, 0);
+        let mut best = (Score::NONE, 0);
+        for left in (min_leaf..len).rev() {
+            let (before, item) = (self.by_rank[left - 1], self.by_rank[left]);
+            right_weight += self.links[item as u32 as usize].weight;
+            let loss = side.remove(&mut self.links, item as u32 as usize) + self.right_losses[left - 1];
+            // Absolute error ties often. Dropping the gain's last bits lets evenness, not rounding, settle those ties.
+            let gain = ((whole_loss - loss) + 1024.0 * whole_loss - 1024.0 * whole_loss).max(0.0);
+            let score = Score { gain, evenness: right_weight as f32 * (totals.weight - right_weight) as f32 };
+            if score >= best.0 && before >> 32 != item >> 32 && len - left >= min_leaf {
+                best = (score, (before >> 32) as i32);
+            }
+        }
+        best
+    }
+
+    fn relink(&mut self) {
+        for (index, link) in (0u32..).zip(&mut self.links) {
+            (link.previous, link.next) = (index.wrapping_sub(1), index + 1);
+        }
+    }
+}
+
+/// The weighted median of a node's targets; the midpoint, where exactly half the weight lies on each side of a gap.
+pub fn weighted_median(rows: &Rows, total: f64) -> f64 {
+    let mut below = 0.0;
+    for (index, (weight, target)) in rows.iter().enumerate() {
+        below += weight;
+        if 2.0 * below >= total {
+            return if 2.0 * below == total { target.midpoint(rows.targets[index + 1]) } else { target };
+        }
+    }
+    rows.extremes().1
+}

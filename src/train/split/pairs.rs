@@ -1,0 +1,56 @@
+//! Cuts for a few rows: every row's rank is a cut, and every row is compared with every cut.
+//!
+//! That is quadratic, but it has no sort and no branch, and most nodes of a full tree are this small.
+
+use fearless_simd::{Simd, i32x16, prelude::*};
+
+use super::amounts::{Amounts, Layer};
+use super::cuts::Cuts;
+use crate::simd::LANES;
+
+/// The most rows for which this beats a histogram, on the benchmark suite.
+pub const MOST_ROWS: usize = 32;
+
+#[inline(always)]
+pub fn list_cuts<S: Simd>(simd: S, ranks: &[[i32; LANES]], amounts: &Amounts, cuts: &mut Cuts) {
+    let rows = &ranks.as_flattened()[..amounts.target.len];
+    for limits in ranks {
+        let block = cuts.extend(1);
+        block[0] = *limits;
+        let limits = i32x16::load_array_ref(simd, limits);
+        let (target, counts) = block[1..].split_at_mut(amounts.target.channels());
+        sum_left(limits, rows, &amounts.target, target);
+        if amounts.has_counts {
+            sum_left(limits, rows, &amounts.counts, counts);
+        }
+    }
+}
+
+#[inline(always)]
+fn sum_left<S: Simd>(limits: i32x16<S>, ranks: &[i32], layer: &Layer, out: &mut [[i32; LANES]]) {
+    let simd = limits.token();
+    let rows = ranks.iter().zip(&layer.weights[..ranks.len()]).zip(&layer.seconds[..ranks.len()]);
+    let [mut weights, mut seconds] = [i32x16::splat(simd, 0); 2];
+    if layer.classes.is_none() {
+        for ((&rank, &weight), &second) in rows {
+            let left = limits.simd_ge(rank);
+            weights = left.select(weights + weight, weights);
+            seconds = left.select(seconds + second, seconds);
+        }
+        weights.store_array(&mut out[0]);
+        return seconds.store_array(&mut out[1]);
+    }
+
+    // Each class is one run, so it ends up with the running weight at its last row: no branch on where runs end.
+    out.fill([0; LANES]);
+    for ((&rank, &weight), &class) in rows {
+        weights = limits.simd_ge(rank).select(weights + weight, weights);
+        weights.store_array(&mut out[class as usize]);
+    }
+    let mut before = i32x16::splat(simd, 0);
+    for class in out {
+        let running = i32x16::load_array_ref(simd, class).max(before);
+        (running - before).store_array(class);
+        before = running;
+    }
+}

@@ -1,0 +1,154 @@
+//! The one scan: scores sixteen cuts at a time and finds the best.
+//!
+//! With weight W and sum S on each side, a cut's *contrast* is D = S_L·W_R − S_R·W_L, which is zero when both sides have
+//! the same mean. There is one per class, or one for a numeric target. Five criteria are two formulas of it:
+//!
+//! - gini, mse and friedman_mse gain Σ D² / (W_L·W_R·W);
+//! - entropy and poisson gain Σ S·ln(S/E) − (S − E) over both sides, where E is the sum that the node's mean predicts,
+//!   and S − E = ±D/W.
+//!
+//! Neither subtracts a parent's score from its children's, so single precision loses nothing to cancellation.
+
+use fearless_simd::{Simd, f32x16, i32x16, prelude::*};
+use fearless_simd_macros::simd;
+
+use super::Node;
+use super::amounts::Totals;
+use super::cuts::Cuts;
+use crate::simd::{LANES, lane_numbers};
+use crate::train::{Criterion, Settings};
+
+/// How good a cut is. Of two equal gains, the more even cut is better.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub struct Score {
+    /// In the node's own units; see [`true_gain`].
+    pub gain: f64,
+    /// The product of the two sides' weights.
+    pub evenness: f32,
+}
+
+impl Score {
+    /// Worse than any cut that is allowed.
+    pub const NONE: Self = Self { gain: -1.0, evenness: 0.0 };
+}
+
+/// The fall in weight × impurity that a score stands for, which can be compared between nodes.
+pub fn true_gain(score: Score, Node { amounts, totals, settings }: Node) -> f64 {
+    let squares = score.gain / totals.target_scale / totals.target_scale * totals.weight_scale / f64::from(totals.weight);
+    match settings.criterion {
+        Criterion::Gini if amounts.target.classes.is_none() => 2.0 * squares,
+        Criterion::Gini | Criterion::Mse | Criterion::FriedmanMse => squares,
+        Criterion::Entropy => score.gain / totals.target_scale / std::f64::consts::LN_2,
+        Criterion::Poisson | Criterion::Mae => score.gain / totals.target_scale,
+    }
+}
+
+/// The best cut and its score; the first, in a tie.
+#[simd]
+pub fn best_cut<S: Simd>(simd: S, cuts: &Cuts, Node { amounts, totals, settings }: Node) -> (Score, usize) {
+    let scan = Scan { cuts, totals, settings, has_counts: amounts.has_counts };
+    match (matches!(settings.criterion, Criterion::Entropy | Criterion::Poisson), amounts.target.classes) {
+        (false, None) => scan.run::<S, false, false>(simd, 2),
+        (true, None) => scan.run::<S, true, false>(simd, 2),
+        (false, Some(classes)) => scan.run::<S, false, true>(simd, classes),
+        (true, Some(classes)) => scan.run::<S, true, true>(simd, classes),
+    }
+}
+
+struct Scan<'a> {
+    cuts: &'a Cuts,
+    totals: &'a Totals,
+    settings: &'a Settings,
+    has_counts: bool,
+}
+
+impl Scan<'_> {
+    #[inline(always)]
+    fn run<S: Simd, const LOGS: bool, const CLASSES: bool>(&self, simd: S, channels: usize) -> (Score, usize) {
+        let (mut best_gain, mut best_evenness) = (f32x16::splat(simd, -1.0), f32x16::splat(simd, 0.0));
+        let (mut best_cut, mut cut) = (lane_numbers(simd), lane_numbers(simd));
+        let (vectors, width) = (self.cuts.vectors(), self.cuts.width());
+        for block in 0..self.cuts.blocks() {
+            let (sums, counts) = vectors[block * width..][1..width].split_at(channels);
+            let (gain, evenness) = self.score::<S, LOGS, CLASSES>(simd, sums);
+            let mut better = gain.simd_gt(best_gain) | gain.simd_eq(best_gain) & evenness.simd_gt(best_evenness);
+            better &= evenness.simd_gt(0.0);
+            if self.has_counts {
+                let least = [self.settings.min_leaf.min(i32::MAX as usize) as i32, self.least_positives()];
+                for ((left, &total), least) in counts.iter().zip(&self.totals.sums[channels..]).zip(least) {
+                    let left = i32x16::load_array_ref(simd, left);
+                    better &= left.simd_ge(least) & left.simd_le(total - least);
+                }
+            }
+            best_gain = better.select(gain, best_gain);
+            best_evenness = better.select(evenness, best_evenness);
+            best_cut = better.select(cut, best_cut);
+            cut += LANES as i32;
+        }
+        let gain = best_gain.reduce_max();
+        let best_evenness = best_gain.simd_eq(gain).select(best_evenness, f32x16::splat(simd, -1.0));
+        let evenness = best_evenness.reduce_max();
+        let cut = best_evenness.simd_eq(evenness).select(best_cut, i32x16::splat(simd, i32::MAX)).reduce_min();
+        (Score { gain: gain.into(), evenness }, cut as usize)
+    }
+
+    #[inline(always)]
+    fn least_positives(&self) -> i32 {
+        i32::from(self.settings.criterion == Criterion::Poisson)
+    }
+
+    #[inline(always)]
+    fn score<S: Simd, const LOGS: bool, const CLASSES: bool>(&self, simd: S, sums: &[[i32; LANES]]) -> (f32x16<S>, f32x16<S>) {
+        let totals = self.totals;
+        let mut left = i32x16::load_array_ref(simd, &sums[0]);
+        if CLASSES {
+            for class in &sums[1..] {
+                left += i32x16::load_array_ref(simd, class);
+            }
+        }
+        let sides: [f32x16<S>; 2] = [left.to_float(), (i32x16::splat(simd, totals.weight) - left).to_float()];
+        let per_weight = 1.0 / totals.weight as f32;
+        let mut gain = f32x16::splat(simd, 0.0);
+        let first = usize::from(!CLASSES);
+        for (left, &total) in sums[first..].iter().zip(&totals.sums[first..sums.len()]) {
+            let left = i32x16::load_array_ref(simd, left);
+            let right = i32x16::splat(simd, total) - left;
+            let contrast = left.to_float::<f32x16<S>>() * sides[1] - right.to_float::<f32x16<S>>() * sides[0];
+            let excess = contrast * per_weight;
+            gain += if !LOGS {
+                contrast * contrast
+            } else if CLASSES {
+                deviance(sides, total as f32 * per_weight, excess)
+            } else if self.settings.criterion == Criterion::Poisson {
+                deviance(sides, (totals.mean * totals.target_scale / totals.weight_scale) as f32, excess)
+            } else {
+                deviance(sides, total as f32 * per_weight, excess)
+                    + deviance(sides, (totals.weight - total) as f32 * per_weight, -excess)
+            };
+        }
+        let evenness = sides[0] * sides[1];
+        (if LOGS { gain } else { gain / evenness }, evenness)
+    }
+}
+
+/// Σ S·ln(S/E) − (S − E) over two sides of the given weights, where the left has `excess` more than the mean predicts.
+#[inline(always)]
+fn deviance<S: Simd>(sides: [f32x16<S>; 2], mean: f32, excess: f32x16<S>) -> f32x16<S> {
+    side_deviance(sides[0] * mean, excess) + side_deviance(sides[1] * mean, -excess)
+}
+
+/// S·ln(S/E) − (S − E), from plain arithmetic so that every CPU gets the same bits.
+///
+/// With N = E·2^k the nearest such number to S, and u = (S − N)/(S + N), ln(S/E) = k·ln 2 + 2(u + u³/3 + u⁵/5 + …).
+/// The first term of the series is folded into −(S − E) by hand, which keeps a small excess accurate.
+#[inline(always)]
+fn side_deviance<S: Simd>(expected: f32x16<S>, excess: f32x16<S>) -> f32x16<S> {
+    let sum = (expected + excess).max(expected * 1e-12);
+    let octaves = (sum.bitcast::<i32x16<S>>() - expected.bitcast::<i32x16<S>>() + (1 << 22)) >> 23;
+    let near: f32x16<S> = (expected.bitcast::<i32x16<S>>() + (octaves << 23)).bitcast();
+    let difference = octaves.simd_eq(0).select(excess, sum - near);
+    let u = difference / (sum + near);
+    let square = u * u;
+    let tail = ((square * (2.0 / 7.0) + 2.0 / 5.0) * square + 2.0 / 3.0) * square * u;
+    sum * (octaves.to_float::<f32x16<S>>() * std::f32::consts::LN_2 + tail) + (expected - near) + difference * u
+}
