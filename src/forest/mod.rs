@@ -8,6 +8,7 @@ mod walk;
 use serde::{Deserialize, Serialize};
 
 pub use predict::Predictions;
+pub(crate) use predict::{median, variance};
 pub use tree::{ClassWeight, Leaf, LevelOrder, Node, Split, Tree};
 pub use walk::{Block, RowSet};
 

@@ -12,9 +12,22 @@ pub struct Predictions {
     pub values: Vec<f64>,
     /// For classification, how many values each row has.
     pub classes: Option<usize>,
+    /// For regression, the standard deviation of each row's value among the trees.
+    pub spreads: Vec<f64>,
 }
 
 impl Predictions {
+    /// No rows yet.
+    pub fn empty(classes: Option<usize>) -> Self {
+        Self { values: Vec::new(), classes, spreads: Vec::new() }
+    }
+
+    /// Adds the rows of `more`.
+    pub fn append(&mut self, more: &Self) {
+        self.values.extend(&more.values);
+        self.spreads.extend(&more.spreads);
+    }
+
     /// Each row's number, or its probabilities.
     pub fn rows(&self) -> std::slice::ChunksExact<'_, f64> {
         self.values.chunks_exact(self.classes.unwrap_or(1))
@@ -66,44 +79,77 @@ impl Forest {
 
     /// Predicts the given rows, in parallel.
     pub fn predict_rows(&self, features: &Features, rows: Range<usize>) -> Predictions {
-        let blocks = Block::map(features, rows, &self.trees, |block| match self.combine {
-            Combine::Median => self.medians(block),
-            Combine::Mean | Combine::Majority => self.means(block),
-        });
-        Predictions { values: blocks.concat(), classes: self.classes }
+        let mut predictions = Predictions::empty(self.classes);
+        for block in Block::map(features, rows, &self.trees, |block| self.predict_block(block)) {
+            predictions.append(&block);
+        }
+        predictions
     }
 
-    fn means(&self, mut block: Block) -> Vec<f64> {
-        let width = self.classes.unwrap_or(1);
-        let mut sums = vec![0.0; block.rows().len() * width];
-        // Numbers are summed as distances from the first tree's, so trees that agree give exactly their value.
-        let mut origins = vec![0.0; block.rows().len()];
-        for (index, tree) in self.trees.iter().enumerate() {
-            let sets_origin = index == 0 && self.classes.is_none();
+    /// The leaf that each of `rows` reaches, for each tree.
+    pub fn leaves(&self, features: &Features, rows: Range<usize>) -> Vec<Vec<u32>> {
+        let mut leaves = vec![Vec::with_capacity(rows.len()); self.trees.len()];
+        let walk_all = |mut block: Block| {
+            let mut found = Vec::with_capacity(block.rows().len() * self.trees.len());
+            self.trees.iter().for_each(|tree| block.walk(tree, None, |_, leaf| found.push(leaf as u32)));
+            found
+        };
+        for block in Block::map(features, rows, &self.trees, walk_all) {
+            let by_tree = block.chunks_exact(block.len() / self.trees.len());
+            leaves.iter_mut().zip(by_tree).for_each(|(leaves, found)| leaves.extend(found));
+        }
+        leaves
+    }
+
+    fn predict_block(&self, block: Block) -> Predictions {
+        let mut predictions = Predictions::empty(self.classes);
+        match self.classes {
+            Some(classes) => predictions.values = self.shares(block, classes),
+            None => (predictions.values, predictions.spreads) = self.numbers(block),
+        }
+        predictions
+    }
+
+    fn shares(&self, mut block: Block, classes: usize) -> Vec<f64> {
+        let mut sums = vec![0.0; block.rows().len() * classes];
+        for tree in &self.trees {
             block.walk(tree, None, |row, leaf| {
-                self.combine.outputs(tree.leaf(leaf), |output, value| {
-                    if sets_origin {
-                        origins[row] = value;
-                    }
-                    sums[row * width + output] += value - origins[row];
-                });
+                self.combine.outputs(tree.leaf(leaf), |class, share| sums[row * classes + class] += share);
             });
         }
-        for (sums, origin) in sums.chunks_exact_mut(width).zip(origins) {
-            sums.iter_mut().for_each(|sum| *sum = origin + *sum / self.trees.len() as f64);
-        }
+        sums.iter_mut().for_each(|sum| *sum /= self.trees.len() as f64);
         sums
     }
 
-    fn medians(&self, mut block: Block) -> Vec<f64> {
-        let mut answers = vec![0.0; block.rows().len() * self.trees.len()];
+    /// Values are summed as distances from the first tree's, so trees that agree give exactly their value.
+    fn numbers(&self, mut block: Block) -> (Vec<f64>, Vec<f64>) {
+        let trees = self.trees.len();
+        let kept_per_row = if self.combine == Combine::Median { trees } else { 0 };
+        let mut kept = vec![0.0; block.rows().len() * kept_per_row];
+        let mut moments = vec![[0.0; 3]; block.rows().len()];
         for (index, tree) in self.trees.iter().enumerate() {
             block.walk(tree, None, |row, leaf| {
-                self.combine.outputs(tree.leaf(leaf), |_, value| answers[row * self.trees.len() + index] = value);
+                let Leaf::Number { value, .. } = tree.leaf(leaf) else { return };
+                let [origin, sum, squares] = &mut moments[row];
+                *origin = if index == 0 { value } else { *origin };
+                *sum += value - *origin;
+                *squares += (value - *origin) * (value - *origin);
+                if kept_per_row > 0 {
+                    kept[row * trees + index] = value;
+                }
             });
         }
-        answers.chunks_exact_mut(self.trees.len()).map(median).collect()
+        let spreads = moments.iter().map(|[_, sum, squares]| variance(sum * sum, *squares, trees).sqrt()).collect();
+        match self.combine {
+            Combine::Median => (kept.chunks_exact_mut(trees).map(median).collect(), spreads),
+            _ => (moments.iter().map(|[origin, sum, _]| origin + sum / trees as f64).collect(), spreads),
+        }
     }
+}
+
+/// The unbiased variance of `count` values, from the square of their sum and the sum of their squares; 0 for one value.
+pub(crate) fn variance(squared_sum: f64, squares: f64, count: usize) -> f64 {
+    ((squares - squared_sum / count as f64) / (count.max(2) - 1) as f64).max(0.0)
 }
 
 /// The middle value, or the mean of the middle two.

@@ -1,6 +1,8 @@
 //! The rows that each tree learns from. A bag is a count per row, and depends only on the seed and the tree's number,
 //! so it can be drawn again instead of stored.
 
+use std::collections::HashMap;
+
 use super::{Purpose, Random, Sampling, Settings};
 use crate::dataset::Dataset;
 use crate::forest::RowSet;
@@ -8,7 +10,8 @@ use crate::forest::RowSet;
 /// Draws the bag of any tree of a forest.
 pub struct Bags<'a> {
     settings: &'a Settings,
-    groups: Option<&'a [u32]>,
+    /// Each row's group, renumbered without gaps.
+    groups: Option<Vec<u32>>,
     /// How many rows, or groups, there are to draw.
     units: usize,
     /// For balanced bags, the rows of each class that has any.
@@ -17,9 +20,14 @@ pub struct Bags<'a> {
 
 impl<'a> Bags<'a> {
     /// The bags that `settings` draw from `dataset`.
-    pub fn new(dataset: &'a Dataset, settings: &'a Settings) -> Self {
-        let groups = dataset.groups.as_deref();
-        let units = groups.map_or(dataset.rows(), |groups| groups.iter().max().map_or(0, |&last| last as usize + 1));
+    pub fn new(dataset: &Dataset, settings: &'a Settings) -> Self {
+        let mut numbers = HashMap::new();
+        let renumber = |group: &u32| {
+            let next = numbers.len() as u32;
+            *numbers.entry(*group).or_insert(next)
+        };
+        let groups: Option<Vec<u32>> = dataset.groups.as_ref().map(|groups| groups.iter().map(renumber).collect());
+        let units = if groups.is_some() { numbers.len() } else { dataset.rows() };
         let mut class_rows = Vec::new();
         if settings.balance {
             class_rows.resize(dataset.target.classes.unwrap_or(0), Vec::new());
@@ -43,7 +51,7 @@ impl<'a> Bags<'a> {
                 }
             }
         }
-        match self.groups {
+        match &self.groups {
             Some(groups) => groups.iter().map(|&group| counts[group as usize]).collect(),
             None => counts,
         }

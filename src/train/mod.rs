@@ -2,6 +2,7 @@
 
 mod bag;
 mod draft;
+pub mod folds;
 mod grow;
 mod levels;
 mod random;
@@ -156,10 +157,7 @@ fn check(dataset: &Dataset) -> Result<(), &'static str> {
     require(
         dataset.weights.iter().flatten().all(|weight| *weight > 0.0 && weight.is_finite()),
         "weights must be positive and finite",
-    )?;
-    let mut group_has_rows = vec![false; dataset.groups.iter().flatten().max().map_or(0, |&last| last as usize + 1)];
-    dataset.groups.iter().flatten().for_each(|&group| group_has_rows[group as usize] = true);
-    require(!group_has_rows.contains(&false), "groups must be numbered from 0 without gaps")
+    )
 }
 
 fn are_indices(values: &[f64], count: usize) -> bool {

@@ -91,7 +91,7 @@ pub enum Sampling {
 
 /// A number of features, given outright or as a function of how many there are.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[serde(into = "String", try_from = "String")]
 pub enum FeatureCount {
     /// The square root.
     Sqrt,
@@ -102,10 +102,8 @@ pub enum FeatureCount {
     /// All of them.
     All,
     /// This many.
-    #[serde(untagged)]
     Count(usize),
     /// This share.
-    #[serde(untagged)]
     Fraction(f64),
 }
 
@@ -226,14 +224,53 @@ impl FeatureCount {
 
     fn check(self, flag: &str, features: usize) -> Result<(), Error> {
         match self {
-            Self::Count(count) if !(1..=features).contains(&count) => Err(Error::Settings(format!(
-                "{flag} is {count}, but must be from 1 to {features}, the features to choose from"
-            ))),
+            Self::Count(0) => Err(Error::Settings(format!("{flag} must be at least 1"))),
+            Self::Count(count) if count > features => {
+                Err(Error::Settings(format!("{flag} is {count}, but the features to choose from are only {features}")))
+            }
             Self::Fraction(share) if !(share > 0.0 && share <= 1.0) => {
                 Err(Error::Settings(format!("{flag} is {share}, but a fraction must be above 0 and at most 1.0")))
             }
             _ => Ok(()),
         }
+    }
+}
+
+impl FromStr for FeatureCount {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let named =
+            [Self::Sqrt, Self::Third, Self::Log2, Self::All].into_iter().find(|named| named.to_string() == text);
+        let number = || text.parse().map(Self::Count).or_else(|_| text.parse().map(Self::Fraction)).ok();
+        named
+            .or_else(number)
+            .ok_or_else(|| "use sqrt, third, log2, all, a count such as 3, or a fraction such as 0.5".to_owned())
+    }
+}
+
+impl fmt::Display for FeatureCount {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Count(count) => write!(f, "{count}"),
+            // The decimal point tells 1.0, all of them, from 1.
+            Self::Fraction(share) => write!(f, "{share:?}"),
+            named => f.write_str(&format!("{named:?}").to_lowercase()),
+        }
+    }
+}
+
+impl From<FeatureCount> for String {
+    fn from(count: FeatureCount) -> Self {
+        count.to_string()
+    }
+}
+
+impl TryFrom<String> for FeatureCount {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        text.parse()
     }
 }
 
@@ -244,11 +281,7 @@ macro_rules! spelled_as_in_json {
             type Err = String;
 
             fn from_str(text: &str) -> Result<Self, String> {
-                let json = match (text.parse::<u64>(), text.parse::<f64>()) {
-                    (Ok(count), _) => count.into(),
-                    (_, Ok(share)) => share.into(),
-                    _ => serde_json::Value::from(text.to_lowercase().replace('-', "_")),
-                };
+                let json = text.to_lowercase().replace('-', "_").into();
                 serde_json::from_value(json).map_err(|_| format!("use {}", $choices))
             }
         }
@@ -264,6 +297,5 @@ macro_rules! spelled_as_in_json {
 spelled_as_in_json!(
     Criterion: "gini, entropy, mse, mae, poisson or friedman_mse",
     Splitter: "fast, exact or random",
-    Sampling: "bootstrap, subsample or none",
-    FeatureCount: "sqrt, third, log2, all, a count such as 3, or a fraction such as 0.5"
+    Sampling: "bootstrap, subsample or none"
 );

@@ -1,0 +1,150 @@
+//! An evaluation for people: the scores, the confusion matrix, and for a rare class the tables that help to act on it.
+
+use rforest::metrics::{ClassScores, Confusion, NumberScores, Scores};
+use rforest::model::Evaluation;
+use rforest::table::quoted;
+
+use super::confusion_text;
+use super::terminal::{Grid, bold, short};
+use super::words::{count, figure, percent, score};
+
+/// Below this share of the rows a class is rare, and accuracy says little about it.
+const RARE_SHARE: f64 = 0.15;
+const THRESHOLDS: [f64; 9] = [0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9];
+const RELIABILITY_EDGES: [f64; 9] = [0.0, 0.01, 0.05, 0.1, 0.2, 0.4, 0.6, 0.8, 1.0];
+
+/// The scores of the named evaluations side by side, and the details of the first.
+pub fn describe(columns: &[(&str, &Evaluation)], thresholds: bool) -> String {
+    let main = columns[0].1;
+    let rare = rare_class(main);
+    let mut grid = Grid::new(1, ["Score"].into_iter().chain(columns.iter().map(|column| column.0)));
+    let lines: Vec<_> = columns.iter().map(|(_, evaluation)| score_lines(evaluation, rare)).collect();
+    for (index, (label, _)) in lines[0].iter().enumerate() {
+        grid.row([label].into_iter().chain(lines.iter().map(|lines| &lines[index].1)));
+    }
+
+    let mut sections = vec![grid.text()];
+    if let Scores::Classification(scores) = &main.scores {
+        if let (Some(class), Some(threshold)) = (main.positive, main.threshold) {
+            sections.insert(
+                0,
+                super::terminal::safe(&format!(
+                    "Predicting {} from probability {threshold} up.",
+                    quoted(&main.classes[class])
+                )) + "\n",
+            );
+        }
+        sections.push(confusion_text::matrix(&scores.confusion, &main.classes));
+        sections.push(confusion_text::per_class(&scores.confusion, &main.classes));
+        if let Some(class) = main.positive.filter(|_| (thresholds || rare.is_some()) && !scores.histograms.is_empty()) {
+            sections.push(threshold_table(scores, class, &main.classes[class]));
+            sections.push(reliability_table(scores, class, &main.classes[class]));
+        }
+    }
+    sections.join("\n")
+}
+
+/// What matters about a rare class, in one line.
+pub fn rare_class_line(evaluation: &Evaluation) -> Option<String> {
+    let (class, Scores::Classification(scores)) = (rare_class(evaluation)?, &evaluation.scores) else { return None };
+    let own = scores.confusion.per_class()[class];
+    let (name, average) = (quoted(&evaluation.classes[class]), score(scores.average_precision(Some(class))));
+    Some(format!(
+        "{name} is rare: average precision {average}, recall {}, precision {}",
+        percent(own.recall),
+        percent(own.precision)
+    ))
+}
+
+fn rare_class(evaluation: &Evaluation) -> Option<usize> {
+    let Scores::Classification(ClassScores { confusion, .. }) = &evaluation.scores else { return None };
+    evaluation
+        .positive
+        .filter(|&class| (confusion.per_class()[class].support as f64) < RARE_SHARE * confusion.rows() as f64)
+}
+
+fn score_lines(evaluation: &Evaluation, rare: Option<usize>) -> Vec<(String, String)> {
+    let owned = |(label, value): (&str, String)| (label.to_owned(), value);
+    let mut lines = Vec::new();
+    match &evaluation.scores {
+        Scores::Regression(scores) => lines.extend(number_lines(scores).map(owned)),
+        Scores::Classification(scores) => {
+            let of = evaluation.positive.map_or("(mean over classes)".to_owned(), |class| {
+                format!("of {}", quoted(&short(&evaluation.classes[class])))
+            });
+            let average_precision =
+                (format!("Average precision {of}"), score(scores.average_precision(evaluation.positive)));
+            if let Some(own) = rare.map(|class| scores.confusion.per_class()[class]) {
+                lines.extend([
+                    average_precision.clone(),
+                    (format!("Recall {of}"), percent(own.recall)),
+                    (format!("Precision {of}"), percent(own.precision)),
+                ]);
+            }
+            lines.extend(label_lines(&scores.confusion).map(owned));
+            lines.extend([("Log loss", score(scores.log_loss)), ("Brier score", score(scores.brier))].map(owned));
+            lines.push((format!("ROC AUC {of}"), score(scores.roc_auc(evaluation.positive))));
+            lines.extend(rare.is_none().then_some(average_precision));
+        }
+    }
+    if let Some(coverage) = evaluation.coverage {
+        let (kind, width) =
+            if evaluation.classes.is_empty() { ("Intervals", "Mean width") } else { ("Sets", "Mean classes per set") };
+        lines.extend([
+            (format!("{kind} that hold the truth"), percent(coverage.coverage)),
+            owned((width, figure(coverage.mean_width))),
+        ]);
+    }
+    lines
+}
+
+fn number_lines(scores: &NumberScores) -> [(&str, String); 4] {
+    [
+        ("RMSE", figure(scores.rmse)),
+        ("RMSE of always guessing the mean", figure(scores.baseline_rmse)),
+        ("MAE", figure(scores.mae)),
+        ("R²", score(scores.r2)),
+    ]
+}
+
+fn label_lines(confusion: &Confusion) -> [(&str, String); 6] {
+    let [low, high] = confusion.accuracy_interval().map(percent);
+    [
+        ("Accuracy", percent(confusion.accuracy())),
+        ("  95% interval", format!("{low} to {high}")),
+        ("Error", percent(confusion.error())),
+        ("Error of always guessing", percent(confusion.baseline().1)),
+        ("Balanced accuracy", percent(confusion.balanced_accuracy())),
+        ("Kappa", score(confusion.kappa())),
+    ]
+}
+
+fn threshold_table(scores: &ClassScores, class: usize, name: &str) -> String {
+    let mut grid = Grid::new(0, ["Threshold", "Flagged", "Missed", "Precision", "Recall", "F1"]);
+    for threshold in THRESHOLDS {
+        let confusion = scores.histograms[class].confusion_at(class, threshold);
+        let (own, missed) = (confusion.per_class()[class], confusion.matrix()[class][1 - class]);
+        grid.row([
+            format!("{threshold:.2}"),
+            count(own.predicted),
+            count(missed),
+            percent(own.precision),
+            percent(own.recall),
+            score(own.f1),
+        ]);
+    }
+    format!("{}\n{}", bold(&format!("What each --threshold would do for {}", quoted(name))), grid.text())
+}
+
+fn reliability_table(scores: &ClassScores, class: usize, name: &str) -> String {
+    let mut grid = Grid::new(1, ["Probability", "Rows", "Mean predicted", "Came true"]);
+    for band in scores.histograms[class].reliability(&RELIABILITY_EDGES) {
+        grid.row([
+            format!("{:.2} to {:.2}", band.from, band.to),
+            count(band.rows),
+            percent(band.predicted),
+            percent(band.observed),
+        ]);
+    }
+    format!("{}\n{}", bold(&format!("Reliability of the probabilities of {}", quoted(name))), grid.text())
+}

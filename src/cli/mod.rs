@@ -1,0 +1,131 @@
+//! The command line: a file per command, and the pieces that commands share.
+
+mod ask_flags;
+mod confusion_text;
+mod csv_out;
+mod eval;
+mod evaluation_text;
+mod model_file;
+mod output;
+mod predict;
+mod prediction_rows;
+mod progress;
+mod reading;
+mod terminal;
+mod train;
+mod training_flags;
+mod words;
+
+use std::ffi::OsString;
+use std::io;
+
+use anyhow::Result;
+use clap::{Args, Parser, Subcommand};
+use rforest::{dataset, model, simd};
+
+use terminal::Terminal;
+
+const MOST_THREADS: usize = 4096;
+
+/// Train a random forest on a table, predict with it, and see how good it is
+#[derive(Parser)]
+#[command(
+    name = "rf",
+    version,
+    arg_required_else_help = true,
+    max_term_width = 100,
+    after_help = "\
+Examples:
+  rf train data.csv --target Class     Train, print the out-of-bag error, write model.json
+  rf predict model.json test.csv       Print a prediction for each row
+  rf eval                              Show the confusion matrix and scores of model.json"
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    general: General,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Train(train::Train),
+    Predict(predict::Predict),
+    Eval(eval::Eval),
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "General", next_display_order = 900)]
+struct General {
+    /// Print the result as JSON
+    #[arg(long, global = true)]
+    json: bool,
+    /// Print no notes or progress
+    #[arg(long, short, global = true)]
+    quiet: bool,
+    /// Threads to use; never changes a result [default: all cores, as is -1]
+    #[arg(long, alias = "n-jobs", global = true, value_name = "N", allow_negative_numbers = true, value_parser = parse_threads)]
+    threads: Option<usize>,
+}
+
+/// A mistake in the command line that only shows once it has been parsed.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+struct Usage(String);
+
+/// Runs the program, and returns its exit status.
+pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    let Cli { command, general } = match Cli::try_parse_from(arguments) {
+        Ok(cli) => cli,
+        Err(error) => {
+            error.print().ok();
+            return error.exit_code() as u8;
+        }
+    };
+    let terminal = Terminal { json: general.json, quiet: general.quiet };
+    match start(general.threads).and_then(|()| command.run(terminal)) {
+        Ok(()) => 0,
+        Err(error) if is_closed_pipe(&error) => 0,
+        Err(error) => {
+            terminal.error(format_args!("{error:#}"));
+            if is_usage(&error) { 2 } else { 1 }
+        }
+    }
+}
+
+impl Command {
+    fn run(self, terminal: Terminal) -> Result<()> {
+        match self {
+            Self::Train(command) => command.run(terminal),
+            Self::Predict(command) => command.run(terminal),
+            Self::Eval(command) => command.run(terminal),
+        }
+    }
+}
+
+fn start(threads: Option<usize>) -> Result<()> {
+    if std::env::var_os("RF_SIMD").is_some_and(|cap| !cap.is_empty() && !simd::CAPS.iter().any(|known| cap == *known)) {
+        return Err(Usage(format!("RF_SIMD must be {}, or unset", simd::CAPS.join(" or "))).into());
+    }
+    Ok(rayon::ThreadPoolBuilder::new().num_threads(threads.unwrap_or(0)).build_global()?)
+}
+
+/// 0 is how rayon spells "all cores".
+fn parse_threads(text: &str) -> Result<usize, String> {
+    match text.parse() {
+        Ok(threads @ 1..=MOST_THREADS) => Ok(threads),
+        _ if text == "-1" => Ok(0),
+        _ => Err(format!("use 1 to {MOST_THREADS}, or -1 for all cores")),
+    }
+}
+
+fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+}
+
+fn is_usage(error: &anyhow::Error) -> bool {
+    error.is::<Usage>()
+        || error.is::<model::AskError>()
+        || matches!(error.downcast_ref(), Some(rforest::train::Error::Settings(_)))
+        || error.downcast_ref().is_some_and(dataset::Error::is_usage)
+}

@@ -1,0 +1,74 @@
+//! Progress bars. They appear only on a terminal, and leave nothing behind.
+
+use std::ops::ControlFlow;
+use std::sync::Once;
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use rforest::forest::Tree;
+use rforest::model::{Model, Recipe};
+
+use super::terminal::Terminal;
+use super::words;
+
+/// A forest with this many nodes is worth a word about its size.
+const LARGE_NODES: usize = 5_000_000;
+
+/// A bar that counts up to `total` things of the kind `noun`, or just counts if the total is unknown.
+pub fn bar(terminal: Terminal, doing: &str, total: Option<usize>, noun: &str) -> ProgressBar {
+    let template = match total {
+        Some(_) => format!("{doing} [{{bar:30}}] {{human_pos}} of {{human_len}} {noun}, {{eta}} left"),
+        None => format!("{doing}: {{human_pos}} {noun}, {{elapsed}}"),
+    };
+    let bar = shown(terminal, &template);
+    total.into_iter().for_each(|total| bar.set_length(total as u64));
+    bar
+}
+
+/// Runs `job`, which cannot count its steps, under a line that says what it is.
+pub fn during<T>(terminal: Terminal, doing: &str, job: impl FnOnce() -> T) -> T {
+    let _line = shown(terminal, &format!("{doing} {{spinner}} {{elapsed}}"));
+    job()
+}
+
+fn shown(terminal: Terminal, template: &str) -> ProgressBar {
+    if !terminal.shows_progress() {
+        return ProgressBar::hidden();
+    }
+    let style = ProgressStyle::with_template(template).expect("the templates above are valid").progress_chars("=> ");
+    let bar = ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear);
+    bar.enable_steady_tick(std::time::Duration::from_millis(100));
+    bar
+}
+
+/// Follows the growing of one forest, and says early how large a big one will be.
+pub struct Growth {
+    terminal: Terminal,
+    bar: ProgressBar,
+    trees: Option<usize>,
+    first_tree: Once,
+}
+
+impl Growth {
+    pub fn new(terminal: Terminal, recipe: &Recipe) -> Self {
+        let trees = (!recipe.auto_trees).then_some(recipe.settings.trees);
+        Self { terminal, bar: bar(terminal, "Growing", trees, "trees"), trees, first_tree: Once::new() }
+    }
+
+    pub fn watch(&self, tree: &Tree) -> ControlFlow<()> {
+        self.first_tree.call_once(|| {
+            if let Some(trees) =
+                self.trees.filter(|trees| trees * tree.node_count() >= LARGE_NODES && !self.terminal.quiet)
+            {
+                // Two digits, since one tree says no more.
+                let size = (trees * Model::json_size(tree)) as u64;
+                let unit = 10u64.pow(size.ilog10() - 1);
+                let size = words::bytes((size + unit / 2) / unit * unit).replace(".00", "");
+                let note =
+                    format!("The model is heading for about {size}. --min-leaf 5 or fewer --trees would shrink it.");
+                self.bar.suspend(|| self.terminal.note(note));
+            }
+        });
+        self.bar.inc(1);
+        ControlFlow::Continue(())
+    }
+}

@@ -1,0 +1,141 @@
+//! Everything that reaches the user's screen. Results go to standard output, the rest to standard error.
+//!
+//! Text from a file may hold escape sequences or line ends, so it passes through [`safe`] on its way out.
+
+use std::fmt::{Display, Write as _};
+use std::io::{self, IsTerminal, Write};
+
+use anstyle::{AnsiColor, Style};
+use anyhow::{Context, Result};
+use comfy_table::{CellAlignment, Table, presets};
+use serde::Serialize;
+
+/// The width to fit when the output is not a terminal.
+const PLAIN_WIDTH: usize = 160;
+
+#[derive(Clone, Copy)]
+pub struct Terminal {
+    pub json: bool,
+    pub quiet: bool,
+}
+
+impl Terminal {
+    pub fn note(self, note: impl Display) {
+        if !self.quiet {
+            tell("note", AnsiColor::Cyan, note);
+        }
+    }
+
+    pub fn notes(self, notes: impl IntoIterator<Item = impl Display>) {
+        notes.into_iter().for_each(|note| self.note(note));
+    }
+
+    pub fn error(self, error: impl Display) {
+        tell("error", AnsiColor::Red, error);
+    }
+
+    pub fn shows_progress(self) -> bool {
+        !self.quiet && io::stderr().is_terminal()
+    }
+
+    /// Prints a command's result: `value` as JSON, or else the text.
+    pub fn result(self, value: &impl Serialize, text: impl FnOnce() -> String) -> Result<()> {
+        self.result_to(&mut anstream::stdout(), value, text)
+    }
+
+    pub fn result_to(self, out: &mut dyn Write, value: &impl Serialize, text: impl FnOnce() -> String) -> Result<()> {
+        let text = if self.json { serde_json::to_string(value)? } else { text() };
+        writeln!(out, "{}", text.trim_end()).and_then(|()| out.flush()).context("cannot write to standard output")
+    }
+}
+
+fn tell(kind: &str, colour: AnsiColor, message: impl Display) {
+    let style = colour.on_default().bold();
+    // There is nowhere left to report a failure to write to standard error.
+    writeln!(anstream::stderr(), "{style}{kind}:{style:#} {}", safe(&message.to_string())).ok();
+}
+
+/// The text with control characters, and those that reverse the direction of writing, spelled out.
+pub fn safe(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for character in text.chars() {
+        if character.is_control() || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}') {
+            shown.extend(character.escape_default());
+        } else {
+            shown.push(character);
+        }
+    }
+    shown
+}
+
+/// A user's name for something, cut to a length that keeps a table readable.
+pub fn short(text: &str) -> String {
+    match text.char_indices().nth(32) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}
+
+pub fn bold(text: &str) -> String {
+    let style = Style::new().bold();
+    format!("{style}{}{style:#}", safe(text))
+}
+
+pub fn width() -> usize {
+    terminal_size::terminal_size_of(io::stdout()).map_or(PLAIN_WIDTH, |(width, _)| width.0.into())
+}
+
+/// Lines of a bold label and its text.
+pub fn facts(facts: &[(impl AsRef<str>, String)]) -> String {
+    let width = facts.iter().map(|(label, _)| label.as_ref().len()).max().unwrap_or(0);
+    facts.iter().fold(String::new(), |mut lines, (label, text)| {
+        writeln!(lines, "{}  {}", bold(&format!("{:width$}", label.as_ref())), safe(text)).ok();
+        lines
+    })
+}
+
+/// A table without borders, under a bold first row.
+pub struct Grid {
+    table: Table,
+    text_columns: usize,
+}
+
+impl Grid {
+    /// The first `text_columns` columns are set to the left, and the others to the right.
+    pub fn new(text_columns: usize, header: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        let mut grid = Self { table: Table::new(), text_columns };
+        grid.table.load_style(presets::NOTHING);
+        grid.row(header);
+        grid
+    }
+
+    pub fn row(&mut self, cells: impl IntoIterator<Item = impl AsRef<str>>) {
+        self.table.add_row(cells.into_iter().map(|cell| safe(cell.as_ref())));
+    }
+
+    /// How wide each column is with no gap between them.
+    pub fn column_widths(&self) -> Vec<usize> {
+        self.table.column_max_content_widths().into_iter().map(usize::from).collect()
+    }
+
+    pub fn width(&self, gap: usize) -> usize {
+        self.column_widths().iter().map(|width| width + gap).sum::<usize>() - gap
+    }
+
+    pub fn text(self) -> String {
+        self.text_with_gap(2)
+    }
+
+    pub fn text_with_gap(mut self, gap: usize) -> String {
+        for (index, column) in self.table.column_iter_mut().enumerate() {
+            column.set_padding((if index == 0 { 0 } else { gap as u16 }, 0));
+            column.set_cell_alignment(if index < self.text_columns {
+                CellAlignment::Left
+            } else {
+                CellAlignment::Right
+            });
+        }
+        let line = |(index, line): (usize, String)| if index == 0 { bold(line.trim_end()) } else { line.trim_end().to_owned() } + "\n";
+        self.table.lines().enumerate().map(line).collect()
+    }
+}

@@ -1,0 +1,224 @@
+//! The flags of every command that trains, and how they become a table and a recipe.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+use clap::{Args, ValueEnum};
+use rforest::dataset::{self, Dataset, Loaded, Roles, Task};
+use rforest::forest::Combine;
+use rforest::model::{ClassWeights, Recipe};
+use rforest::read::Source;
+use rforest::train::{Criterion, FeatureCount, Sampling, Settings, Splitter};
+
+use super::reading::ReadingFlags;
+use super::terminal::Terminal;
+use super::{Usage, progress};
+
+#[derive(Args)]
+pub struct TrainingFlags {
+    /// The table: a file, several with the same columns, or - for standard input
+    #[arg(value_name = "DATA", required = true)]
+    pub data: Vec<PathBuf>,
+    /// The column to predict
+    #[arg(long, short, value_name = "COLUMN")]
+    target: String,
+    /// classification or regression [default: inferred from the target]
+    #[arg(long, value_parser = parse_task)]
+    task: Option<Task>,
+    #[command(flatten)]
+    columns: ColumnFlags,
+    #[command(flatten)]
+    pub forest: ForestFlags,
+    #[command(flatten)]
+    reading: ReadingFlags,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Columns (lists are comma-separated, or repeat the flag)")]
+struct ColumnFlags {
+    /// Leave these columns out
+    #[arg(long, value_name = "COLUMNS")]
+    ignore: Vec<String>,
+    /// Use only these columns
+    #[arg(long, value_name = "COLUMNS")]
+    features: Vec<String>,
+    /// Use these columns although they look like IDs
+    #[arg(long = "use", value_name = "COLUMNS")]
+    use_anyway: Vec<String>,
+    /// Treat these columns as categories although they hold numbers
+    #[arg(long, value_name = "COLUMNS")]
+    categorical: Vec<String>,
+    /// How much each row counts in splits and leaves; rows of weight 0 are dropped
+    #[arg(long, value_name = "COLUMN")]
+    weight: Option<String>,
+    /// Keep rows with the same value here together, in or out of bags, holdouts and folds
+    #[arg(long, value_name = "COLUMN")]
+    group: Option<String>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Forest", allow_negative_numbers = true)]
+pub struct ForestFlags {
+    /// How many trees, or auto to grow until more would not help [default: 5,000,000 / rows, within 100 to 500]
+    #[arg(long, aliases = ["n-estimators", "ntree"], value_name = "N", value_parser = parse_trees)]
+    pub trees: Option<Trees>,
+    /// Features tried per split: sqrt, third, log2, all, a count, or a fraction such as 0.5 [default: sqrt; third for regression]
+    #[arg(long, alias = "mtry", value_name = "N")]
+    pub max_features: Option<FeatureCount>,
+    /// gini or entropy for classes; mse, mae, poisson or friedman_mse for numbers [default: gini, mse]
+    #[arg(long, value_name = "NAME")]
+    pub criterion: Option<Criterion>,
+    /// fast; exact tries every threshold; random gives extremely randomised trees [default: fast]
+    #[arg(long, value_name = "NAME")]
+    pub splitter: Option<Splitter>,
+    /// Fewest distinct rows in a node that is split [default: 2; 5 for regression]
+    #[arg(long, alias = "min-samples-split", value_name = "N")]
+    pub min_split: Option<usize>,
+    /// Fewest distinct rows in a leaf [default: 1]
+    #[arg(long, alias = "min-samples-leaf", value_name = "N")]
+    pub min_leaf: Option<usize>,
+    /// Most splits from the root to a leaf [default: no limit]
+    #[arg(long, value_name = "N")]
+    pub max_depth: Option<usize>,
+    /// Most leaves in a tree, which then grows best split first [default: no limit]
+    #[arg(long, alias = "max-leaf-nodes", value_name = "N")]
+    pub max_leaves: Option<usize>,
+    /// Least fall in the tree's mean impurity for which a split is made [default: 0]
+    #[arg(long, alias = "min-impurity-decrease", value_name = "GAIN")]
+    pub min_gain: Option<f64>,
+    /// bootstrap; subsample draws without replacement; none gives every tree all rows [default: bootstrap]
+    #[arg(long, value_name = "NAME")]
+    pub sampling: Option<Sampling>,
+    /// Rows drawn per tree, as a share of all [default: 1; 0.632 for subsample]
+    #[arg(long, value_name = "SHARE")]
+    pub sample_fraction: Option<f64>,
+    /// Features that one tree may use (random subspace); values as --max-features [default: all]
+    #[arg(long, value_name = "N")]
+    pub tree_features: Option<FeatureCount>,
+    /// How trees choose a class: by their mean probability, or by majority [default: soft]
+    #[arg(long)]
+    vote: Option<Vote>,
+    /// How trees' numbers are combined [default: mean]
+    #[arg(long)]
+    aggregate: Option<Aggregate>,
+    /// The same seed gives the same model on any machine
+    #[arg(long, alias = "random-state", value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// Weigh classes in splits and leaves: balanced, or a list such as fraud=20,ok=1
+    #[arg(long, value_name = "WEIGHTS", allow_hyphen_values = true, help_heading = "Rare classes")]
+    class_weight: Option<ClassWeights>,
+    /// Give each tree as many rows of every class as the rarest has; probabilities stay true to the real shares
+    #[arg(long, help_heading = "Rare classes")]
+    balance: bool,
+    /// Fit the probabilities to the out-of-bag predictions
+    #[arg(long, help_heading = "Rare classes")]
+    calibrate: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Trees {
+    Auto,
+    Count(usize),
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Vote {
+    Soft,
+    Hard,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Aggregate {
+    Mean,
+    Median,
+}
+
+impl TrainingFlags {
+    /// Reads the table and prints its notes. `order` names a column to sort the rows by.
+    pub fn load(&self, terminal: Terminal, order: Option<&str>) -> Result<Loaded> {
+        let task = self.task.or(self.forest.criterion.map(Criterion::task));
+        self.forest.check_early(task)?;
+        let ColumnFlags { ignore, features, use_anyway, categorical, weight, group } = &self.columns;
+        let roles = Roles {
+            target: self.target.clone(),
+            task,
+            ignore: ignore.clone(),
+            features: features.clone(),
+            use_anyway: use_anyway.clone(),
+            categorical: categorical.clone(),
+            weight: weight.clone(),
+            group: group.clone(),
+            order: order.map(str::to_owned),
+        };
+        let sources: Vec<Source> = self.data.iter().map(Source::new).collect();
+        let loaded =
+            progress::during(terminal, "Reading", || dataset::load(&sources, &self.reading.options(), &roles))?;
+        terminal.notes(&loaded.notes);
+        Ok(loaded)
+    }
+}
+
+impl ForestFlags {
+    /// The recipe that these flags give for `dataset`.
+    pub fn recipe(&self, dataset: &Dataset) -> Recipe {
+        Recipe {
+            auto_trees: self.trees == Some(Trees::Auto),
+            class_weights: self.class_weight.clone(),
+            calibrate: self.calibrate,
+            ..Recipe::new(self.settings(dataset.target.task(), dataset.rows()))
+        }
+    }
+
+    /// Reports the mistakes that no table could put right, before a large one is read.
+    fn check_early(&self, task: Option<Task>) -> Result<()> {
+        let median = self.aggregate == Some(Aggregate::Median);
+        if median && self.vote == Some(Vote::Hard) {
+            bail!(Usage(
+                "--vote hard is for classification and --aggregate median for regression; choose one".to_owned()
+            ));
+        }
+        let task = task.unwrap_or(if median { Task::Regression } else { Task::Classification });
+        Ok(self.settings(task, 1).check(task, usize::MAX)?)
+    }
+
+    fn settings(&self, task: Task, rows: usize) -> Settings {
+        let default = Settings::new(task, rows);
+        let sampling = self.sampling.unwrap_or(default.sampling);
+        Settings {
+            trees: if let Some(Trees::Count(trees)) = self.trees { trees } else { default.trees },
+            max_features: self.max_features.unwrap_or(default.max_features),
+            tree_features: self.tree_features.unwrap_or(default.tree_features),
+            criterion: self.criterion.unwrap_or(default.criterion),
+            splitter: self.splitter.unwrap_or(default.splitter),
+            min_split: self.min_split.unwrap_or(default.min_split),
+            min_leaf: self.min_leaf.unwrap_or(default.min_leaf),
+            max_depth: self.max_depth,
+            max_leaves: self.max_leaves,
+            min_gain: self.min_gain.unwrap_or(default.min_gain),
+            sampling,
+            sample_fraction: self.sample_fraction.unwrap_or(sampling.default_fraction()),
+            balance: self.balance,
+            combine: match (self.vote, self.aggregate) {
+                (Some(Vote::Hard), _) => Combine::Majority,
+                (_, Some(Aggregate::Median)) => Combine::Median,
+                _ => Combine::Mean,
+            },
+            seed: self.seed,
+        }
+    }
+}
+
+fn parse_task(text: &str) -> Result<Task, &'static str> {
+    [Task::Classification, Task::Regression]
+        .into_iter()
+        .find(|task| task.to_string() == text)
+        .ok_or("use classification or regression")
+}
+
+fn parse_trees(text: &str) -> Result<Trees, &'static str> {
+    if text == "auto" {
+        Ok(Trees::Auto)
+    } else {
+        text.parse().map(Trees::Count).map_err(|_| "use a whole number, or auto")
+    }
+}

@@ -1,0 +1,94 @@
+//! Numbers as people like to read them.
+
+use rforest::metrics::Scores;
+use rforest::model::Evaluation;
+use rforest::table::quoted;
+
+/// What stands for a figure that is undefined.
+const UNDEFINED: &str = "n/a";
+
+/// 12,345
+pub fn count(number: impl TryInto<u64>) -> String {
+    indicatif::HumanCount(number.try_into().unwrap_or(u64::MAX)).to_string()
+}
+
+/// 1 row; 12,345 rows
+pub fn counted(number: impl TryInto<u64>, noun: &str) -> String {
+    match (count(number), noun) {
+        (one, _) if one == "1" => format!("1 {noun}"),
+        (many, "category") => format!("{many} categories"),
+        (many, "class") => format!("{many} classes"),
+        (many, "leaf") => format!("{many} leaves"),
+        (many, _) => format!("{many} {noun}s"),
+    }
+}
+
+/// 12.3%, with more digits where that would hide a difference from none or all.
+pub fn percent(share: impl Into<Option<f64>>) -> String {
+    let Some(share) = share.into() else { return UNDEFINED.to_owned() };
+    let margin = share.abs().min((1.0 - share).abs());
+    let decimals = if margin == 0.0 { 1 } else { (-margin.log10()).floor().clamp(1.0, 5.0) as usize };
+    format!("{:.decimals$}%", 100.0 * share)
+}
+
+/// 0.123, for a score of order 1.
+pub fn score(value: impl Into<Option<f64>>) -> String {
+    value.into().map_or(UNDEFINED.to_owned(), |value| format!("{value:.3}"))
+}
+
+/// Four significant digits, in the target's own units.
+pub fn figure(value: f64) -> String {
+    match value.abs() {
+        0.0 => "0".to_owned(),
+        size if !(1e-4..1e12).contains(&size) => format!("{value:.3e}"),
+        size if size >= 1000.0 => format!("{}{}", if value < 0.0 { "-" } else { "" }, count(size.round() as u64)),
+        size => format!("{value:.*}", (3.0 - size.log10().floor()) as usize),
+    }
+}
+
+pub fn bytes(size: u64) -> String {
+    indicatif::DecimalBytes(size).to_string()
+}
+
+pub fn seconds(seconds: f64) -> String {
+    if seconds < 1.0 { format!("{:.0} ms", (seconds * 1000.0).max(1.0)) } else { format!("{seconds:.1} s") }
+}
+
+/// The name of an evaluation's main figure, and that figure beside the baseline's.
+pub fn headline(evaluation: &Evaluation) -> (&'static str, String) {
+    match &evaluation.scores {
+        Scores::Classification(scores) => {
+            let (commonest, baseline) = scores.confusion.baseline();
+            let guess = quoted(&evaluation.classes[commonest]);
+            (
+                "error",
+                format!(
+                    "{}, against {} for always guessing {guess}",
+                    percent(scores.confusion.error()),
+                    percent(baseline)
+                ),
+            )
+        }
+        Scores::Regression(scores) => {
+            let (rmse, baseline) = (figure(scores.rmse), figure(scores.baseline_rmse));
+            ("RMSE", format!("{rmse}, against {baseline} for always guessing the mean (R² {})", score(scores.r2)))
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_small_share_never_reads_as_none_nor_a_large_one_as_all() {
+        let shown = [0.0, 0.00002, 0.004, 0.123, 0.9996, 1.0].map(percent);
+        assert_eq!(shown, ["0.0%", "0.0020%", "0.40%", "12.3%", "99.960%", "100.0%"]);
+    }
+
+    #[test]
+    fn figures_keep_four_digits_at_any_size() {
+        let shown = [0.0, 1e-10, 0.012345, 7.24159, -999.0, -47917.4, 2e15].map(figure);
+        assert_eq!(shown, ["0", "1.000e-10", "0.01235", "7.242", "-999.0", "-47,917", "2.000e15"]);
+    }
+}

@@ -1,0 +1,114 @@
+//! Maps a forest's vote shares to probabilities that match how often each class really occurs.
+//!
+//! The map is q_k ∝ exp(slope · ln(p_k + 0.01) + offset_k), fitted by maximum likelihood on OOB predictions. One number
+//! per class and one more cannot overfit, so OOB scores stay honest; and the mean probability of each class comes out
+//! at its real share. With two classes it is Platt's scaling, and keeps the rows in order.
+
+use serde::{Deserialize, Serialize};
+
+use crate::forest::Predictions;
+
+/// Keeps a share of zero from meaning "impossible".
+const SHARE_FLOOR: f64 = 0.01;
+/// The map stays rising even on pure noise, so that a threshold on votes is a threshold on probabilities.
+const LEAST_SLOPE: f64 = 0.01;
+const MOST_STEPS: usize = 100;
+
+/// A fitted map from vote shares to probabilities.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Calibration {
+    /// How much the votes are sharpened (above 1) or softened.
+    pub slope: f64,
+    /// How much each class is favoured.
+    pub offsets: Vec<f64>,
+}
+
+/// The loss at one calibration, with its gradient and the part of its curvature that Newton's step uses.
+struct Local {
+    loss: f64,
+    /// Gradient and curvature along the slope.
+    slope: [f64; 2],
+    /// For each offset: gradient, curvature, and curvature across it and the slope.
+    offsets: Vec<[f64; 3]>,
+}
+
+impl Calibration {
+    /// Fits the map to the OOB `shares` of rows whose classes are `actual`.
+    pub fn fit(shares: &Predictions, actual: &[f64]) -> Self {
+        let classes = shares.classes.unwrap_or(1);
+        let logs: Vec<f64> = shares.values.iter().map(|&share| log_share(share)).collect();
+        let mut fitted = Self { slope: 1.0, offsets: vec![0.0; classes] };
+        let mut here = fitted.examine(&logs, actual);
+        let mut length = 1.0;
+        for _ in 0..MOST_STEPS {
+            let next = fitted.step(&here, length);
+            let there = next.examine(&logs, actual);
+            let fall = here.loss - there.loss;
+            if fall >= 0.0 {
+                (fitted, here, length) = (next, there, 1.0);
+            } else {
+                length /= 4.0;
+            }
+            if fall.abs() <= 1e-7 * here.loss {
+                break;
+            }
+        }
+        fitted
+    }
+
+    /// Turns one row's vote shares into probabilities.
+    pub fn apply(&self, shares: &mut [f64]) {
+        shares.iter_mut().for_each(|share| *share = log_share(*share));
+        self.probabilities_from_logs(shares);
+    }
+
+    fn probabilities_from_logs(&self, values: &mut [f64]) {
+        values.iter_mut().zip(&self.offsets).for_each(|(value, offset)| *value = self.slope * *value + offset);
+        let largest = values.iter().copied().fold(f64::MIN, f64::max);
+        values.iter_mut().for_each(|value| *value = libm::exp(*value - largest));
+        let total: f64 = values.iter().sum();
+        values.iter_mut().for_each(|value| *value /= total);
+    }
+
+    fn examine(&self, logs: &[f64], actual: &[f64]) -> Local {
+        let classes = self.offsets.len();
+        // As if one row in all were mislabelled, so that perfect votes do not drive the slope to infinity.
+        let doubt = 1.0 / (actual.len() + 1) as f64;
+        let mut local = Local { loss: 0.0, slope: [0.0, 1e-9], offsets: vec![[0.0, 1e-9, 0.0]; classes] };
+        let mut probabilities = vec![0.0; classes];
+        for (logs, &actual) in logs.chunks_exact(classes).zip(actual) {
+            probabilities.copy_from_slice(logs);
+            self.probabilities_from_logs(&mut probabilities);
+            let mean_log: f64 = probabilities.iter().zip(logs).map(|(probability, log)| probability * log).sum();
+            for (class, (&probability, &log)) in probabilities.iter().zip(logs).enumerate() {
+                let truth = doubt / classes as f64 + if class == actual as usize { 1.0 - doubt } else { 0.0 };
+                local.loss -= truth * libm::log(probability.max(f64::MIN_POSITIVE));
+                local.slope[0] += (probability - truth) * log;
+                local.slope[1] += probability * (log - mean_log) * (log - mean_log);
+                let offset = &mut local.offsets[class];
+                offset[0] += probability - truth;
+                // Twice the diagonal bounds the curvature among the offsets, so no matrix needs solving.
+                offset[1] += 2.0 * probability * (1.0 - probability);
+                offset[2] += probability * (log - mean_log);
+            }
+        }
+        local
+    }
+
+    fn step(&self, local: &Local, length: f64) -> Self {
+        let [mut gradient, mut curvature] = local.slope;
+        for [offset_gradient, offset_curvature, across] in &local.offsets {
+            gradient -= across * offset_gradient / offset_curvature;
+            curvature -= across * across / offset_curvature;
+        }
+        let slope = (self.slope - length * gradient / curvature.max(1e-9)).max(LEAST_SLOPE);
+        let offset = |(offset, [gradient, curvature, across]): (&f64, &[f64; 3])| {
+            offset - (length * gradient + across * (slope - self.slope)) / curvature
+        };
+        Self { slope, offsets: self.offsets.iter().zip(&local.offsets).map(offset).collect() }
+    }
+}
+
+fn log_share(share: f64) -> f64 {
+    libm::log(share + SHARE_FLOOR)
+}

@@ -1,0 +1,117 @@
+//! Conformal intervals from OOB predictions.
+//!
+//! A row's *score* says how far the truth was from its prediction: the error divided by the trees' spread plus a floor,
+//! or one less the probability of the true class. An interval at level L holds everything that scores no more than the
+//! ⌈L(n + 1)⌉-th smallest OOB score. Only a fixed ladder of levels is kept, so the model does not grow with the rows.
+
+use serde::{Deserialize, Serialize};
+
+use crate::forest::Predictions;
+use crate::metrics::mean;
+
+/// The floor is this share of the mean OOB error. Less lets widths follow the row more, at the risk of noise.
+const FLOOR_SHARE: f64 = 0.25;
+
+/// The OOB scores at a ladder of levels.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Conformal {
+    /// For regression, what is added to the trees' spread.
+    pub floor: f64,
+    /// Rising: the level, the score that it allows, and the coverage and mean width that this has on OOB.
+    pub levels: Vec<[f64; 4]>,
+}
+
+/// The rule that makes intervals, or sets of classes, at one level.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Interval {
+    score: f64,
+    floor: f64,
+    /// How it fared on the OOB predictions.
+    pub oob: Coverage,
+}
+
+/// How intervals fared.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Coverage {
+    /// The share of rows whose interval or set held the truth.
+    pub coverage: f64,
+    /// The mean of upper − lower, or of the number of classes in a set.
+    pub mean_width: f64,
+}
+
+impl Conformal {
+    /// The highest level that is kept.
+    pub const HIGHEST_LEVEL: f64 = 0.999;
+
+    /// Learns from OOB predictions, the labels or numbers given for them, and the truth.
+    pub fn fit(predictions: &Predictions, points: &[f64], actual: &[f64]) -> Self {
+        let (mut scores, mut misses, mut extras) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut floor, mut mean_scale) = (0.0, 0.0);
+        if predictions.classes.is_some() {
+            for ((row, &label), &actual) in predictions.rows().zip(points).zip(actual) {
+                scores.push(1.0 - row[actual as usize]);
+                misses.extend((label != actual).then_some(1.0 - row[actual as usize]));
+                let others = row.iter().enumerate().filter(|&(class, &share)| class != label as usize && share > 0.0);
+                extras.extend(others.map(|(_, share)| 1.0 - share));
+            }
+        } else {
+            let errors = || points.iter().zip(actual).map(|(point, actual)| (point - actual).abs());
+            floor = (FLOOR_SHARE * mean(errors())).max(f64::MIN_POSITIVE);
+            scores.extend(errors().zip(&predictions.spreads).map(|(error, spread)| error / (spread + floor)));
+            mean_scale = floor + mean(predictions.spreads.iter().copied());
+        }
+        // Scores are not negative, so their bits sort as they do, and faster.
+        [&mut scores, &mut misses, &mut extras]
+            .into_iter()
+            .for_each(|list| list.sort_unstable_by_key(|score| score.to_bits()));
+
+        let rows = actual.len();
+        let at_level = |thousandths: usize| {
+            let score = scores[(thousandths * (rows + 1)).div_ceil(1000).min(rows) - 1];
+            let within = |list: &[f64]| list.partition_point(|&other| other <= score);
+            let (covered, width) = match predictions.classes {
+                Some(classes) if score >= 1.0 => (rows, classes as f64),
+                Some(_) => (rows - misses.len() + within(&misses), 1.0 + within(&extras) as f64 / rows as f64),
+                None => (within(&scores), 2.0 * score * mean_scale),
+            };
+            [thousandths as f64 / 1000.0, score, covered as f64 / rows as f64, width]
+        };
+        let ladder = (10..800).step_by(10).chain((800..990).step_by(5)).chain(990..1000);
+        Self { floor, levels: ladder.map(at_level).collect() }
+    }
+
+    /// The rule for the lowest kept level that is at least `level`.
+    pub fn at(&self, level: f64) -> Option<Interval> {
+        let &[_, score, coverage, mean_width] = self.levels.iter().find(|kept| kept[0] >= level)?;
+        Some(Interval { score, floor: self.floor, oob: Coverage { coverage, mean_width } })
+    }
+}
+
+impl Interval {
+    /// The lower and upper end around a predicted number.
+    pub fn bounds(&self, prediction: f64, spread: f64) -> [f64; 2] {
+        let reach = self.score * (spread + self.floor);
+        [prediction - reach, prediction + reach]
+    }
+
+    /// The set of classes for one row. It always holds the predicted `label`, so it is never empty.
+    pub fn classes(&self, probabilities: &[f64], label: usize) -> impl Iterator<Item = usize> {
+        (0..probabilities.len()).filter(move |&class| class == label || 1.0 - probabilities[class] <= self.score)
+    }
+
+    /// How the rule fares on labelled rows.
+    pub fn measure(&self, predictions: &Predictions, points: &[f64], actual: &[f64]) -> Coverage {
+        let outcome = |(row, values): (usize, &[f64])| match predictions.classes {
+            Some(_) => {
+                let set = || self.classes(values, points[row] as usize);
+                (set().any(|class| class == actual[row] as usize), set().count() as f64)
+            }
+            None => {
+                let [lower, upper] = self.bounds(points[row], predictions.spreads[row]);
+                ((lower..=upper).contains(&actual[row]), upper - lower)
+            }
+        };
+        let (covered, widths): (Vec<bool>, Vec<f64>) = predictions.rows().enumerate().map(outcome).unzip();
+        Coverage { coverage: mean(covered.into_iter().map(f64::from)), mean_width: mean(widths) }
+    }
+}

@@ -1,0 +1,12 @@
+//! What the rows that each tree left out can tell: honest predictions, calibrated probabilities and intervals.
+//! Quantiles are here too, as the other way to say how sure a prediction is.
+
+mod calibration;
+mod conformal;
+mod oob;
+mod quantiles;
+
+pub use calibration::Calibration;
+pub use conformal::{Conformal, Coverage, Interval};
+pub use oob::{Convergence, Oob, OobSums};
+pub use quantiles::QuantileForest;

@@ -1,0 +1,155 @@
+//! Out-of-bag (OOB) predictions: each row is predicted by the trees that never saw it.
+//!
+//! Sums are kept in fixed point, so that batches, threads and shards can add them in any order and get the same bits.
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::dataset::{Dataset, Target};
+use crate::forest::{Block, Combine, Forest, Predictions, RowSet, median, variance};
+use crate::metrics::mean;
+use crate::train::Bags;
+
+/// The bits of one tree's answer. The other 21 of an `i64` are headroom for a million trees.
+const FRACTION_BITS: i32 = 42;
+
+/// Running totals of the OOB answers for every training row.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct OobSums {
+    /// For each row, the sum of each class's share, or of the distance from the row's own target.
+    sums: Vec<i64>,
+    rows: Vec<RowSums>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+struct RowSums {
+    trees: u32,
+    squares: u128,
+    /// Every answer, when their median is wanted.
+    answers: Vec<f64>,
+}
+
+/// The OOB predictions of the rows that have one.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Oob {
+    /// For every training row, how many trees left it out. A row with none has no prediction.
+    pub trees: Vec<u32>,
+    /// The prediction of each row that has one.
+    pub predictions: Predictions,
+    /// The target of each row that has a prediction.
+    pub actual: Vec<f64>,
+    /// What more trees would gain. It takes rows that two trees left out.
+    pub convergence: Option<Convergence>,
+}
+
+/// The mean squared error, or Brier score, of B trees is `limit + variance / B`.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Convergence {
+    /// That of a forest without end.
+    pub limit: f64,
+    /// The mean variance between trees.
+    pub variance: f64,
+}
+
+impl Convergence {
+    /// The share by which endless trees would lower the loss (RMSE, or root Brier score) of `trees` trees.
+    pub fn remaining_gain(self, trees: usize) -> f64 {
+        let loss = self.limit + self.variance / trees as f64;
+        if loss > 0.0 { 1.0 - (self.limit / loss).sqrt() } else { 0.0 }
+    }
+}
+
+impl OobSums {
+    /// Totals of no trees.
+    pub fn new(target: &Target) -> Self {
+        let rows = target.values.len();
+        Self { sums: vec![0; rows * target.classes.unwrap_or(1)], rows: vec![RowSums::default(); rows] }
+    }
+
+    /// Adds the trees of `forest`, which are numbered from `first_tree` in `bags`.
+    pub fn add(&mut self, dataset: &Dataset, bags: &Bags, forest: &Forest, first_tree: usize) {
+        let numbers = first_tree..first_tree + forest.trees.len();
+        let left_out: Vec<RowSet> = numbers.into_par_iter().map(|tree| bags.left_out(tree)).collect();
+        let (target, scale) = (&dataset.target, scale_of(&dataset.target));
+        let width = target.classes.unwrap_or(1);
+        let size = Block::best_size(&dataset.features, dataset.rows(), &forest.trees);
+        let blocks = self.rows.par_chunks_mut(size).zip(self.sums.par_chunks_mut(size * width));
+        blocks.enumerate().for_each(|(index, (rows, sums))| {
+            let start = index * size;
+            let mut block = Block::new(&dataset.features, start..start + rows.len());
+            for (tree, left_out) in forest.trees.iter().zip(&left_out) {
+                block.walk(tree, Some(left_out), |row, leaf| {
+                    let totals = &mut rows[row];
+                    totals.trees += 1;
+                    forest.combine.outputs(tree.leaf(leaf), |output, value| {
+                        let units = ((value - origin(target, start + row)) * scale) as i64;
+                        sums[row * width + output] += units;
+                        totals.squares += (i128::from(units) * i128::from(units)) as u128;
+                        if forest.combine == Combine::Median {
+                            totals.answers.push(value);
+                        }
+                    });
+                });
+            }
+        });
+    }
+
+    /// The predictions so far; none if every tree saw every row.
+    pub fn finish(&self, target: &Target) -> Option<Oob> {
+        let (scale, width) = (scale_of(target), target.classes.unwrap_or(1));
+        let (mut predictions, mut actual) = (Predictions::empty(target.classes), Vec::new());
+        let (mut limits, mut variances) = (Vec::new(), Vec::new());
+        for (row, (totals, sums)) in self.rows.iter().zip(self.sums.chunks_exact(width)).enumerate() {
+            if totals.trees == 0 {
+                continue;
+            }
+            let (trees, start) = (f64::from(totals.trees), predictions.values.len());
+            if totals.answers.is_empty() {
+                // Shares are divided by their own total, which rounding may have left just short of the tree count.
+                let total = if target.classes.is_some() { sums.iter().sum::<i64>() as f64 } else { trees * scale };
+                predictions.values.extend(sums.iter().map(|&sum| origin(target, row) + sum as f64 / total));
+            } else {
+                predictions.values.push(median(&mut totals.answers.clone()));
+            }
+            actual.push(target.values[row]);
+
+            let squared_sum = sums.iter().map(|&sum| sum as f64 * sum as f64).sum();
+            let spread = variance(squared_sum, totals.squares as f64, totals.trees as usize).sqrt() / scale;
+            if target.classes.is_none() {
+                predictions.spreads.push(spread);
+            }
+            if totals.trees >= 2 {
+                let error = target.squared_error(row, &predictions.values[start..]);
+                limits.push(error - spread * spread / trees);
+                variances.push(spread * spread);
+            }
+        }
+        let convergence =
+            (!limits.is_empty()).then(|| Convergence { limit: mean(limits).max(0.0), variance: mean(variances) });
+        let trees = self.rows.iter().map(|row| row.trees).collect();
+        (!actual.is_empty()).then_some(Oob { trees, predictions, actual, convergence })
+    }
+}
+
+impl Target {
+    /// The squared error of a prediction for `row`; for probabilities, summed over the classes.
+    pub fn squared_error(&self, row: usize, prediction: &[f64]) -> f64 {
+        let actual = self.values[row];
+        let truth =
+            |output: usize| if self.classes.is_some() { f64::from(u8::from(output as f64 == actual)) } else { actual };
+        prediction.iter().enumerate().map(|(output, value)| (value - truth(output)) * (value - truth(output))).sum()
+    }
+}
+
+/// Numbers are measured from the row's own target, so trees that are exactly right leave exactly no error.
+#[inline(always)]
+fn origin(target: &Target, row: usize) -> f64 {
+    if target.classes.is_some() { 0.0 } else { target.values[row] }
+}
+
+/// A power of two that brings any answer's distance from its origin within the fraction bits.
+fn scale_of(target: &Target) -> f64 {
+    let extreme = |pick: fn(f64, f64) -> f64| target.values.iter().copied().reduce(pick).unwrap_or(0.0);
+    let range = if target.classes.is_some() { 1.0 } else { extreme(f64::max) - extreme(f64::min) };
+    libm::scalbn(1.0, (FRACTION_BITS - libm::frexp(range).1).min(1000))
+}

@@ -1,0 +1,110 @@
+//! Scores with the names and choices that give them meaning, and their JSON form.
+
+use serde::ser::{Serialize, SerializeMap, Serializer};
+
+use super::{Answers, Predictor};
+use crate::dataset::{Dataset, Schema};
+use crate::estimate::Coverage;
+use crate::forest::Predictions;
+use crate::metrics::{ClassScores, Histogram, NumberScores, PerClass, Scores};
+
+/// How well a model predicted a set of rows.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Evaluation {
+    /// The scores.
+    pub scores: Scores,
+    /// The classes' names; none for regression.
+    pub classes: Vec<String>,
+    /// With two classes, the one that counts as the event.
+    pub positive: Option<usize>,
+    /// The probability from which the label was the positive class, if one was asked for.
+    pub threshold: Option<f64>,
+    /// How intervals fared, if they were asked for.
+    pub coverage: Option<Coverage>,
+}
+
+impl Predictor<'_> {
+    /// Scores the model on at least one labelled row. `schema` names the dataset's classes.
+    pub fn evaluate(&self, dataset: &Dataset, schema: &Schema) -> Evaluation {
+        self.score(&self.predict(&dataset.features, 0..dataset.rows()), &dataset.target.values, schema)
+    }
+
+    /// Scores answers against the truth, whose classes `schema` names.
+    pub fn score(&self, Answers { points, predictions, .. }: &Answers, actual: &[f64], schema: &Schema) -> Evaluation {
+        let scores = score(predictions, points, actual, schema.classes().map(<[_]>::len));
+        let coverage = self.interval.map(|interval| interval.measure(predictions, points, actual));
+        let classes = schema.classes().unwrap_or_default().to_vec();
+        Evaluation { scores, classes, positive: self.positive, threshold: self.threshold, coverage }
+    }
+
+    /// The OOB scores that the model keeps. A threshold is taken to the nearest 0.001.
+    pub fn oob_evaluation(&self) -> Option<Evaluation> {
+        let mut scores = self.model.header.oob.as_ref()?.scores.clone();
+        if let (Scores::Classification(scores), Some(positive), Some(threshold)) =
+            (&mut scores, self.positive, self.threshold)
+        {
+            scores.confusion = scores.histograms[positive].confusion_at(positive, threshold);
+        }
+        Some(Evaluation {
+            scores,
+            classes: self.model.schema().classes().unwrap_or_default().to_vec(),
+            positive: self.positive,
+            threshold: self.threshold.map(Histogram::nearest_threshold),
+            coverage: self.interval.map(|interval| interval.oob),
+        })
+    }
+}
+
+pub(super) fn score(predictions: &Predictions, points: &[f64], actual: &[f64], classes: Option<usize>) -> Scores {
+    match classes {
+        Some(classes) => Scores::Classification(ClassScores::new(predictions, points, actual, classes)),
+        None => Scores::Regression(NumberScores::new(points, actual)),
+    }
+}
+
+impl Serialize for Evaluation {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        #[derive(serde::Serialize)]
+        struct Named<'a> {
+            class: &'a str,
+            #[serde(flatten)]
+            scores: PerClass,
+        }
+
+        let mut map = serializer.serialize_map(None)?;
+        map.serialize_entry("rows", &self.scores.rows())?;
+        match &self.scores {
+            Scores::Regression(scores) => {
+                map.serialize_entry("rmse", &scores.rmse)?;
+                map.serialize_entry("mae", &scores.mae)?;
+                map.serialize_entry("r2", &scores.r2)?;
+                map.serialize_entry("baseline_rmse", &scores.baseline_rmse)?;
+            }
+            Scores::Classification(scores) => {
+                let confusion = &scores.confusion;
+                map.serialize_entry("accuracy", &confusion.accuracy())?;
+                map.serialize_entry("error", &confusion.error())?;
+                map.serialize_entry("baseline_error", &confusion.baseline().1)?;
+                map.serialize_entry("accuracy_interval", &confusion.accuracy_interval())?;
+                map.serialize_entry("kappa", &confusion.kappa())?;
+                map.serialize_entry("balanced_accuracy", &confusion.balanced_accuracy())?;
+                map.serialize_entry("log_loss", &scores.log_loss)?;
+                map.serialize_entry("brier", &scores.brier)?;
+                map.serialize_entry("roc_auc", &scores.roc_auc(self.positive))?;
+                map.serialize_entry("average_precision", &scores.average_precision(self.positive))?;
+                map.serialize_entry("positive", &self.positive.map(|class| &self.classes[class]))?;
+                map.serialize_entry("threshold", &self.threshold)?;
+                map.serialize_entry("classes", &self.classes)?;
+                map.serialize_entry("confusion", &confusion.matrix())?;
+                let named =
+                    self.classes.iter().zip(confusion.per_class()).map(|(class, scores)| Named { class, scores });
+                map.serialize_entry("per_class", &named.collect::<Vec<_>>())?;
+            }
+        }
+        if let Some(Coverage { coverage, mean_width }) = &self.coverage {
+            map.serialize_entry("coverage", coverage)?;
+            map.serialize_entry("mean_width", mean_width)?;
+        }
+        map.end()
+    }
+}

@@ -1,0 +1,77 @@
+//! A trained model: the forest, with what it was trained on, how, and how well.
+
+mod answer;
+mod check;
+mod evaluation;
+mod fit;
+mod json;
+mod recipe;
+mod stored_tree;
+
+use serde::{Deserialize, Serialize};
+
+use crate::dataset::Schema;
+use crate::estimate::{Calibration, Conformal, Convergence, QuantileForest};
+use crate::forest::Forest;
+use crate::metrics::Scores;
+pub use answer::{Answers, Ask, AskError, Predictor, find_class};
+pub use evaluation::Evaluation;
+pub use fit::{OobRows, Trained};
+pub use json::{FORMAT_VERSION, LoadError};
+pub use recipe::{ClassWeights, Parts, Recipe};
+
+/// Everything needed to predict, and nothing about where or when it was trained.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Model {
+    /// What is known of the model, apart from its trees.
+    pub header: Header,
+    /// The trees.
+    pub forest: Forest,
+    /// The training targets in each leaf, if they were kept.
+    pub quantiles: Option<QuantileForest>,
+}
+
+/// The part of a model whose size does not depend on the number of trees or rows.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Header {
+    /// The columns, and how to read them.
+    pub schema: Schema,
+    /// How the forest was grown.
+    #[serde(rename = "settings")]
+    pub recipe: Recipe,
+    /// What it was grown on.
+    pub training: Training,
+    /// How it fared on the rows that each tree left out.
+    pub oob: Option<OobSummary>,
+    /// The map from vote shares to probabilities, if there is one.
+    pub calibration: Option<Calibration>,
+}
+
+/// What a model was grown on.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Training {
+    /// How many rows the trees could draw from.
+    pub rows: usize,
+    /// A hash of the table's values, by which the training file is recognised.
+    pub fingerprint: String,
+    /// For classification, how many of the rows each class has.
+    pub class_rows: Vec<usize>,
+}
+
+/// What the OOB predictions showed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct OobSummary {
+    /// Their scores.
+    pub scores: Scores,
+    /// What more trees would gain.
+    pub convergence: Option<Convergence>,
+    /// What intervals need.
+    pub conformal: Conformal,
+}
+
+impl Model {
+    /// The columns, and how to read them.
+    pub fn schema(&self) -> &Schema {
+        &self.header.schema
+    }
+}

@@ -1,0 +1,186 @@
+//! How a model is made from a table: the forest's settings, and the steps before and after growing it.
+
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use crate::dataset::{Dataset, Schema, Task};
+use crate::train::{Error, Sampling, Settings, folds};
+
+/// Everything that decides which model a table gives.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Recipe {
+    /// How the trees are grown.
+    #[serde(flatten)]
+    pub settings: Settings,
+    /// Whether to grow until more trees would not help. A trained model's `settings.trees` is the count reached.
+    pub auto_trees: bool,
+    /// What each class's rows weigh, on top of their own weights.
+    pub class_weights: Option<ClassWeights>,
+    /// The share of the rows to set aside and score.
+    pub holdout: Option<f64>,
+    /// Whether to make OOB predictions.
+    pub oob: bool,
+    /// Whether to calibrate probabilities on the OOB predictions. Balanced bags always are.
+    pub calibrate: bool,
+    /// Whether to keep the training targets, for quantiles.
+    pub quantile_forest: bool,
+}
+
+/// What each class's rows weigh.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ClassWeights {
+    /// In inverse proportion to the class's size, so that all classes weigh the same.
+    Balanced,
+    /// By name. A class that is not named weighs 1.
+    Named(Vec<(String, f64)>),
+}
+
+/// A table divided as a recipe says.
+#[derive(Clone, Debug)]
+pub struct Parts {
+    /// The rows to grow trees on, with class weights applied.
+    pub training: Dataset,
+    /// Which of the table's rows those are.
+    pub training_rows: Vec<u32>,
+    /// The rows set aside.
+    pub holdout: Option<Dataset>,
+}
+
+impl Recipe {
+    /// Grows a forest with `settings`, scores it on OOB, and does nothing else.
+    pub fn new(settings: Settings) -> Self {
+        Self {
+            settings,
+            auto_trees: false,
+            class_weights: None,
+            holdout: None,
+            oob: true,
+            calibrate: false,
+            quantile_forest: false,
+        }
+    }
+
+    /// Whether there will be OOB predictions to make.
+    pub fn has_oob(&self) -> bool {
+        self.oob && self.settings.sampling != Sampling::None
+    }
+
+    /// Checks that the steps make sense together, for this task and number of features.
+    pub fn check(&self, task: Task, features: usize) -> Result<(), Error> {
+        self.settings.check(task, features)?;
+        let refuse = |problem: String| Err(Error::Settings(problem));
+        if self.holdout.is_some_and(|share| !(share > 0.0 && share < 1.0)) {
+            return refuse("--holdout must be a share between 0 and 1, such as 0.2".to_owned());
+        }
+        let for_one_task = [
+            ("--calibrate", self.calibrate, Task::Classification),
+            ("--class-weight", self.class_weights.is_some(), Task::Classification),
+            ("--quantile-forest", self.quantile_forest, Task::Regression),
+        ];
+        if let Some((flag, _, needed)) = for_one_task.iter().find(|&&(_, used, needed)| used && needed != task) {
+            return refuse(format!("{flag} is for {needed}, not {task}"));
+        }
+        let needs_oob =
+            [("--calibrate", self.calibrate), ("--balance", self.settings.balance), ("--trees auto", self.auto_trees)];
+        if let Some((flag, _)) = needs_oob.iter().find(|&&(_, used)| used && !self.has_oob()) {
+            let other = if self.oob { "--sampling none" } else { "--no-oob" };
+            return refuse(format!("{flag} works from out-of-bag predictions, so it cannot be combined with {other}"));
+        }
+        if self.settings.balance && self.class_weights.is_some() {
+            return refuse("--balance and --class-weight would each make up for the rare class; choose one".to_owned());
+        }
+        Ok(())
+    }
+
+    /// Drops classes of weight zero, sets the holdout aside, and applies the class weights.
+    pub fn divide(&self, dataset: &Dataset, schema: &Schema) -> Result<Parts, Error> {
+        let named = match &self.class_weights {
+            Some(ClassWeights::Named(named)) => Some(weights_by_class(named, schema)?),
+            _ => None,
+        };
+        let mut rows: Vec<u32> = (0..dataset.rows() as u32).collect();
+        if let Some(weights) = &named {
+            rows.retain(|&row| weights[dataset.target.values[row as usize] as usize] > 0.0);
+        }
+        let subset = |rows: &[u32]| if rows.len() == dataset.rows() { dataset.clone() } else { dataset.take(rows) };
+
+        let mut holdout = None;
+        if let Some(share) = self.holdout {
+            let mut parts = folds::deal(&subset(&rows), &[1.0 - share, share], self.settings.seed).into_iter();
+            let aside: Vec<u32>;
+            (rows, aside) = rows.iter().partition(|_| parts.next() == Some(0));
+            if rows.is_empty() || aside.is_empty() {
+                let units = if dataset.groups.is_some() { "groups" } else { "rows" };
+                return Err(Error::Data(format!(
+                    "there are too few {units} to set {share} of them aside with --holdout"
+                )));
+            }
+            holdout = Some(dataset.take(&aside));
+        }
+
+        let mut training = subset(&rows);
+        let balanced = (self.class_weights == Some(ClassWeights::Balanced)).then(|| balancing_weights(&training));
+        if let Some(by_class) = named.or(balanced) {
+            let weights = training.weights.get_or_insert_with(|| vec![1.0; rows.len()]);
+            weights
+                .iter_mut()
+                .zip(&training.target.values)
+                .for_each(|(weight, &class)| *weight *= by_class[class as usize]);
+        }
+        Ok(Parts { training, training_rows: rows, holdout })
+    }
+}
+
+fn weights_by_class(named: &[(String, f64)], schema: &Schema) -> Result<Vec<f64>, Error> {
+    let mut weights = vec![1.0; schema.classes().map_or(0, <[_]>::len)];
+    for (name, weight) in named {
+        weights[super::answer::find_class(schema, name)
+            .map_err(|problem| Error::Settings(format!("--class-weight: {problem}")))?] = *weight;
+    }
+    Ok(weights)
+}
+
+fn balancing_weights(dataset: &Dataset) -> Vec<f64> {
+    let mut totals = vec![0.0; dataset.target.classes.unwrap_or(0)];
+    for (row, &class) in dataset.target.values.iter().enumerate() {
+        totals[class as usize] += dataset.weights.as_ref().map_or(1.0, |weights| weights[row]);
+    }
+    let even_share = totals.iter().sum::<f64>() / totals.iter().filter(|&&total| total > 0.0).count() as f64;
+    totals.iter().map(|total| even_share / total).collect()
+}
+
+impl FromStr for ClassWeights {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        if text == "balanced" {
+            return Ok(Self::Balanced);
+        }
+        // A label may hold commas and equals signs, so a pair ends only where a number follows the last sign.
+        let (mut named, mut start) = (Vec::new(), 0);
+        for end in text.match_indices(',').map(|(at, _)| at).chain([text.len()]) {
+            let pair = text[start..end].rsplit_once('=');
+            if let Some((name, Ok(weight))) = pair.map(|(name, weight)| (name, weight.trim().parse::<f64>())) {
+                named.push((name.trim().to_owned(), weight));
+                start = end + 1;
+            }
+        }
+        if start <= text.len() || !named.iter().all(|(_, weight)| *weight >= 0.0 && weight.is_finite()) {
+            return Err("use balanced, or classes with weights of 0 or more, such as fraud=20,ok=1".to_owned());
+        }
+        Ok(Self::Named(named))
+    }
+}
+
+impl std::fmt::Display for ClassWeights {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Balanced => f.write_str("balanced"),
+            Self::Named(named) => f.write_str(
+                &named.iter().map(|(name, weight)| format!("{name}={weight}")).collect::<Vec<_>>().join(","),
+            ),
+        }
+    }
+}
