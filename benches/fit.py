@@ -88,7 +88,9 @@ def compare(results: dict[Workload, dict[str, Result]], ours: str, peers: list[s
         print_row(title, *times, f"{us.loss:.4g}", f"{peer.loss:.4g}", f"{us.megabytes:.0f}", f"{peer.megabytes:.0f}")
     ratios = [peer.seconds / us.seconds for _, us, peer in rows]
     losses = geometric_mean(us.loss / peer.loss for _, us, peer in rows)
-    print(f"\nGeometric mean {geometric_mean(ratios):.1f}x, worst {min(ratios):.1f}x, at {losses:.3f} of the peer's loss.")
+    print(
+        f"\nGeometric mean {geometric_mean(ratios):.1f}x, worst {min(ratios):.1f}x, at {losses:.3f} of the peer's loss."
+    )
 
 
 def installed_peers() -> list[str]:

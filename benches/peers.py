@@ -46,7 +46,9 @@ def like_scikit_learn(module: str, workload: Workload, x: Array, y: Array, **ext
 def fru(workload: Workload, x: Array, y: Array) -> Prepared:
     import polars as pl
 
-    model = estimator_class("pyfru", workload)(trees=workload.trees, tries=workload.max_features, seed=1, threads=THREADS)
+    model = estimator_class("pyfru", workload)(
+        trees=workload.trees, tries=workload.max_features, seed=1, threads=THREADS
+    )
     labels = pl.Enum([str(label) for label in range(int(y.max()) + 1)]) if workload.classes else None
     target = pl.Series(y).cast(pl.String).cast(labels) if labels else pl.Series(y.astype(np.float64))
 
@@ -54,7 +56,9 @@ def fru(workload: Workload, x: Array, y: Array) -> Prepared:
         return pl.DataFrame(matrix.astype(np.float64), orient="row")
 
     def predict(_: Any, test: Array) -> Array:
-        return np.asarray(model.predict(frame(test), votes=True) / workload.trees if labels else model.predict(frame(test)))
+        return np.asarray(
+            model.predict(frame(test), votes=True) / workload.trees if labels else model.predict(frame(test))
+        )
 
     return partial(model.fit, frame(x), target), predict
 

@@ -96,7 +96,9 @@ def prepare(folder: Path | None, names: list[str]) -> list[Workload]:
     makers: dict[Workload, Callable[[], Matrices]] = {}
     for name, table in (read_index(folder) if folder else {}).items():
         if name in SUITE_TREES or name in names:
-            makers[Workload(name, SUITE_TREES.get(name, 64), table.task == "classification")] = partial(from_table, table)
+            makers[Workload(name, SUITE_TREES.get(name, 64), table.task == "classification")] = partial(
+                from_table, table
+            )
     if FASHION.exists():
         makers[Workload("fashion", 16, classes=True)] = fashion
     else:

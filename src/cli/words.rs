@@ -26,8 +26,9 @@ pub fn counted(number: impl TryInto<u64>, noun: &str) -> String {
 /// 12.3%, with more digits where that would hide a difference from none or all.
 pub fn percent(share: impl Into<Option<f64>>) -> String {
     let Some(share) = share.into() else { return UNDEFINED.to_owned() };
-    let margin = share.abs().min((1.0 - share).abs());
-    let decimals = if margin == 0.0 { 1 } else { (-margin.log10()).floor().clamp(1.0, 5.0) as usize };
+    let (small, margin) = (share.abs() < 0.01, share.abs().min((1.0 - share).abs()));
+    let needs_more = margin > 0.0 && (small || margin < 0.0005);
+    let decimals = if needs_more { ((-margin.log10()).floor() as usize - usize::from(!small)).min(5) } else { 1 };
     format!("{:.decimals$}%", 100.0 * share)
 }
 
@@ -83,7 +84,7 @@ mod tests {
     #[test]
     fn a_small_share_never_reads_as_none_nor_a_large_one_as_all() {
         let shown = [0.0, 0.00002, 0.004, 0.123, 0.9996, 1.0].map(percent);
-        assert_eq!(shown, ["0.0%", "0.0020%", "0.40%", "12.3%", "99.960%", "100.0%"]);
+        assert_eq!(shown, ["0.0%", "0.0020%", "0.40%", "12.3%", "99.96%", "100.0%"]);
     }
 
     #[test]

@@ -45,7 +45,7 @@ impl Grower {
         counts: &[u16],
     ) -> Tree {
         let mut random = Random::new(settings.seed, Purpose::Growth, number);
-        let mut view = TreeView::new(trainer, settings, counts);
+        let view = TreeView::new(trainer, settings, counts);
         let features = trainer.dataset.features.len();
         self.search.features.start_tree(features, settings.feature_counts(features).0, &mut random);
         self.draft.clear();
@@ -58,15 +58,15 @@ impl Grower {
         };
         let root = Open { index: 0, rows, depth: 0, constants: 0 };
         match settings.max_leaves {
-            None => self.grow_depth_first(simd, &mut view, root, &mut random),
-            Some(leaves) => self.grow_best_first(simd, &mut view, root, leaves, &mut random),
+            None => self.grow_depth_first(simd, &view, root, &mut random),
+            Some(leaves) => self.grow_best_first(simd, &view, root, leaves, &mut random),
         }
         self.draft.finish(view, features)
     }
 
     /// Smaller children go first, so at most log₂ n nodes wait and their lists hold 2n rows in all.
     #[simd]
-    fn grow_depth_first<S: Simd>(&mut self, simd: S, view: &mut TreeView, root: Open, random: &mut Random) {
+    fn grow_depth_first<S: Simd>(&mut self, simd: S, view: &TreeView, root: Open, random: &mut Random) {
         let mut waiting = vec![root];
         while let Some(node) = waiting.last_mut() {
             if let Some(choice) = self.choose(simd, view, node, random) {
@@ -82,14 +82,7 @@ impl Grower {
 
     /// Constants are not remembered here: branches take turns, and would disturb each other's.
     #[simd]
-    fn grow_best_first<S: Simd>(
-        &mut self,
-        simd: S,
-        view: &mut TreeView,
-        root: Open,
-        leaves: usize,
-        random: &mut Random,
-    ) {
+    fn grow_best_first<S: Simd>(&mut self, simd: S, view: &TreeView, root: Open, leaves: usize, random: &mut Random) {
         let mut candidates: Vec<Option<(Open, Choice)>> = Vec::new();
         // The bits of a gain sort as the gain does. Of equal gains, the earlier candidate goes first.
         let mut by_gain = BinaryHeap::new();
@@ -119,7 +112,7 @@ impl Grower {
 
     /// The split to make at `node`, unless a limit forbids it.
     #[inline(always)]
-    fn choose<S: Simd>(&mut self, simd: S, view: &mut TreeView, node: &Open, random: &mut Random) -> Option<Choice> {
+    fn choose<S: Simd>(&mut self, simd: S, view: &TreeView, node: &Open, random: &mut Random) -> Option<Choice> {
         let settings = view.settings;
         let (least, most) = node.rows.extremes();
         let too_small = node.rows.len < settings.min_split.max(settings.min_leaf.saturating_mul(2));

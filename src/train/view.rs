@@ -1,5 +1,7 @@
 //! The data as one tree sees it: weighted by its bag, and with each category in the tree's own order.
 
+use std::cell::OnceCell;
+
 use fearless_simd::Simd;
 
 use super::levels::order_levels;
@@ -17,7 +19,7 @@ pub struct TreeView<'a> {
     pub weights: Vec<f32>,
     /// For each category that has been tried, how its ranks were rearranged. Ordering waits for the first use, because
     /// a tree on a wide table tries few of the features.
-    reorderings: Vec<Option<Box<Reordering>>>,
+    reorderings: Vec<OnceCell<Option<Box<Reordering>>>>,
 }
 
 struct Reordering {
@@ -43,7 +45,9 @@ impl<'a> TreeView<'a> {
             settings,
             features_per_split: settings.feature_counts(features).1,
             whole_weights: trainer.whole_weights && fits(),
-            reorderings: (0..if trainer.needs_order.contains(&true) { features } else { 0 }).map(|_| None).collect(),
+            reorderings: (0..if trainer.needs_order.contains(&true) { features } else { 0 })
+                .map(|_| OnceCell::new())
+                .collect(),
             weights,
         }
     }
@@ -57,7 +61,7 @@ impl<'a> TreeView<'a> {
     /// The value of each rank of a feature that has been gathered.
     #[inline(always)]
     pub fn values(&self, feature: usize) -> &[f64] {
-        match self.reorderings.get(feature) {
+        match self.reorderings.get(feature).and_then(OnceCell::get) {
             Some(Some(reordering)) => &reordering.values,
             _ => &self.trainer.ranked.columns[feature].values,
         }
@@ -65,11 +69,12 @@ impl<'a> TreeView<'a> {
 
     /// Copies the ranks that `feature` has for `rows` into `out`.
     #[inline(always)]
-    pub fn gather<S: Simd>(&mut self, simd: S, feature: usize, rows: &[[u32; LANES]], out: &mut [[i32; LANES]]) {
+    pub fn gather<S: Simd>(&self, simd: S, feature: usize, rows: &[[u32; LANES]], out: &mut [[i32; LANES]]) {
         self.trainer.ranked.gather(simd, feature, rows, out);
-        if self.trainer.needs_order[feature] {
-            let reordering =
-                self.reorderings[feature].get_or_insert_with(|| reorder(self.trainer, &self.weights, feature));
+        if self.trainer.needs_order[feature]
+            && let Some(reordering) =
+                self.reorderings[feature].get_or_init(|| reorder(self.trainer, &self.weights, feature))
+        {
             for rank in out.as_flattened_mut() {
                 *rank = reordering.ranks[*rank as usize];
             }
@@ -79,23 +84,21 @@ impl<'a> TreeView<'a> {
     /// The order of each category for which `is_used` holds.
     pub fn into_orders(self, is_used: impl Fn(usize) -> bool) -> Vec<LevelOrder> {
         let used = self.reorderings.into_iter().enumerate().filter(|&(feature, _)| is_used(feature));
-        used.filter_map(|(feature, reordering)| Some(LevelOrder { feature, levels: reordering?.levels })).collect()
+        used.filter_map(|(feature, reordering)| Some(LevelOrder { feature, levels: reordering.into_inner()??.levels }))
+            .collect()
     }
 }
 
 #[cold]
-fn reorder(trainer: &Trainer, weights: &[f32], feature: usize) -> Box<Reordering> {
+fn reorder(trainer: &Trainer, weights: &[f32], feature: usize) -> Option<Box<Reordering>> {
     let column = &trainer.ranked.columns[feature];
-    let order = order_levels(column, weights, &trainer.ranked.targets, trainer.dataset.target.classes.is_some());
+    let order = order_levels(column, weights, &trainer.ranked.targets, trainer.dataset.target.classes.is_some())?;
     let mut values = Vec::from_iter(column.has_missing().then_some(f64::NAN));
     let mut ranks = vec![0; column.values.len()];
     for (place, &rank) in order.iter().enumerate() {
         ranks[rank as usize] = values.len() as i32;
         values.push(place as f64);
     }
-    Box::new(Reordering {
-        ranks,
-        values,
-        levels: order.iter().map(|&rank| column.values[rank as usize] as u32).collect(),
-    })
+    let levels = order.iter().map(|&rank| column.values[rank as usize] as u32).collect();
+    Some(Box::new(Reordering { ranks, values, levels }))
 }

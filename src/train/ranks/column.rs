@@ -119,10 +119,10 @@ fn pack(values: Vec<f64>, ranks: impl ExactSizeIterator<Item = u32>) -> RankedCo
         }
         (bytes, WIDTH)
     }
-    let (bytes, width) = match values.len() {
-        ..=0x100 => write::<1>(ranks),
-        ..=0x1_0000 => write::<2>(ranks),
-        ..=0x100_0000 => write::<3>(ranks),
+    let (bytes, width) = match (values.len() - 1).max(1).ilog2() / 8 {
+        0 => write::<1>(ranks),
+        1 => write::<2>(ranks),
+        2 => write::<3>(ranks),
         _ => write::<4>(ranks),
     };
     RankedColumn { bytes, width, values }

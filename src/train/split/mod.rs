@@ -102,7 +102,7 @@ pub struct Search {
 impl Search {
     /// The best split of `rows`, whose targets are not all equal; none if every feature is constant or no cut is allowed.
     #[simd]
-    pub fn find<S: Simd>(&mut self, simd: S, view: &mut TreeView, rows: &Rows, random: &mut Random) -> Option<Choice> {
+    pub fn find<S: Simd>(&mut self, simd: S, view: &TreeView, rows: &Rows, random: &mut Random) -> Option<Choice> {
         let settings = view.settings;
         self.amounts.measure(simd, rows, settings, view.whole_weights, &mut self.totals);
         if settings.criterion == Criterion::Mae {

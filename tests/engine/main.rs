@@ -1,0 +1,9 @@
+//! The forest, tested through the library against slow and obvious twins, and against rules that must always hold.
+
+mod estimates;
+mod generated;
+mod invariances;
+mod limits;
+mod oracle;
+mod scores;
+mod splits;

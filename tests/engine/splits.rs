@@ -1,0 +1,184 @@
+//! Splits and leaves are what their definitions say.
+
+use proptest::prelude::*;
+use rforest::dataset::{Dataset, Feature, Features, Task};
+use rforest::forest::{Leaf, Node};
+use rforest::train::{self, Criterion, Settings, Splitter};
+
+use crate::generated::*;
+use crate::oracle::Oracle;
+
+/// Scores are single precision, so two splits closer than this share of the node's loss count as equally good.
+const TOLERANCE: f64 = 2e-5;
+
+/// Checks every node of the tree against brute force.
+fn assert_best_splits(dataset: &Dataset, settings: &Settings) {
+    let (tree, oracle) = (grow(dataset, settings), Oracle::new(dataset, settings.criterion));
+    let reached = oracle.rows_by_node(&tree);
+    for (node, rows) in tree.nodes().zip(&reached) {
+        let first = dataset.target.values[rows[0]];
+        match node {
+            Node::Split { left, .. } => {
+                let loss = oracle.loss(&reached[left]) + oracle.loss(&reached[left + 1]);
+                let best = oracle.best_loss(rows, settings.min_leaf);
+                assert!(
+                    (loss - best).abs() <= TOLERANCE * oracle.loss(rows),
+                    "{loss} against {best} on {} rows",
+                    rows.len()
+                );
+            }
+            Node::Leaf(_)
+                if settings.max_depth.is_some() || rows.iter().all(|&row| dataset.target.values[row] == first) => {}
+            Node::Leaf(_) => assert_eq!(oracle.best_loss(rows, settings.min_leaf), f64::INFINITY, "a split was missed"),
+        }
+    }
+}
+
+proptest! {
+    #![proptest_config(cases(150))]
+
+    #[test]
+    fn exact_splits_are_as_good_as_brute_force(seed: u64, rows in 2..130usize, criterion in 0..6usize, min_leaf in 0..5usize) {
+        let criterion = CRITERIA[criterion];
+        let dataset = table(seed, rows, criterion.task());
+        prop_assume!(can_train(&dataset, criterion));
+        assert_best_splits(&dataset, &Settings { min_leaf: min_leaf.max(1), ..exact_tree(criterion) });
+    }
+
+    #[test]
+    fn leaves_hold_what_their_rows_say(seed: u64, rows in 1..400usize, criterion in 0..6usize, splitter in 0..3usize) {
+        let (criterion, splitter) = (CRITERIA[criterion], [Splitter::Fast, Splitter::Exact, Splitter::Random][splitter]);
+        let mut dataset = table(seed, rows, criterion.task());
+        prop_assume!(can_train(&dataset, criterion));
+        let levels = column(rows, |row| if row % 9 == 0 { f64::NAN } else { (dataset.target.values[row] * 7.0 + (row % 3) as f64).floor() % 11.0 });
+        dataset.features = Features::new(dataset.features.iter().cloned().chain([Feature::category(levels, 11)]).collect());
+
+        let forest = train::fit(&dataset, &Settings { splitter, min_split: 12, ..exact_tree(criterion) }).unwrap();
+        let (tree, oracle) = (&forest.trees[0], Oracle::new(&dataset, criterion));
+        let walked = &forest.leaves(&dataset.features, 0..rows)[0];
+        let close = |a: f64, b: f64| (a - b).abs() <= 1e-6 * a.abs().max(1.0);
+        for (index, (rows, weight)) in oracle.rows_by_node(tree).iter().zip(tree.weights()).enumerate() {
+            prop_assert!(close(weight, oracle.weight(rows)));
+            let Node::Leaf(leaf) = tree.node(index) else { continue };
+            prop_assert!(rows.iter().all(|&row| walked[row] as usize == index));
+            for part in leaf.classes() {
+                prop_assert!(close(part.weight.into(), oracle.sum(rows, |class| f64::from(class == f64::from(part.class)))));
+            }
+            match (leaf, criterion) {
+                (Leaf::Number { value, .. }, Criterion::Mae) => prop_assert!(close(oracle.sum(rows, |y| (y - value).abs()), oracle.loss(rows))),
+                (Leaf::Number { value, .. }, _) => {
+                    prop_assert!(close(value, oracle.sum(rows, |y| y) / oracle.weight(rows)));
+                    prop_assert!(criterion != Criterion::Poisson || value > 0.0);
+                }
+                _ => {}
+            }
+        }
+    }
+}
+
+proptest! {
+    #![proptest_config(cases(24))]
+
+    #[test]
+    fn exact_splits_of_large_nodes_are_as_good_as_brute_force(seed: u64, criterion in 0..6usize, min_leaf in 0..3usize) {
+        let criterion = CRITERIA[criterion];
+        let dataset = table(seed, 700, criterion.task());
+        prop_assume!(can_train(&dataset, criterion));
+        assert_best_splits(&dataset, &Settings { max_depth: Some(2), min_leaf: 1 + 40 * min_leaf, ..exact_tree(criterion) });
+    }
+
+    #[test]
+    fn fast_splits_find_a_clean_boundary_exactly(seed: u64, boundary in 100..4900usize, gaps: bool, criterion in 0..6usize) {
+        let criterion = CRITERIA[criterion];
+        let mut random = random(seed);
+        let x = column(5000, |row| if gaps && random.below(10) == 0 { f64::NAN } else { row as f64 * 0.1 });
+        let missing_side = f64::from(seed.is_multiple_of(2));
+        let y = column(5000, |row| if x[row].is_nan() { missing_side } else { f64::from(row >= boundary) });
+        let target = if criterion.task() == Task::Classification { classes(y) } else { numbers(y.iter().map(|y| y + 1.0).collect()) };
+        let dataset = Dataset::new(vec![Feature::number(x)], target);
+        prop_assert_eq!(grow(&dataset, &Settings { splitter: Splitter::Fast, ..exact_tree(criterion) }).node_count(), 3);
+    }
+}
+
+/// So many classes and values that their sums would not fit at once, and the search goes bucket by bucket.
+#[test]
+fn exact_splits_with_very_many_classes_are_as_good_as_brute_force() {
+    let mut random = random(5);
+    let y = column(9000, |row| if row < 3333 { 0.0 } else { 1.0 + random.below(700) as f64 });
+    let x = column(9000, |row| if row % 50 == 0 && row > 3333 { f64::NAN } else { row as f64 / 3.0 });
+    let tree = grow(
+        &Dataset::new(vec![Feature::number(x)], classes(y)),
+        &Settings { max_depth: Some(1), ..exact_tree(Criterion::Gini) },
+    );
+    assert_eq!(tree.weights(), [9000.0, 3333.0, 5667.0]);
+}
+
+#[test]
+fn splits_of_zero_gain_are_made_and_the_most_even_wins() {
+    let (a, b) = (column(64, |row| (row / 8) as f64), column(64, |row| (row % 8) as f64));
+    let xor = column(64, |row| f64::from((row / 8 < 4) != (row % 8 < 4)));
+    for criterion in CRITERIA {
+        let target = if criterion.task() == Task::Classification {
+            classes(xor.clone())
+        } else {
+            numbers(xor.iter().map(|y| y + 1.0).collect())
+        };
+        let dataset = Dataset::new(vec![Feature::number(a.clone()), Feature::number(b.clone())], target);
+        assert_eq!(
+            grow(&dataset, &exact_tree(criterion)).weights(),
+            [64.0, 32.0, 32.0, 16.0, 16.0, 16.0, 16.0],
+            "{criterion}"
+        );
+    }
+}
+
+#[test]
+fn one_split_finds_the_best_subset_of_levels() {
+    let levels = column(600, |row| (row % 12) as f64);
+    let in_subset = |row: usize| [1, 4, 5, 10].contains(&(row % 12));
+    let many_classes = classes(column(600, |row| if in_subset(row) { 1.0 } else { [0.0, 2.0, 3.0][row / 12 % 3] }));
+    let two = column(600, |row| f64::from(in_subset(row)));
+    for (target, criterion) in
+        [(classes(two.clone()), Criterion::Gini), (numbers(two), Criterion::Mse), (many_classes, Criterion::Gini)]
+    {
+        let dataset = Dataset::new(vec![Feature::category(levels.clone(), 12)], target);
+        let tree = grow(&dataset, &Settings { max_depth: Some(1), ..exact_tree(criterion) });
+        let sides = Oracle::new(&dataset, criterion).rows_by_node(&tree);
+        assert!(sides[1..].contains(&(0..600).filter(|&row| in_subset(row)).collect()));
+    }
+}
+
+#[test]
+fn a_missing_value_follows_the_heavier_child_where_training_saw_none() {
+    for low_rows in [10, 30] {
+        let y = column(40, |row| f64::from(row >= low_rows));
+        let forest =
+            train::fit(&Dataset::new(vec![Feature::number(y.clone())], classes(y)), &exact_tree(Criterion::Gini))
+                .unwrap();
+        let label = forest.predict(&Features::new(vec![Feature::number(vec![f64::NAN])])).points();
+        assert_eq!(label, [f64::from(low_rows == 10)]);
+    }
+}
+
+#[test]
+fn extreme_and_adjacent_values_stay_apart() {
+    let values = [
+        f64::NEG_INFINITY,
+        -1e308,
+        -5e-324,
+        0.0,
+        5e-324,
+        1.0,
+        1.0f64.next_up(),
+        1760000001.0,
+        1760000003.0,
+        1e308,
+        f64::INFINITY,
+        f64::NAN,
+    ];
+    let dataset = Dataset::new(vec![Feature::number(values.to_vec())], classes(column(values.len(), |row| row as f64)));
+    for splitter in [Splitter::Fast, Splitter::Exact, Splitter::Random] {
+        let forest = train::fit(&dataset, &Settings { splitter, ..exact_tree(Criterion::Gini) }).unwrap();
+        assert_eq!(forest.predict(&dataset.features).points(), dataset.target.values);
+    }
+}
