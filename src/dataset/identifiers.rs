@@ -7,7 +7,7 @@ use crate::table::{Numbers, Table, Texts};
 const LEAST_TEXTS: usize = 20;
 
 /// Whether over 90% of a column's texts differ: names, keys or free text.
-pub fn is_free_text(texts: &Texts) -> bool {
+pub(super) fn is_free_text(texts: &Texts) -> bool {
     let cells = texts.codes().flatten().count();
     cells >= LEAST_TEXTS && 10 * texts.levels().len() > 9 * cells
 }
@@ -26,7 +26,10 @@ fn is_id_like(name: &str) -> bool {
         |thing| matches!(thing, "row" | "user" | "customer" | "record" | "case" | "sample" | "serial" | "patient");
     matches!(
         words[..],
-        [] | ["index" | "idx" | "row" | "rownames"] | ["id" | "unnamed", ..] | [.., "id" | "no" | "nr" | "key"]
+        [] | ["index" | "idx" | "row" | "rownames"]
+            | ["id" | "unnamed", ..]
+            | ["index", "level", _]
+            | [.., "id" | "no" | "nr" | "key"]
     ) || ["id", "number", "num"].iter().any(|suffix| joined.strip_suffix(suffix).is_some_and(is_thing))
         || ["Id", "ID"]
             .iter()

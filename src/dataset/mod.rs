@@ -5,6 +5,7 @@
 
 mod batches;
 mod data;
+mod describe;
 mod encode;
 mod error;
 mod fingerprint;
@@ -21,8 +22,8 @@ mod target;
 
 pub use batches::{Batch, Batches};
 pub use data::{Dataset, Feature, Features, Target, Task};
+pub use describe::{ColumnSummary, ColumnType, Description, describe};
 pub use error::Error;
-pub use identifiers::is_free_text;
 pub use learn::{from_table, load};
 pub use like::{features_like, load_like, table_like};
 pub use loaded::Loaded;

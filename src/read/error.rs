@@ -38,7 +38,7 @@ pub enum Fault {
     Io(io::Error),
     #[error("the {format} data is cut off or damaged ({cause}). Fetch or save the file again.")]
     Damaged { format: &'static str, cause: String },
-    #[error("it is {0}, which cannot be read. Unpack it, or save the table as CSV.")]
+    #[error("it is {0} that this program cannot read. Unpack it, or save the table as CSV.")]
     Unsupported(&'static str),
     #[error("it is empty, or holds no table.")]
     Empty,
@@ -73,6 +73,10 @@ pub enum Fault {
         listed(.names.iter().map(|name| quoted(name)))
     )]
     OtherColumns { first: String, names: Vec<String> },
+    #[error("it unpacks to more than the limit of {} GiB for a workbook. Save the sheet as CSV.", limits::WORKBOOK_BYTES >> 30)]
+    LargeWorkbook,
+    #[error("it has no sheet {}. Its sheets are {}.", quoted(.name), listed(.sheets.iter().map(|sheet| quoted(sheet))))]
+    NoSheet { name: String, sheets: Vec<String> },
     #[error("it changed while it was being read.")]
     Changed,
 }

@@ -61,6 +61,13 @@ impl File {
         let (format, stream) = stream.map_err(Fault::from).and_then(unpack).map_err(|fault| fault.of(&name))?;
         let mut file = match format {
             Format::Text => text::open(name, stream, options, expected)?,
+            #[cfg(feature = "parquet")]
+            Format::Parquet { bare } => {
+                super::parquet::open(name.clone(), source.regular_file().filter(|_| bare), stream)
+                    .map_err(|fault| fault.of(&name))?
+            }
+            #[cfg(feature = "xlsx")]
+            Format::Workbook => super::workbook::open(name, stream, options, expected)?,
         };
         file.name_every_column();
         Ok(file)

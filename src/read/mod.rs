@@ -8,11 +8,15 @@ mod file;
 pub mod limits;
 mod note;
 mod options;
+#[cfg(feature = "parquet")]
+mod parquet;
 mod part;
 mod reader;
 mod source;
 mod stitch;
 mod text;
+#[cfg(feature = "xlsx")]
+mod workbook;
 
 pub use error::{Error, Fault};
 pub use note::Note;

@@ -21,6 +21,10 @@ pub enum Note {
     ShortHeader { file: String },
     #[error("Column names repeat in {file}; the later ones are called {}.", listed(.names.iter().map(|name| quoted(name))))]
     Renamed { file: String, names: Vec<String> },
+    #[error("Read sheet {} of {file}; --sheet chooses another: {}.", quoted(.sheet), listed(.others.iter().map(|name| quoted(name))))]
+    Sheet { file: String, sheet: String, others: Vec<String> },
+    #[error("Passed over the columns of {file} that hold lists or records: {}.", listed(.names.iter().map(|name| quoted(name))))]
+    Nested { file: String, names: Vec<String> },
     #[error("Read {file} as {encoding}, since it is not UTF-8; --encoding names another encoding.")]
     Encoding { file: String, encoding: Encoding },
     #[error("Took the point in {} for a decimal point in {file}; if it separates thousands, pass --decimal comma.", quoted(.value))]

@@ -88,21 +88,43 @@ impl Read for Recorder {
 /// What a stream holds, once it is unpacked.
 pub(super) enum Format {
     Text,
+    #[cfg(feature = "parquet")]
+    Parquet {
+        /// Whether the source holds just this, so that its file can be read in place.
+        bare: bool,
+    },
+    #[cfg(feature = "xlsx")]
+    Workbook,
 }
 
 /// Takes off any compression, and tells what lies inside.
 pub(super) fn unpack(stream: Stream) -> Result<(Format, Stream), Fault> {
-    let (mut start, mut stream) = peek(stream)?;
-    if start.starts_with(b"\x1f\x8b") {
-        (start, stream) =
-            peek(Box::new(Unpacker { format: "gzip", decoder: flate2::read::MultiGzDecoder::new(stream) }))?;
-    }
-    let format = match start[..] {
-        [b'B', b'Z', b'h', _, b'1', b'A', ..] => return Err(Fault::Unsupported("a bzip2 file")),
-        [0xfd, b'7', b'z', b'X', b'Z', ..] => return Err(Fault::Unsupported("an xz file")),
-        _ => Format::Text,
+    let (outside, stream) = peek(stream)?;
+    let (inside, stream) = peek(match outside[..] {
+        [0x1f, 0x8b, ..] => Box::new(Unpacker { format: "gzip", decoder: flate2::read::MultiGzDecoder::new(stream) }),
+        // The second pattern is a skippable frame, which the parallel compressor writes first.
+        #[cfg(feature = "zstd")]
+        [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => {
+            Box::new(Unpacker { format: "zstd", decoder: zstd::Decoder::new(stream)? })
+        }
+        _ => stream,
+    })?;
+    let unsupported = match inside[..] {
+        // The byte after the magic number opens a Thrift structure, which no column name does.
+        #[cfg(feature = "parquet")]
+        [b'P', b'A', b'R', b'1', 0x15..=0x19, ..] => return Ok((Format::Parquet { bare: inside == outside }, stream)),
+        #[cfg(feature = "xlsx")]
+        [b'P', b'K', 3, 4, ..] => return Ok((Format::Workbook, stream)),
+        [b'P', b'A', b'R', b'1' | b'E', ..=0x1f, ..] if !inside[4].is_ascii_whitespace() => "Parquet of a kind",
+        [b'P', b'K', ..=7, ..] => "a zip archive",
+        [0x1f, 0x8b, ..] | [0x28, 0xb5, 0x2f, 0xfd, ..] => "packed in a way",
+        [b'B', b'Z', b'h', _, b'1', b'A', ..] => "a bzip2 file",
+        [0xfd, b'7', b'z', b'X', b'Z', ..] => "an xz file",
+        [0xd0, 0xcf, 0x11, 0xe0, ..] => "an old or encrypted workbook",
+        [b'A', b'R', b'R', b'O', b'W', b'1', 0, ..] => "an Arrow file",
+        _ => return Ok((Format::Text, stream)),
     };
-    Ok((format, stream))
+    Err(Fault::Unsupported(unsupported))
 }
 
 fn peek(mut stream: Stream) -> io::Result<(Vec<u8>, Stream)> {

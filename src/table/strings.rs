@@ -18,6 +18,12 @@ impl Strings {
         self.ends.is_empty()
     }
 
+    /// Adds a string at the end.
+    pub fn push(&mut self, string: &str) {
+        self.text.push_str(string);
+        self.ends.push(self.text.len());
+    }
+
     /// The strings in order.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &str> + Clone {
         (0..self.len()).map(|index| &self[index])
@@ -36,10 +42,7 @@ impl std::ops::Index<usize> for Strings {
 impl<S: AsRef<str>> FromIterator<S> for Strings {
     fn from_iter<I: IntoIterator<Item = S>>(items: I) -> Self {
         let mut strings = Self::default();
-        for item in items {
-            strings.text.push_str(item.as_ref());
-            strings.ends.push(strings.text.len());
-        }
+        items.into_iter().for_each(|item| strings.push(item.as_ref()));
         strings
     }
 }

@@ -1,0 +1,135 @@
+//! How a table would be read for training, column by column. A column that training would refuse is described too,
+//! with the reason.
+
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::{Error, identifiers, levels};
+use crate::read::{self, Dialect, Expected, ReadOptions, Reader, Source, Want, Whole};
+use crate::table::{Cells, DatePart, Misfit, Numbers, Problem, Table, Typed, infer_all};
+
+const EXAMPLES: usize = 3;
+
+/// A table as it is read.
+#[derive(Clone, Debug, Serialize)]
+pub struct Description {
+    /// The number of rows.
+    pub rows: usize,
+    /// The columns.
+    pub columns: Vec<ColumnSummary>,
+    /// How the file is saved.
+    pub dialect: Dialect,
+    /// What was decided about the file.
+    #[serde(skip)]
+    pub notes: Vec<read::Note>,
+}
+
+/// A column as it is read.
+#[derive(Clone, Debug, Serialize)]
+pub struct ColumnSummary {
+    /// Its name.
+    pub name: String,
+    /// Its type.
+    #[serde(rename = "type")]
+    pub kind: ColumnType,
+    /// How many values are missing.
+    pub missing: usize,
+    /// How many different values there are besides.
+    pub distinct: usize,
+    /// The least and the greatest value of numbers and dates; else the commonest few.
+    pub examples: Vec<String>,
+    /// Whether training leaves the column out unless it is asked for: it is empty, or only names the row.
+    pub left_out: bool,
+    /// Why training would refuse the column.
+    pub problem: Option<String>,
+}
+
+/// What a column holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ColumnType {
+    /// Numbers.
+    Number,
+    /// Text that repeats.
+    Category,
+    /// Dates or times.
+    Date,
+    /// Text that hardly repeats, or nothing at all.
+    Text,
+}
+
+impl std::fmt::Display for ColumnType {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(match self {
+            Self::Number => "number",
+            Self::Category => "category",
+            Self::Date => "date",
+            Self::Text => "text",
+        })
+    }
+}
+
+/// Reads one or more files with the same columns, and describes them.
+pub fn describe(sources: &[Source], options: &ReadOptions) -> Result<Description, Error> {
+    let reader = Reader::open(sources, options, &Expected::default())?;
+    let wanted: Vec<_> = (0..reader.names().len()).map(|column| (column, Want::Any)).collect();
+    let Whole { table, dialect, notes } = reader.read(&wanted)?;
+    let types = infer_all(&table.columns.iter().map(|column| &column.cells).collect::<Vec<_>>());
+    let columns = types.into_par_iter().enumerate().map(|(column, typed)| summarize(&table, column, typed)).collect();
+    Ok(Description { rows: table.rows, columns, dialect, notes })
+}
+
+fn summarize(table: &Table, column: usize, typed: Result<Typed, Misfit>) -> ColumnSummary {
+    let cells = &table.columns[column].cells;
+    let gaps = || cells.missing().into_iter().filter(|&missing| missing).count();
+    let (kind, left_out, (missing, distinct, examples)) = match &typed {
+        Ok(Typed::Empty) => (ColumnType::Text, true, (table.rows, 0, Vec::new())),
+        Ok(Typed::Numbers(numbers)) => {
+            let spread = spread(numbers, |_, value| short(value));
+            (ColumnType::Number, identifiers::is_row_number(table, column, numbers), spread)
+        }
+        Ok(Typed::Dates(dates)) => {
+            let written = |row, _| cells.to_texts().get(row).unwrap_or_default().to_owned();
+            (ColumnType::Date, false, spread(&dates.part(DatePart::Time), written))
+        }
+        Ok(Typed::Texts { texts, .. }) => {
+            let is_free = identifiers::is_free_text(texts);
+            let blanks = texts.codes().filter(Option::is_none).count();
+            let kind = if is_free { ColumnType::Text } else { ColumnType::Category };
+            (kind, is_free, (blanks, levels::of_category(texts).len(), commonest(cells)))
+        }
+        Err(Misfit { problem, .. }) => {
+            let is_date = matches!(problem, Problem::NotDate { .. } | Problem::OtherDateOrder | Problem::AmbiguousDate);
+            let distinct = cells.to_texts().without(crate::table::numeral::is_missing).levels().len();
+            (if is_date { ColumnType::Date } else { ColumnType::Number }, false, (gaps(), distinct, commonest(cells)))
+        }
+    };
+    let problem = typed.err().map(|misfit| Error::cell(table, column, misfit, "").to_string());
+    ColumnSummary { name: table.columns[column].name.clone(), kind, missing, distinct, examples, left_out, problem }
+}
+
+/// How many values are missing and how many differ, and the least and the greatest as `spell(row, value)` has them.
+fn spread(numbers: &Numbers, spell: impl Fn(usize, f64) -> String) -> (usize, usize, Vec<String>) {
+    let values = numbers.to_vec();
+    let mut sorted: Vec<f64> = values.iter().copied().filter(|value| !value.is_nan()).collect();
+    let missing = values.len() - sorted.len();
+    sorted.sort_unstable_by(f64::total_cmp);
+    sorted.dedup();
+    let ends = sorted.first().into_iter().chain(sorted.last().filter(|_| sorted.len() > 1));
+    let example = |end: &f64| Some(spell(values.iter().position(|value| value == end)?, *end));
+    (missing, sorted.len(), ends.filter_map(example).collect())
+}
+
+/// Unlike `Display`, `Debug` turns to an exponent for very large and very small numbers.
+fn short(value: f64) -> String {
+    let text = format!("{value:?}");
+    text.strip_suffix(".0").unwrap_or(&text).to_owned()
+}
+
+fn commonest(cells: &Cells) -> Vec<String> {
+    let texts = cells.to_texts();
+    let counts = texts.counts();
+    let mut levels: Vec<usize> = (0..counts.len()).collect();
+    levels.sort_by_key(|&level| std::cmp::Reverse(counts[level]));
+    levels.into_iter().take(EXAMPLES).map(|level| texts.levels()[level].to_owned()).collect()
+}
