@@ -1,0 +1,10 @@
+//! Tables as people save them are read right, or refused with the cause.
+
+mod faults;
+mod formats;
+mod layouts;
+mod prediction;
+mod properties;
+mod roles;
+mod support;
+mod values;
