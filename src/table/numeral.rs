@@ -1,6 +1,4 @@
 //! Numbers as people spell them, and the spellings of a missing one.
-//!
-//! [`plain`] is the fast path for bare digits; wherever it answers, [`parse`] gives the same bits.
 
 use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
@@ -59,32 +57,8 @@ pub(crate) fn is_number(cell: &str) -> bool {
     parse(cell, Decimal::Point).or_else(|| parse(cell, Decimal::Comma)).is_some()
 }
 
-const POWERS_OF_TEN: [f64; 16] = [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
-
-/// The value of a cell that holds nothing but a minus sign, digits and the decimal mark.
-#[inline]
-pub(crate) fn plain(cell: &[u8], decimal: Decimal) -> Option<f64> {
-    let negative = *cell.first()? == b'-';
-    let digits = &cell[usize::from(negative)..];
-    if digits.len() >= POWERS_OF_TEN.len() {
-        return if decimal == Decimal::Point { scientific(cell) } else { None };
-    }
-    let (mut whole, mut mark) = (0_i64, None);
-    for (index, &byte) in digits.iter().enumerate() {
-        match byte.wrapping_sub(b'0') {
-            digit @ 0..=9 => whole = whole * 10 + i64::from(digit),
-            _ if byte == decimal.mark() && mark.is_none() => mark = Some(index),
-            _ => return None,
-        }
-    }
-    let places = mark.map_or(0, |index| digits.len() - 1 - index);
-    // Fifteen digits and their power of ten are exact as doubles, so the one division rounds correctly.
-    (digits.len() > usize::from(mark.is_some()))
-        .then(|| (if negative { -whole } else { whole }) as f64 / POWERS_OF_TEN[places])
-}
-
 /// The value of a number in a programming language's spelling, infinities included. Minus zero becomes zero.
-fn scientific(text: &[u8]) -> Option<f64> {
+pub(crate) fn scientific(text: &[u8]) -> Option<f64> {
     fast_float2::parse::<f64, _>(text).ok().filter(|value| !value.is_nan()).map(|value| value + 0.0)
 }
 
@@ -92,9 +66,14 @@ fn scientific(text: &[u8]) -> Option<f64> {
 /// brackets. `45%` is 45.
 pub(crate) fn parse(cell: &str, decimal: Decimal) -> Option<f64> {
     let cell = cell.trim();
-    let quick = if decimal == Decimal::Point { scientific(cell.as_bytes()) } else { plain(cell.as_bytes(), decimal) };
-    if quick.is_some() {
-        return quick;
+    if decimal == Decimal::Point
+        && let Some(value) = scientific(cell.as_bytes())
+    {
+        return Some(value);
+    }
+    // Most text is turned away here, before anything is allocated.
+    if !cell.contains(|c: char| c.is_numeric() || c == '∞') && !cell.ends_with(['f', 'F', 'y', 'Y']) {
+        return None;
     }
     if cell.is_ascii() {
         return decorated(cell, decimal);

@@ -4,6 +4,7 @@
 //! crate, which is also the twin that the fast path is tested against.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use memchr::{memchr, memchr_iter};
 
@@ -95,8 +96,8 @@ impl<'a> Grid<'a> {
 
     /// How many rows there are up to the last that is not empty.
     pub fn filled_rows(&self) -> usize {
-        let is_filled =
-            |&row: &usize| (0..self.columns).any(|column| !self.text[self.range(row, column)].trim().is_empty());
+        let is_blank = |cell: Option<Range<usize>>| cell.is_none_or(|cell| self.text[cell].trim().is_empty());
+        let is_filled = |&row: &usize| !(0..self.columns).all(|column| is_blank(self.cells(column).nth(row)));
         (0..self.rows()).rfind(is_filled).map_or(0, |last| last + 1)
     }
 
@@ -109,12 +110,12 @@ impl<'a> Grid<'a> {
         &self.text
     }
 
-    /// Where a cell lies in the text.
+    /// Where the cells of a column lie in the text.
     #[inline]
-    pub fn range(&self, row: usize, column: usize) -> std::ops::Range<usize> {
-        let cell = row * self.columns + column;
+    pub fn cells(&self, column: usize) -> impl Iterator<Item = Range<usize>> {
         let trailer = 1 + usize::from(self.has_returns && column + 1 == self.columns);
-        self.starts[cell] as usize..self.starts[cell + 1] as usize - trailer
+        let bounds = self.starts.get(column..).unwrap_or_default().windows(2).step_by(self.columns);
+        bounds.map(move |bounds| bounds[0] as usize..bounds[1] as usize - trailer)
     }
 }
 

@@ -4,6 +4,7 @@
 
 mod blocks;
 mod delimiter;
+mod digits;
 mod grid;
 mod header;
 mod pieces;

@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 
 use super::blocks::Block;
+use super::digits;
 use super::grid::Grid;
 use crate::read::part::{Missing, Part, Piece, Plan, Planned};
 use crate::table::{Decimal, Place, Texts, numeral};
@@ -12,7 +13,7 @@ const COLUMNS_PER_TASK: usize = 2048;
 
 pub(super) fn part(grid: &Grid, plan: &Plan, block: &Block) -> Part {
     let rows = grid.filled_rows();
-    let cells = |column| (0..rows).map(move |row| &grid.text()[grid.range(row, column)]);
+    let cells = |column| grid.cells(column).take(rows).map(|cell| &grid.text()[cell]);
     let piece = |values: &mut Vec<f64>, planned: &Planned| {
         let parsed = !planned.as_text && parse_column(grid, planned, &plan.missing, values).is_some();
         let numbers = parsed.then(|| Piece::numbers(values, &plan.missing)).flatten();
@@ -34,11 +35,10 @@ pub(super) fn part(grid: &Grid, plan: &Plan, block: &Block) -> Part {
 /// Fills `values` from a column, unless it holds text.
 fn parse_column(grid: &Grid, planned: &Planned, missing: &Missing, values: &mut [f64]) -> Option<()> {
     let (text, decimal) = (grid.text(), planned.decimal.unwrap_or(Decimal::Point));
-    for (row, value) in values.iter_mut().enumerate() {
-        let range = grid.range(row, planned.index);
-        *value = match numeral::plain(&text.as_bytes()[range.clone()], decimal) {
+    for (value, cell) in values.iter_mut().zip(grid.cells(planned.index)) {
+        *value = match digits::parse(text.as_bytes(), cell.clone(), decimal) {
             Some(value) => value,
-            None => parse_spelled(text[range].trim(), planned.decimal, missing)?,
+            None => parse_spelled(text[cell].trim(), planned.decimal, missing)?,
         };
     }
     Some(())
