@@ -4,6 +4,7 @@ mod faults;
 mod formats;
 mod layouts;
 mod prediction;
+mod program;
 mod properties;
 mod roles;
 mod support;
