@@ -109,6 +109,7 @@ fn what_lies_above_the_header_is_skipped_with_a_note() {
 fn empty_rows_and_columns_at_the_end_are_nothing() {
     assert_reads_as_clean(format!("{CLEAN},,,\n,,,\n\n"));
     assert_reads_as_clean(format!("{CLEAN}\x1a"));
+    assert_reads_as_clean(format!("```csv\n{CLEAN}```\n"));
     assert_reads_as_clean(CLEAN.replace('\n', ",,\n"));
     assert_reads_as_clean(CLEAN.replacen('\n', ",\n", 1));
     assert_reads_as_clean(CLEAN.replace('\n', ",\n").replacen(",\n", "\n", 1));
@@ -127,9 +128,14 @@ fn units_below_the_header_and_totals_below_the_rows_are_no_data() {
 
 #[test]
 fn a_first_row_of_data_is_not_lost_to_a_header() {
-    for text in
-        ["5.1,3.5,a\n4.9,3,b\n", "1,2,3\n4,5,6\n", "a,,1\nb,2,3\n", "p,x,s\ne,x,s\np,b,y\n", "1,5;2,5;a\n3;4,5;b\n"]
-    {
+    for text in [
+        "5.1,3.5,a\n4.9,3,b\n",
+        "1,2,3\n4,5,6\n",
+        "a,,1\nb,2,3\n",
+        "p,x,s\ne,x,s\np,b,y\n",
+        "1,5;2,5;a\n3;4,5;b\n",
+        "a;b;1,5\nc;d;2,5\n",
+    ] {
         assert_eq!(shape(text), (text.lines().count(), strings(&["1", "2", "3"])), "{text}");
     }
 }
@@ -140,6 +146,18 @@ fn a_header_may_be_all_text_over_text_or_all_numbers() {
     assert_eq!(shape("#,name\n1,a\n2,b\n").1, ["#", "name"]);
     assert_eq!(shape("0,1,2,3\n7,0,2,1\n0,3,1,1\n").1, ["0", "1", "2", "3"]);
     assert_eq!(shape(format!("land,2023,2024\n{}", "a,1.5,2.5\nb,3.5,0.5\n".repeat(3))).1, ["land", "2023", "2024"]);
+}
+
+#[test]
+fn spaces_separate_fields_only_where_no_sign_does() {
+    assert_eq!(shape("first name;sent on\nJo Ann;1 May\n").1, ["first name", "sent on"]);
+    assert_eq!(shape("size (in cm)\tn\n1 by 2\t3\n4 by 5\t6\n").1, ["size (in cm)", "n"]);
+    assert_eq!(shape("1,5 2,5\n3,5 4,5\n"), (2, strings(&["1", "2"])));
+    assert_eq!(shape("name n\n\"Li, Wu\" 1\n\"Doe, Jo\" 2\n").1, ["name", "n"]);
+    assert_eq!(shape("a\tb\n1\t\t2\n3\t4\n5\t\t6\n7\t8\n"), (4, strings(&["a", "b"])));
+    for single in ["x\n1,5\n2,5\n", "x\n12 High St\n7 Low Rd\n", "x in cm\n62\n"] {
+        assert_eq!(shape(single).1, [single.lines().next().unwrap()]);
+    }
 }
 
 #[test]

@@ -28,40 +28,32 @@ pub(super) fn split(head: &Head, given: Option<u8>, expected: &Expected) -> Resu
     let signs = || SIGNS.into_iter().chain(earlier.filter(|sign| !SIGNS.contains(sign) && *sign != b' '));
     // A file of one column is split at a sign that it lacks, so that `1,5` and `New York` stay whole.
     let harmless = earlier.into_iter().chain(SIGNS).find(|&sign| sign != b' ' && !occurs(sign)).unwrap_or(b'\t');
-    if is_lone_column(head, expected) {
+    let first_line = head.text.trim_start().split(['\r', '\n']).next().unwrap_or_default();
+    if is_only_name(first_line, expected) {
         return split_at(harmless);
     }
 
     let mut best: Option<Trial> = None;
     for sign in signs().filter(|&sign| occurs(sign)) {
-        let trial = Trial::new(head, sign)?;
-        best =
-            best.into_iter().chain(trial).max_by(|a, b| a.score().partial_cmp(&b.score()).expect("shares are finite"));
+        best = Trial::new(head, sign)?
+            .filter(|trial| best.as_ref().is_none_or(|best| trial.score() >= best.score()))
+            .or(best);
     }
     if occurs(b' ') || occurs(b'\t') {
-        // Spaces occur in any text, so they have to do clearly better.
-        let beats = |spaces: &Trial, sign: &Trial| {
-            (spaces.regular_rows >= sign.regular_rows && spaces.number_share > sign.number_share)
-                || (spaces.regular_rows > sign.regular_rows + 1 && spaces.number_share >= sign.number_share)
-        };
         let spaces = Trial::new(head, b' ').unwrap_or(None);
-        best = spaces.filter(|spaces| best.as_ref().is_none_or(|sign| beats(spaces, sign))).or(best);
+        best = spaces.filter(|spaces| best.as_ref().is_none_or(|sign| spaces.beats(sign))).or(best);
     }
     match best {
         Some(best) => Ok((best.delimiter, best.rows)),
         // What splits the first line is the delimiter of a ragged table, which deserves its error.
-        None => {
-            let first_line = head.text.trim_start().split(['\r', '\n']).next().unwrap_or_default();
-            split_at(signs().filter(|&sign| first_line.contains(char::from(sign))).last().unwrap_or(harmless))
-        }
+        None => split_at(signs().filter(|&sign| first_line.contains(char::from(sign))).last().unwrap_or(harmless)),
     }
 }
 
-/// Whether the first line is just the one column that a model needs.
-fn is_lone_column(head: &Head, expected: &Expected) -> bool {
-    let first_line = head.text.trim_start().split(['\r', '\n']).next().unwrap_or_default();
+/// Whether a line is just the name of the one column that a model needs.
+fn is_only_name(line: &str, expected: &Expected) -> bool {
     expected.dialect.as_ref().is_some_and(|dialect| dialect.header)
-        && matches!(&expected.names[..], [name] if tidy(first_line).trim_matches('"').to_lowercase() == name.to_lowercase())
+        && matches!(&expected.names[..], [name] if tidy(line).trim_matches('"').to_lowercase() == name.to_lowercase())
 }
 
 /// The commonest number of fields, and how many rows have it. Single fields at the top are titles, and do not count.
@@ -86,7 +78,14 @@ impl Trial {
         let rows = records::sample(head, delimiter)?;
         let (length, regular_rows) = usual_length(&rows);
         let titles = rows.iter().take_while(|row| row.len() == 1).count();
-        if length == 1 || (regular_rows == 1 && titles > 1) || (delimiter == b' ' && 2 * regular_rows < rows.len()) {
+        // One word above `1,5` or `12 High Street` names a single column; it is no title.
+        let is_single_column = titles == 1
+            && !rows[0].cell(0).contains(' ')
+            && rows.get(1).is_some_and(|row| numeral::is_number(row.cell(0)))
+            && matches!((delimiter, length), (b',', 2) | (b' ', 2..=3));
+        let are_words =
+            delimiter == b' ' && (2 * regular_rows < rows.len() || rows.last().is_some_and(|row| row.len() == 1));
+        if length == 1 || (regular_rows == 1 && titles > 1) || is_single_column || are_words {
             return Ok(None);
         }
         let cells = rows.iter().rev().take(20).flat_map(|row| row.cells().take(50)).filter(|cell| !cell.is_empty());
@@ -95,7 +94,24 @@ impl Trial {
         Ok(Some(Self { delimiter, rows, regular_rows, number_share: f64::from(numbers) / f64::from(all.max(1)) }))
     }
 
-    fn score(&self) -> (usize, f64) {
-        (self.regular_rows, self.number_share)
+    fn score(&self) -> (usize, bool, f64) {
+        (self.regular_rows, self.has_decimal_commas(), self.number_share)
+    }
+
+    /// Whether splitting at spaces beats splitting at a sign. Spaces occur in any text, so they must do clearly better.
+    fn beats(&self, sign: &Self) -> bool {
+        let lead = self.regular_rows as isize - sign.regular_rows as isize;
+        (lead >= 0 && sign.delimiter == b',' && self.has_decimal_commas())
+            || (lead >= 1 && self.number_share > sign.number_share)
+            || (lead >= 2 && self.number_share >= sign.number_share)
+    }
+
+    /// Whether most of the commas that this delimiter leaves in cells are inside numbers.
+    fn has_decimal_commas(&self) -> bool {
+        let cells = self.rows.iter().take(20).flat_map(|row| row.cells().take(50)).filter(|cell| cell.contains(','));
+        let (numbers, texts): (Vec<_>, Vec<_>) =
+            cells.partition(|cell| numeral::is_number(cell) && !cell.ends_with(','));
+        let needed = if self.delimiter == b' ' { texts.is_empty() } else { numbers.len() >= texts.len() };
+        self.delimiter != b',' && !numbers.is_empty() && needed
     }
 }

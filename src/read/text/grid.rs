@@ -69,8 +69,8 @@ impl<'a> Grid<'a> {
                 return Err((Fault::OpenQuote, memchr_iter(line_end(&text), &text[..quote]).count()));
             }
             let fields = &records.fields;
-            // 0x1a ends a file from DOS.
-            if fields.len() == 1 && matches!(records.written().trim_ascii(), b"" | b"\x1a") {
+            // 0x1a ends a file from DOS, and a fence one that was copied from Markdown.
+            if fields.len() == 1 && matches!(records.written().trim_ascii(), b"" | b"\x1a" | b"```") {
                 continue;
             }
             let fits = fields.len() >= columns && fields.iter().skip(columns).all(is_filler);

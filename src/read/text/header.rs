@@ -100,7 +100,7 @@ impl<'a> Start<'a> {
 
     /// Whether a row is as long as R's header, which has no field for the row names. One field alone is a title.
     fn is_short(&self, row: &Row) -> bool {
-        row.len() + 1 == self.width && row.len() > 1
+        row.len() + 1 == self.width && row.len() > 1 && !is_comment(row)
     }
 
     fn cell(&self, row: usize, column: usize) -> &'a str {
