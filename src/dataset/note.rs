@@ -17,6 +17,8 @@ pub enum Note {
     ZeroWeight { rows: usize },
     #[error("Left out the last row ({place}), which holds totals.")]
     Totals { place: crate::table::Place },
+    #[error("Left out {} where the header comes again, first at {place}.", plural(*.rows, "row"))]
+    RepeatedHeader { place: crate::table::Place, rows: usize },
     #[error("Left out what only names the row: {}. --use brings a column back.", names(.columns))]
     Identifiers { columns: Vec<String> },
     #[error("Left out what has no values: {}.", names(.columns))]

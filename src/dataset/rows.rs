@@ -6,7 +6,7 @@ use std::borrow::Cow;
 
 use super::roles::Cast;
 use super::{Error, Note, levels};
-use crate::table::{Cells, DatePart, Table, Typed, infer, quoted};
+use crate::table::{Cells, Column, DatePart, Table, Texts, Typed, infer, numeral, quoted};
 
 /// The rows of a table that count.
 pub(super) struct Rows<'a> {
@@ -31,6 +31,11 @@ impl<'a> Rows<'a> {
         if ends_in_totals(whole) && !std::mem::replace(&mut drop[whole.rows - 1], true) {
             notes.push(Note::Totals { place: whole.lines.place(whole.rows - 1) });
         }
+        let repeats = repeated_headers(whole, cast.target);
+        notes.extend(
+            repeats.first().map(|&row| Note::RepeatedHeader { place: whole.lines.place(row), rows: repeats.len() }),
+        );
+        repeats.into_iter().for_each(|row| drop[row] = true);
         let mut weights = cast.weight.map(|column| weights(whole, column, &drop)).transpose()?;
         if let Some(weights) = &mut weights {
             let rows = weights.iter().filter(|&&weight| weight == 0.0).count();
@@ -56,20 +61,28 @@ fn kept(drop: &[bool]) -> Vec<u32> {
     (0..drop.len() as u32).filter(|&row| !drop[row as usize]).collect()
 }
 
-/// Whether the last row is the only one that starts with a word for "total".
+/// Whether the last row is the only one that has a word for "total" in some column.
 fn ends_in_totals(table: &Table) -> bool {
     let last = table.rows - 1;
     let is_total =
         |text: &str| ["total", "totals", "grand total", "sum"].contains(&&*text.trim_end_matches(':').to_lowercase());
-    let has_word = |cells: &Cells| match cells {
-        Cells::Texts(texts) => {
-            texts.get(last).is_some_and(is_total)
-                && texts.counts().last() == Some(&1)
-                && texts.codes().last() == Some(Some(texts.levels().len() - 1))
-        }
-        Cells::Numbers(_) => false,
+    let has_word =
+        |texts: &Texts| texts.get(last).is_some_and(is_total) && (0..last).all(|row| texts.get(row) != texts.get(last));
+    last >= 2 && table.columns.iter().any(|column| matches!(&column.cells, Cells::Texts(texts) if has_word(texts)))
+}
+
+/// The rows that hold the names of the columns, as where files were joined end to end.
+fn repeated_headers(table: &Table, target: usize) -> Vec<usize> {
+    let has_name = |column: &Column, row| match &column.cells {
+        Cells::Texts(texts) => column.unnamed || texts.get(row) == Some(&column.name),
+        Cells::Numbers(_) => column.unnamed,
     };
-    last >= 2 && table.columns.iter().any(|column| has_word(&column.cells))
+    let Column { name, cells: Cells::Texts(texts), .. } = &table.columns[target] else { return Vec::new() };
+    // Without a header, a row of data may well be `1,2,3`.
+    if numeral::is_number(name) || !texts.levels().iter().any(|level| level == name) {
+        return Vec::new();
+    }
+    (0..table.rows).filter(|&row| table.columns.iter().all(|column| has_name(column, row))).collect()
 }
 
 /// The weights of the rows that are not dropped.

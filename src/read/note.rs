@@ -13,7 +13,7 @@ pub enum Note {
         plural(*.lines, "line"), quoted(.first)
     )]
     Preamble { file: String, lines: usize, first: String },
-    #[error("Skipped line {line} of {file}, which holds units or more names: {}.", quoted(.text))]
+    #[error("Skipped line {line} of {file}, which belongs to the header: {}.", quoted(.text))]
     Units { file: String, line: usize, text: String },
     #[error("Found no header in {file}, so its columns are named 1 to {columns}; --header says that it has one.")]
     NoHeader { file: String, columns: usize },

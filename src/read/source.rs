@@ -121,6 +121,7 @@ pub(super) fn unpack(stream: Stream) -> Result<(Format, Stream), Fault> {
         [b'B', b'Z', b'h', _, b'1', b'A', ..] => "a bzip2 file",
         [0xfd, b'7', b'z', b'X', b'Z', ..] => "an xz file",
         [0xd0, 0xcf, 0x11, 0xe0, ..] => "an old or encrypted workbook",
+        [b'{', b'"', ..] | [b'[', b'{', b'"', ..] => "JSON, a format",
         [b'A', b'R', b'R', b'O', b'W', b'1', 0, ..] => "an Arrow file",
         _ => return Ok((Format::Text, stream)),
     };

@@ -11,8 +11,6 @@ use super::{Cells, DateOrder, Dates, Decimal, Misfit, Numbers, Problem, Texts, i
 const RARE: usize = 20;
 /// The most steps of a scale such as 1, 2, 3, 4+. A column with more distinct numbers has many.
 const SCALE_STEPS: usize = 12;
-/// The most stray spellings that count as a few.
-const FEW_SPELLINGS: usize = 5;
 
 /// A column with its type.
 #[derive(Clone, Debug)]
@@ -63,9 +61,9 @@ pub fn infer(cells: &Cells, fallback_order: Option<DateOrder>) -> Result<Typed, 
     let numerals = Numerals::of(texts);
     let stray_cells = cells_of(&mut numerals.strays.iter().copied());
     let (spellings, distinct) = (numerals.strays.len(), present().count() - numerals.strays.len());
-    let rare = stray_cells * RARE < cells && !numerals.is_scale(distinct);
-    let few_among_many = spellings <= FEW_SPELLINGS && distinct > SCALE_STEPS;
-    if rare || few_among_many || numerals.strays_fit_other_mark() {
+    let rare = stray_cells * RARE < cells;
+    let is_wrong = (rare || few_among_many(spellings, distinct, cells - stray_cells)) && !numerals.is_scale(distinct);
+    if is_wrong || numerals.strays_fit_other_mark() {
         return numerals.into_numbers().map(Typed::Numbers);
     }
 
@@ -89,6 +87,18 @@ pub fn infer(cells: &Cells, fallback_order: Option<DateOrder>) -> Result<Typed, 
     let example = numerals.stray_texts().next().map(String::from);
     let number_like = example.filter(|_| 2 * (cells - stray_cells + measures) >= cells);
     Ok(Typed::Texts { texts: texts.clone(), number_like })
+}
+
+/// Whether a few stray spellings lie among many distinct numbers. In a short column, numbers that hardly repeat are many.
+fn few_among_many(spellings: usize, distinct: usize, number_cells: usize) -> bool {
+    let most_spellings = if distinct > SCALE_STEPS {
+        (distinct / 10).clamp(5, 20)
+    } else if 2 * distinct > number_cells {
+        distinct / 4
+    } else {
+        0
+    };
+    spellings <= most_spellings
 }
 
 /// Whether a text is a number and a unit, like `12 kg`.

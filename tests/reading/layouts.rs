@@ -127,6 +127,15 @@ fn units_below_the_header_and_totals_below_the_rows_are_no_data() {
 }
 
 #[test]
+fn a_repeated_header_and_a_rule_below_it_are_no_data() {
+    let joined = read(CLEAN.replace("Rye", "town,price,n,y\nRye"));
+    assert_eq!(joined.fingerprint, read(CLEAN).fingerprint);
+    assert_mentions(&notes(&joined.notes), &["line 5", "header comes again"]);
+    assert_eq!(shape("x,y\n1,a\nx,y\n2,b\n").1, ["x", "y"]);
+    assert_reads_as_clean(CLEAN.replace(',', " | ").replacen('\n', "\n--- | --: | - | ---\n", 1));
+}
+
+#[test]
 fn a_first_row_of_data_is_not_lost_to_a_header() {
     for text in [
         "5.1,3.5,a\n4.9,3,b\n",

@@ -67,6 +67,7 @@ fn stray_cells_among_numbers_are_an_error_with_remedies() {
     let censored: Vec<String> =
         (0..40).map(|row| if row % 3 == 1 { "<0.5".into() } else { format!("{row}.5") }).collect();
     assert_mentions(&refusal(table_of(&censored)), &["line 3", "--na '<0.5'", "12 later cells"]);
+    assert_mentions(&refusal(table_of(&["1.5", "2.5", "-", "3.5", "4.5"])), &["line 4", "--na '-'"]);
 }
 
 #[test]

@@ -22,7 +22,7 @@ pub(super) struct Layout {
     pub names: Vec<String>,
     pub header: Option<usize>,
     pub short_header: bool,
-    /// A row of units below the header.
+    /// A row of units, or a rule, below the header.
     pub units: Option<usize>,
     pub first_data: usize,
     pub breaks_above_data: usize,
@@ -49,7 +49,7 @@ impl Layout {
         let short_header = start.is_short(&rows[top]);
         let width = if short_header || start.fits(&rows[top]) { start.width } else { rows[top].extent };
         let names = (0..width).map(|column| tidy(crate::table::formula::unguard(start.cell(top, column))).into_owned());
-        let units = Some(top + 1).filter(|&row| row < rows.len() && start.holds_units(row));
+        let units = Some(top + 1).filter(|&row| row < rows.len() && (is_rule(&rows[row]) || start.holds_units(row)));
         let last = units.unwrap_or(top);
         let breaks_above_data = rows[last].breaks.end;
         Some(Self {
@@ -171,9 +171,10 @@ impl<'a> Start<'a> {
         2 * names.filter(|name| cells.find(name).is_some()).count() > self.expected.names.len()
     }
 
-    /// The values in a column below a row.
+    /// The values in a column below a row. Files that were joined end to end repeat their header.
     fn body(&self, row: usize, column: usize) -> impl Iterator<Item = &'a str> + Clone {
-        let below = self.rows[row + 1..].iter().filter(|row| self.fits(row)).take(BODY_ROWS);
+        let is_body = move |other: &&Row| self.fits(other) && !other.cells().eq(self.rows[row].cells());
+        let below = self.rows[row + 1..].iter().filter(is_body).take(BODY_ROWS);
         below.map(move |row| row.cell(column)).filter(|cell| !is_missing(cell))
     }
 
@@ -250,6 +251,11 @@ impl<'a> Start<'a> {
 
 fn is_value(cell: &str) -> bool {
     numeral::is_number(cell) || is_date(cell)
+}
+
+/// Whether a row is the line that Markdown and SQL shells draw under a header.
+fn is_rule(row: &Row) -> bool {
+    row.cells().any(|cell| cell.contains("---")) && row.cells().all(|cell| cell.chars().all(|c| "-:+".contains(c)))
 }
 
 /// `#` and `#items` are names of columns.
