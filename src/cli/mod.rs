@@ -5,6 +5,7 @@ mod confusion_text;
 mod csv_out;
 mod eval;
 mod evaluation_text;
+mod inspect;
 mod model_file;
 mod output;
 mod predict;
@@ -53,6 +54,7 @@ enum Command {
     Train(train::Train),
     Predict(predict::Predict),
     Eval(eval::Eval),
+    Inspect(inspect::Inspect),
 }
 
 #[derive(Args)]
@@ -100,6 +102,7 @@ impl Command {
             Self::Train(command) => command.run(terminal),
             Self::Predict(command) => command.run(terminal),
             Self::Eval(command) => command.run(terminal),
+            Self::Inspect(command) => command.run(terminal),
         }
     }
 }
