@@ -1,4 +1,4 @@
-//! The flags that `predict` and `eval` share: where to draw the line between two classes, and intervals.
+//! The flags that `predict`, `eval` and `cv` share: where to draw the line between two classes, and intervals.
 
 use clap::Args;
 use rforest::model::{Ask, Model};
@@ -28,6 +28,11 @@ impl AskFlags {
                 "{rows} out-of-bag rows are too few to vouch for {level}; intervals cover their largest error."
             ));
         }
+        self.plain()
+    }
+
+    /// The question alone, for when there is no model yet.
+    pub fn plain(&self) -> Ask {
         Ask {
             positive: self.positive.clone(),
             threshold: self.threshold,

@@ -3,6 +3,7 @@
 mod ask_flags;
 mod confusion_text;
 mod csv_out;
+mod cv;
 mod eval;
 mod evaluation_text;
 mod inspect;
@@ -15,6 +16,7 @@ mod reading;
 mod terminal;
 mod train;
 mod training_flags;
+mod tune;
 mod words;
 
 use std::ffi::OsString;
@@ -54,6 +56,8 @@ enum Command {
     Train(train::Train),
     Predict(predict::Predict),
     Eval(eval::Eval),
+    Cv(cv::Cv),
+    Tune(tune::Tune),
     Inspect(inspect::Inspect),
 }
 
@@ -78,7 +82,8 @@ struct Usage(String);
 
 /// Runs the program, and returns its exit status.
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
-    let Cli { command, general } = match Cli::try_parse_from(arguments) {
+    let arguments = Vec::from_iter(arguments);
+    let Cli { command, general } = match Cli::try_parse_from(&arguments) {
         Ok(cli) => cli,
         Err(error) => {
             error.print().ok();
@@ -86,7 +91,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         }
     };
     let terminal = Terminal { json: general.json, quiet: general.quiet };
-    match start(general.threads).and_then(|()| command.run(terminal)) {
+    match start(general.threads).and_then(|()| command.run(terminal, &arguments)) {
         Ok(()) => 0,
         Err(error) if is_closed_pipe(&error) => 0,
         Err(error) => {
@@ -97,11 +102,13 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
 }
 
 impl Command {
-    fn run(self, terminal: Terminal) -> Result<()> {
+    fn run(self, terminal: Terminal, arguments: &[OsString]) -> Result<()> {
         match self {
             Self::Train(command) => command.run(terminal),
             Self::Predict(command) => command.run(terminal),
             Self::Eval(command) => command.run(terminal),
+            Self::Cv(command) => command.run(terminal),
+            Self::Tune(command) => command.run(terminal, arguments),
             Self::Inspect(command) => command.run(terminal),
         }
     }

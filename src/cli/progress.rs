@@ -24,6 +24,14 @@ pub fn bar(terminal: Terminal, doing: &str, total: Option<usize>, noun: &str) ->
     bar
 }
 
+/// A watcher that counts trees on `bar`.
+pub fn count_trees(bar: &ProgressBar) -> impl Fn(&Tree) -> ControlFlow<()> + Sync {
+    |_| {
+        bar.inc(1);
+        ControlFlow::Continue(())
+    }
+}
+
 /// Runs `job`, which cannot count its steps, under a line that says what it is.
 pub fn during<T>(terminal: Terminal, doing: &str, job: impl FnOnce() -> T) -> T {
     let _line = shown(terminal, &format!("{doing} {{spinner}} {{elapsed}}"));
@@ -68,7 +76,6 @@ impl Growth {
                 self.bar.suspend(|| self.terminal.note(note));
             }
         });
-        self.bar.inc(1);
-        ControlFlow::Continue(())
+        count_trees(&self.bar)(tree)
     }
 }

@@ -52,7 +52,7 @@ pub struct Train {
 }
 
 #[derive(Serialize)]
-struct Summary {
+pub struct Summary {
     task: String,
     rows: usize,
     features: Vec<String>,
@@ -67,10 +67,10 @@ struct Summary {
 }
 
 #[derive(Serialize)]
-struct Seconds {
-    read: f64,
-    fit: f64,
-    write: f64,
+pub struct Seconds {
+    pub read: f64,
+    pub fit: f64,
+    pub write: f64,
 }
 
 impl Train {
@@ -112,7 +112,7 @@ impl Train {
 }
 
 impl Summary {
-    fn new(Trained { model, holdout, .. }: &Trained, seconds: Seconds) -> Result<Self> {
+    pub fn new(Trained { model, holdout, .. }: &Trained, seconds: Seconds) -> Result<Self> {
         let (header, trees) = (&model.header, model.forest.trees.len());
         Ok(Self {
             task: model.schema().task().to_string(),
@@ -128,7 +128,7 @@ impl Summary {
         })
     }
 
-    fn text(&self, data: &Loaded, model: &Model, saved: String) -> String {
+    pub fn text(&self, data: &Loaded, model: &Model, saved: String) -> String {
         let mut facts = vec![
             ("Task".to_owned(), describe_task(model)),
             ("Rows".to_owned(), self.describe_rows(data)),
@@ -242,7 +242,7 @@ fn oob_csv(data: &Loaded, trained: &Trained, flags: CsvFlags) -> Vec<u8> {
     csv.into_bytes()
 }
 
-fn timed<T>(job: impl FnOnce() -> Result<T>) -> Result<(T, f64)> {
+pub fn timed<T>(job: impl FnOnce() -> Result<T>) -> Result<(T, f64)> {
     let start = Instant::now();
     Ok((job()?, start.elapsed().as_secs_f64()))
 }

@@ -7,7 +7,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::dataset::{Dataset, Target};
 use crate::forest::{Block, Combine, Forest, Predictions, RowSet, median, variance};
-use crate::metrics::mean;
 use crate::train::Bags;
 
 /// The bits of one tree's answer. The other 21 of an `i64` are headroom for a million trees.
@@ -52,10 +51,14 @@ pub struct Convergence {
 }
 
 impl Convergence {
-    /// The share by which endless trees would lower the loss (RMSE, or root Brier score) of `trees` trees.
+    /// The loss (RMSE, or root Brier score) to expect of `trees` trees.
+    pub fn loss(self, trees: usize) -> f64 {
+        (self.limit + self.variance / trees as f64).sqrt()
+    }
+
+    /// The share by which endless trees would lower the loss of `trees` trees.
     pub fn remaining_gain(self, trees: usize) -> f64 {
-        let loss = self.limit + self.variance / trees as f64;
-        if loss > 0.0 { 1.0 - (self.limit / loss).sqrt() } else { 0.0 }
+        if self.loss(trees) > 0.0 { 1.0 - self.limit.sqrt() / self.loss(trees) } else { 0.0 }
     }
 }
 
@@ -98,12 +101,11 @@ impl OobSums {
     pub fn finish(&self, target: &Target) -> Option<Oob> {
         let (scale, width) = (scale_of(target), target.classes.unwrap_or(1));
         let (mut predictions, mut actual) = (Predictions::empty(target.classes), Vec::new());
-        let (mut limits, mut variances) = (Vec::new(), Vec::new());
         for (row, (totals, sums)) in self.rows.iter().zip(self.sums.chunks_exact(width)).enumerate() {
             if totals.trees == 0 {
                 continue;
             }
-            let (trees, start) = (f64::from(totals.trees), predictions.values.len());
+            let trees = f64::from(totals.trees);
             if totals.answers.is_empty() {
                 // Shares are divided by their own total, which rounding may have left just short of the tree count.
                 let total = if target.classes.is_some() { sums.iter().sum::<i64>() as f64 } else { trees * scale };
@@ -112,32 +114,40 @@ impl OobSums {
                 predictions.values.push(median(&mut totals.answers.clone()));
             }
             actual.push(target.values[row]);
-
-            let squared_sum = sums.iter().map(|&sum| sum as f64 * sum as f64).sum();
-            let spread = variance(squared_sum, totals.squares as f64, totals.trees as usize).sqrt() / scale;
             if target.classes.is_none() {
-                predictions.spreads.push(spread);
-            }
-            if totals.trees >= 2 {
-                let error = target.squared_error(row, &predictions.values[start..]);
-                limits.push(error - spread * spread / trees);
-                variances.push(spread * spread);
+                predictions.spreads.push(totals.variance(sums).sqrt() / scale);
             }
         }
-        let convergence =
-            (!limits.is_empty()).then(|| Convergence { limit: mean(limits).max(0.0), variance: mean(variances) });
+        let convergence = self.convergence(target, None);
         let trees = self.rows.iter().map(|row| row.trees).collect();
         (!actual.is_empty()).then_some(Oob { trees, predictions, actual, convergence })
     }
+
+    /// How the squared error of the trees' mean falls with their number, with rows weighing `weights`.
+    pub fn convergence(&self, target: &Target, weights: Option<&[f64]>) -> Option<Convergence> {
+        let scale = scale_of(target);
+        let (mut total, mut limit, mut variance) = (0.0, 0.0, 0.0);
+        let rows = self.rows.iter().zip(self.sums.chunks_exact(target.classes.unwrap_or(1))).enumerate();
+        for (row, (totals, sums)) in rows.filter(|(_, (totals, _))| totals.trees >= 2) {
+            let (trees, weight) = (f64::from(totals.trees), weights.map_or(1.0, |weights| weights[row]));
+            let own_class = target.classes.map(|_| target.values[row] as usize);
+            let error = |(output, &sum): (usize, &i64)| {
+                sum as f64 / trees - if Some(output) == own_class { scale } else { 0.0 }
+            };
+            let squared_error: f64 = sums.iter().enumerate().map(error).map(|error| error * error).sum();
+            let between_trees = totals.variance(sums);
+            total += weight;
+            limit += weight * (squared_error - between_trees / trees);
+            variance += weight * between_trees;
+        }
+        let mean = |sum: f64| (sum / total / scale / scale).max(0.0);
+        (total > 0.0).then(|| Convergence { limit: mean(limit), variance: mean(variance) })
+    }
 }
 
-impl Target {
-    /// The squared error of a prediction for `row`; for probabilities, summed over the classes.
-    pub fn squared_error(&self, row: usize, prediction: &[f64]) -> f64 {
-        let actual = self.values[row];
-        let truth =
-            |output: usize| if self.classes.is_some() { f64::from(u8::from(output as f64 == actual)) } else { actual };
-        prediction.iter().enumerate().map(|(output, value)| (value - truth(output)) * (value - truth(output))).sum()
+impl RowSums {
+    fn variance(&self, sums: &[i64]) -> f64 {
+        variance(sums.iter().map(|&sum| sum as f64 * sum as f64).sum(), self.squares as f64, self.trees as usize)
     }
 }
 

@@ -29,12 +29,7 @@ pub struct ClassScores {
 impl ClassScores {
     /// Scores at least one row. `classes` may exceed those predicted, when the truth holds labels new to the model.
     pub fn new(probabilities: &Predictions, labels: &[f64], actual: &[f64], classes: usize) -> Self {
-        let rows = || {
-            probabilities.rows().zip(actual).map(|(row, &actual)| (row, row.get(actual as usize).map_or(0.0, |p| *p)))
-        };
-        let squared_error = |(row, truth): (&[f64], f64)| {
-            row.iter().map(|p| p * p).sum::<f64>() - truth * truth + (1.0 - truth) * (1.0 - truth)
-        };
+        let rows = || probabilities.rows().zip(actual).map(|(row, &actual)| (row, actual as usize));
         let rank = |class| {
             let ranking = Ranking::new(probabilities, actual, class);
             (ranking.roc_auc(), ranking.average_precision())
@@ -45,8 +40,10 @@ impl ClassScores {
                 classes,
                 actual.iter().zip(labels).map(|(&actual, &label)| (actual as usize, label as usize)),
             ),
-            log_loss: mean(rows().map(|(_, truth)| 0.0 - libm::log(truth.max(LEAST_PROBABILITY)))),
-            brier: mean(rows().map(squared_error)),
+            log_loss: mean(
+                rows().map(|(row, actual)| 0.0 - libm::log(probability_of(row, actual).max(LEAST_PROBABILITY))),
+            ),
+            brier: mean(rows().map(|(row, actual)| brier(row, actual))),
             roc_aucs,
             average_precisions,
             histograms: (0..if classes == 2 { 2 } else { 0 })
@@ -77,6 +74,17 @@ impl ClassScores {
             && self.histograms.len() == if classes == 2 { 2 } else { 0 }
             && self.histograms.iter().all(|histogram| rows_in(histogram) == self.confusion.rows())
     }
+}
+
+/// The squared error of one row's probabilities, summed over the classes.
+pub fn brier(probabilities: &[f64], actual: usize) -> f64 {
+    let truth = probability_of(probabilities, actual);
+    probabilities.iter().map(|p| p * p).sum::<f64>() - truth * truth + (1.0 - truth) * (1.0 - truth)
+}
+
+/// A class that the model does not know has none.
+fn probability_of(probabilities: &[f64], class: usize) -> f64 {
+    probabilities.get(class).copied().unwrap_or(0.0)
 }
 
 fn one_or_mean(figures: &[Option<f64>], class: Option<usize>) -> Option<f64> {

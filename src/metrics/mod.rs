@@ -10,7 +10,7 @@ mod ranking;
 
 use serde::{Deserialize, Serialize};
 
-pub use classes::ClassScores;
+pub use classes::{ClassScores, brier};
 pub use confusion::{Confusion, PerClass};
 pub use histogram::{Histogram, Reliability};
 pub use numbers::NumberScores;

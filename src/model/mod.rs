@@ -18,6 +18,7 @@ pub use answer::{Answers, Ask, AskError, Predictor, find_class};
 pub use evaluation::Evaluation;
 pub use fit::{OobRows, Trained};
 pub use json::{FORMAT_VERSION, LoadError};
+pub(crate) use recipe::balancing_weights;
 pub use recipe::{ClassWeights, Parts, Recipe};
 
 /// Everything needed to predict, and nothing about where or when it was trained.

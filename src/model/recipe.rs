@@ -142,7 +142,8 @@ fn weights_by_class(named: &[(String, f64)], schema: &Schema) -> Result<Vec<f64>
     Ok(weights)
 }
 
-fn balancing_weights(dataset: &Dataset) -> Vec<f64> {
+/// For each class, the factor that makes all classes weigh the same.
+pub(crate) fn balancing_weights(dataset: &Dataset) -> Vec<f64> {
     let mut totals = vec![0.0; dataset.target.classes.unwrap_or(0)];
     for (row, &class) in dataset.target.values.iter().enumerate() {
         totals[class as usize] += dataset.weights.as_ref().map_or(1.0, |weights| weights[row]);

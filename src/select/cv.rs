@@ -1,0 +1,138 @@
+//! Cross-validation: every fold is predicted by a model that has not seen it.
+
+use serde::Serialize;
+
+use crate::dataset::Loaded;
+use crate::forest::Predictions;
+use crate::model::{Answers, Ask, Evaluation, Model, Recipe};
+use crate::table::plural;
+use crate::train::{Error, Watcher, folds};
+
+/// Which rows each fold tests and trains on.
+#[derive(Clone, Debug)]
+pub struct Folds {
+    part_of_row: Vec<usize>,
+    count: usize,
+    /// Whether fold k trains on parts 0 to k and tests on the next, instead of testing on part k.
+    forward: bool,
+}
+
+/// The scores of a cross-validation.
+#[derive(Clone, Debug, Serialize)]
+pub struct CrossValidation {
+    /// Of all the folds' predictions together.
+    pub overall: Evaluation,
+    /// Of each fold.
+    pub folds: Vec<Evaluation>,
+}
+
+impl Folds {
+    /// Folds that go forward in time if the table has an order, and otherwise are stratified and keep groups whole.
+    pub fn new(data: &Loaded, count: usize, seed: u64) -> Result<Self, Error> {
+        let refuse = |problem: &str| Err(Error::Settings(problem.to_owned()));
+        let (forward, grouped) = (data.order.is_some(), data.dataset.groups.is_some());
+        if count < 2 {
+            return refuse("--folds must be at least 2");
+        } else if forward && grouped {
+            return refuse("--order cuts the rows by time and --group by group, so they cannot be combined");
+        }
+        let units = if forward {
+            "distinct values of the --order column"
+        } else if grouped {
+            "groups"
+        } else {
+            "rows"
+        };
+        let too_few =
+            || Error::Data(format!("there are too few {units} for {}; use fewer --folds", plural(count, "fold")));
+        if count > data.dataset.rows() {
+            return Err(too_few());
+        }
+        let parts = count + usize::from(forward);
+        let part_of_row = match &data.order {
+            Some(times) => periods(times, parts),
+            None => folds::deal(&data.dataset, &vec![1.0; parts], seed),
+        };
+        let mut has_rows = vec![false; parts];
+        part_of_row.iter().for_each(|&part| has_rows[part] = true);
+        if has_rows.contains(&false) { Err(too_few()) } else { Ok(Self { part_of_row, count, forward }) }
+    }
+
+    /// The training rows and the test rows of each fold.
+    pub fn iter(&self) -> impl Iterator<Item = (Vec<u32>, Vec<u32>)> {
+        (0..self.count).map(|fold| {
+            let tested = fold + usize::from(self.forward);
+            let rows = (0..self.part_of_row.len() as u32)
+                .filter(|&row| !self.forward || self.part_of_row[row as usize] <= tested);
+            rows.partition(|&row| self.part_of_row[row as usize] != tested)
+        })
+    }
+}
+
+/// Cuts time into periods of about as many rows each. Rows of one moment stay together, so none predicts another.
+fn periods(times: &[f64], count: usize) -> Vec<usize> {
+    let mut rows: Vec<usize> = (0..times.len()).collect();
+    rows.sort_by(|&a, &b| times[a].total_cmp(&times[b]));
+    let moments: Vec<&[usize]> = rows.chunk_by(|&a, &b| times[a] == times[b]).collect();
+    let (mut period_of_row, mut period, mut earlier) = (vec![0; times.len()], 0, 0);
+    for (index, moment) in moments.iter().enumerate() {
+        let (is_due, is_needed) =
+            (earlier * count >= (period + 1) * times.len(), moments.len() - index < count - period);
+        period += usize::from(index > 0 && (is_due || is_needed));
+        moment.iter().for_each(|&row| period_of_row[row] = period);
+        earlier += moment.len();
+    }
+    period_of_row
+}
+
+/// Trains by `recipe` on each fold's training rows, and scores what `ask` asks on its test rows.
+pub fn cross_validate(
+    data: &Loaded,
+    recipe: &Recipe,
+    folds: &Folds,
+    ask: &Ask,
+    watcher: Watcher,
+) -> Result<CrossValidation, Error> {
+    let needs_oob = recipe.calibrate || recipe.auto_trees || recipe.settings.balance || ask.interval.is_some();
+    let recipe = Recipe { oob: needs_oob, ..recipe.clone() };
+    // The rarer class of one fold need not be that of another.
+    let second_rows = data.dataset.target.values.iter().filter(|&&class| class == 1.0).count();
+    let two_classes = data.schema.classes().filter(|classes| classes.len() == 2);
+    let rarer = two_classes.map(|classes| classes[usize::from(2 * second_rows <= data.dataset.rows())].clone());
+    let ask = Ask { positive: ask.positive.clone().or(rarer), ..ask.clone() };
+
+    let mut pooled = Answers {
+        points: Vec::new(),
+        predictions: Predictions::empty(data.dataset.target.classes),
+        quantiles: Vec::new(),
+    };
+    let (mut actual, mut evaluations, mut overall) = (Vec::new(), Vec::<Evaluation>::new(), None);
+    for (training, test) in folds.iter() {
+        let model = Model::train(
+            &Loaded { dataset: data.dataset.take(&training), order: None, ..data.clone() },
+            &recipe,
+            watcher,
+        )?
+        .model;
+        let predictor = model.predictor(&ask).map_err(|problem| Error::Settings(problem.to_string()))?;
+        let test = data.dataset.take(&test);
+        let answers = predictor.predict(&test.features, 0..test.rows());
+        evaluations.push(predictor.score(&answers, &test.target.values, &data.schema));
+        pooled.points.extend(answers.points);
+        pooled.predictions.append(&answers.predictions);
+        actual.extend(test.target.values);
+        if evaluations.len() == folds.count {
+            overall = Some(predictor.score(&pooled, &actual, &data.schema));
+        }
+    }
+    let mut overall = overall.expect("there are at least two folds");
+    // Each fold has intervals of its own width, so their figures are averaged instead of measured again.
+    if let Some(coverage) = &mut overall.coverage {
+        let parts = evaluations
+            .iter()
+            .filter_map(|fold| Some((fold.scores.rows() as f64 / actual.len() as f64, fold.coverage?)));
+        coverage.coverage = parts.clone().map(|(share, fold)| share * fold.coverage).sum();
+        coverage.mean_width = parts.map(|(share, fold)| share * fold.mean_width).sum();
+    }
+    Ok(CrossValidation { overall, folds: evaluations })
+}
