@@ -1,0 +1,140 @@
+//! The model file: the same everywhere, whole after loading, and refused in plain words when damaged.
+
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed, TestRunner};
+use rforest::dataset::load_like;
+use rforest::model::{Ask, Model};
+use rforest::read::{ReadOptions, Source};
+use serde_json::{Value, json};
+
+use crate::sandbox::*;
+
+const JOBS: [&str; 7] = [
+    "data/machines.csv --target failure --balance",
+    "data/machines.csv --target kind --criterion entropy --weight temperature --min-leaf 3",
+    "data/machines.csv --target temperature --splitter exact --quantile-forest",
+    "data/machines.csv --target temperature --criterion poisson --splitter random --max-leaves 50",
+    "data/machines.csv --target vibration --criterion mae --aggregate median --max-features 1.0",
+    "data/machines.csv --target age_years --ignore machine --vote hard --calibrate",
+    "data/penguins.csv --target species --class-weight balanced --holdout 0.2",
+];
+
+#[test]
+fn one_seed_gives_the_same_bytes_on_any_thread_count_and_cpu() {
+    let sandbox = Sandbox::new();
+    for job in JOBS {
+        let model = |threads: usize, level: &str| {
+            Run::of(sandbox.command(&format!("train {job} --trees 6 --threads {threads} -o -")).env("RF_SIMD", level))
+                .out
+        };
+        let best = model(1, "");
+        assert!(best.len() > 1000 && best == model(3, "avx2") && best == model(2, "baseline"), "{job}");
+
+        let mut again = Vec::new();
+        Model::from_bytes(best.as_bytes()).unwrap().write_json(&mut again).unwrap();
+        assert!(again == best.as_bytes(), "{job} changed on loading");
+        assert!(!best.contains("data/"), "{job} holds a path");
+    }
+}
+
+#[test]
+fn a_reformatted_model_predicts_the_same() {
+    let sandbox = Sandbox::new();
+    sandbox.ok("train data/penguins.csv --target body_mass_g --trees 9");
+    let model: Value = serde_json::from_str(&sandbox.read("model.json")).unwrap();
+    sandbox.write("pretty.json", serde_json::to_string_pretty(&model).unwrap());
+    assert_eq!(sandbox.ok("predict pretty.json data/penguins.csv"), sandbox.ok("predict model.json data/penguins.csv"));
+}
+
+#[test]
+fn each_kind_of_damage_is_named() {
+    let sandbox = Sandbox::new();
+    sandbox.ok("train data/penguins.csv --target species --trees 3");
+    let text = sandbox.read("model.json");
+    let edited = |pointer: &str, value: Value| {
+        let mut model: Value = serde_json::from_str(&text).unwrap();
+        *model.pointer_mut(pointer).unwrap() = value;
+        model.to_string()
+    };
+    for (damaged, words) in [
+        (text[..text.len() / 2].to_owned(), "cut off"),
+        (text[..text.len() - 20].to_owned(), "cut off"),
+        (String::new(), "not a model"),
+        ("{\"weights\": [1, 2]}".to_owned(), "not a model"),
+        (edited("/version", json!(2)), "newer rf"),
+        (text.replace("\"version\":1", "\"version\":7").replace("\"schema\"", "\"columns\""), "newer rf"),
+        (edited("/trees/1/feature/0", json!(99)), "tree 2, a feature is out of range"),
+        (edited("/trees/0/feature/0", json!(-1)), "two children"),
+        (edited("/trees/0/class/0", json!(3)), "class is out of range"),
+        (edited("/trees/0/class_count/0", json!(4_000_000_000u32)), "lengths"),
+        (edited("/trees/0/weight/0", json!(0)), "weight"),
+        (edited("/trees", json!([])), "should have 3 trees"),
+        (edited("/oob/scores/classification/confusion/classes", json!(1u64 << 40)), "out-of-bag"),
+        (text.replacen("\"feature\":", &format!("\"feature\":{}", "[".repeat(200_000)), 1), "damaged"),
+    ] {
+        sandbox.write("damaged.json", damaged);
+        sandbox.fails("predict damaged.json data/penguins.csv", 1, words);
+    }
+}
+
+fn pointers(value: &Value, here: String, all: &mut Vec<String>) {
+    match value {
+        Value::Object(fields) => fields.iter().for_each(|(key, value)| pointers(value, format!("{here}/{key}"), all)),
+        Value::Array(items) => {
+            items.iter().take(3).enumerate().for_each(|(index, value)| pointers(value, format!("{here}/{index}"), all))
+        }
+        _ => {}
+    }
+    all.push(here);
+}
+
+#[test]
+fn no_edit_makes_a_model_that_loads_and_then_panics() {
+    let sandbox = Sandbox::new();
+    let source = Source::new(sandbox.path("data/penguins.csv"));
+    let values = [
+        json!(null),
+        json!(0),
+        json!(1),
+        json!(-1),
+        json!(2),
+        json!(0.5),
+        json!(u32::MAX),
+        json!(u64::MAX),
+        json!(1e308),
+        json!([]),
+        json!("x"),
+    ];
+    for job in ["--target sex --balance", "--target body_mass_g --quantile-forest"] {
+        let model: Value =
+            serde_json::from_str(&sandbox.ok(&format!("train data/penguins.csv {job} --trees 2 --max-depth 3 -o -")))
+                .unwrap();
+        let mut places = Vec::new();
+        pointers(&model, String::new(), &mut places);
+        let loaded = std::cell::Cell::new(0);
+        let try_edit = |(place, value): (usize, usize)| {
+            let mut model = model.clone();
+            *model.pointer_mut(&places[place]).unwrap() = values[value].clone();
+            let Ok(model) = Model::from_bytes(model.to_string().as_bytes()) else { return Ok(()) };
+            loaded.set(loaded.get() + 1);
+            let (threshold, quantiles) =
+                if model.quantiles.is_some() { (None, vec![0.5]) } else { (Some(0.4), Vec::new()) };
+            let predictor = model.predictor(&Ask { threshold, quantiles, interval: Some(0.01), positive: None });
+            if let (Ok(predictor), Ok(data)) = (predictor, load_like(&source, &ReadOptions::default(), model.schema()))
+            {
+                prop_assert!(
+                    serde_json::to_string(&(
+                        predictor.evaluate(&data.dataset, &data.schema),
+                        predictor.oob_evaluation()
+                    ))
+                    .is_ok()
+                );
+            }
+            Ok(())
+        };
+        let config =
+            Config { cases: 1000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() };
+        TestRunner::new(config).run(&(0..places.len(), 0..values.len()), try_edit).unwrap();
+        assert!((50..950).contains(&loaded.get()), "{} of the edits loaded", loaded.get());
+    }
+}
