@@ -1,11 +1,11 @@
 //! The vector level chosen at run time, and the buffers that vector kernels work on.
 //!
-//! Kernels use [`LANES`] lanes on every CPU, so the level changes their speed and never their result.
+//! Kernels use sixteen lanes on every CPU, so the level changes their speed and never their result.
 
 use std::ops::{Deref, DerefMut};
 use std::sync::LazyLock;
 
-use fearless_simd::{Level, Simd, i32x16, mask32x16, prelude::*};
+use fearless_simd::{Level, Simd, f64x8, i32x16, mask32x16, prelude::*};
 
 pub(crate) const LANES: usize = 16;
 
@@ -35,8 +35,37 @@ pub(crate) fn lanes_before<S: Simd>(simd: S, len: usize, block: usize) -> mask32
 }
 
 #[inline(always)]
+pub(crate) fn halves<S: Simd>(simd: S, block: &[f64; LANES]) -> (f64x8<S>, f64x8<S>) {
+    (f64x8::from_slice(simd, &block[..8]), f64x8::from_slice(simd, &block[8..]))
+}
+
+#[inline(always)]
 pub(crate) fn count_lanes<S: Simd>(mask: mask32x16<S>) -> usize {
     mask.to_bitmask().count_ones() as usize
+}
+
+/// Each lane plus those before it, plus `before`, which then moves on past them all.
+#[inline(always)]
+pub(crate) fn running_sums<S: Simd>(mut sums: i32x16<S>, before: &mut i32x16<S>) -> i32x16<S> {
+    sums += sums.shift_elements_right::<1>(0);
+    sums += sums.shift_elements_right::<2>(0);
+    sums += sums.shift_elements_right::<4>(0);
+    sums += sums.shift_elements_right::<8>(0);
+    let running = sums + *before;
+    *before += sums[LANES - 1];
+    running
+}
+
+/// Asks the cache for `items[index]`, which need not exist.
+#[inline(always)]
+#[allow(unsafe_code)]
+pub(crate) fn prefetch<T>(items: &[T], index: usize) {
+    let _address = items.as_ptr().wrapping_add(index);
+    // SAFETY: a prefetch is only a hint, whatever the address, and every x86-64 has it.
+    #[cfg(target_arch = "x86_64")]
+    unsafe {
+        std::arch::x86_64::_mm_prefetch(_address.cast(), std::arch::x86_64::_MM_HINT_T0);
+    }
 }
 
 /// Scratch memory that starts on a cache line and ends with a spare block, so that a kernel may store a whole vector

@@ -1,21 +1,29 @@
 //! Feature values as integers of the same order, which sort and compare without special cases.
 
-/// The key of a missing value. It is below every other key, with a gap.
+/// The key of a missing value. It is far below every other key.
 pub(crate) const MISSING: u64 = 0;
 
 const SIGN: u64 = 1 << 63;
 
 /// The two zeros share a key, and an infinity shares that of the last finite number, so every threshold is finite.
+/// A number of few digits has a key that ends in zeros, whatever its sign.
 #[inline(always)]
 pub(crate) fn from_value(value: f64) -> u64 {
-    let bits = (value.clamp(f64::MIN, f64::MAX) + 0.0).to_bits();
-    let key = bits ^ (((bits as i64) >> 63) as u64 | SIGN);
+    let size = (value.to_bits() & !SIGN).min(f64::MAX.to_bits());
+    let key = if value < 0.0 { SIGN - size } else { SIGN + size };
     if value.is_nan() { MISSING } else { key }
 }
 
 #[inline(always)]
 pub(crate) fn to_value(key: u64) -> f64 {
-    f64::from_bits(if key & SIGN == 0 { !key } else { key ^ SIGN })
+    f64::from_bits(if key < SIGN { SIGN | (SIGN - key) } else { key - SIGN })
+}
+
+/// The high half of the key just below `key`, or 0 if it is missing. Against the high half of a threshold's key, less
+/// means left and more means right; and a round number that equals the threshold is no tie.
+#[inline(always)]
+pub(crate) fn rough(key: u64) -> u32 {
+    (key.saturating_sub(1) >> 32) as u32
 }
 
 #[cfg(test)]
@@ -29,6 +37,6 @@ mod tests {
         assert_eq!(values.map(from_value).map(to_value), values);
         assert_eq!(from_value(-0.0), from_value(0.0));
         assert_eq!(from_value(f64::INFINITY), from_value(f64::MAX));
-        assert!(from_value(f64::NAN) + 1 < from_value(f64::NEG_INFINITY));
+        assert!(rough(from_value(f64::NAN)) + 1 < rough(from_value(f64::NEG_INFINITY)));
     }
 }

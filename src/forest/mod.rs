@@ -1,16 +1,21 @@
 //! Grown trees, and the one predictor that serves both tasks.
 
+mod block;
+mod inputs;
 pub(crate) mod key;
 mod predict;
+mod sapling;
 mod tree;
 mod walk;
 
 use serde::{Deserialize, Serialize};
 
+pub use block::{Block, RowSet};
+pub use inputs::Inputs;
 pub use predict::Predictions;
 pub(crate) use predict::{median, variance};
+pub(crate) use sapling::Sapling;
 pub use tree::{ClassWeight, Leaf, LevelOrder, Node, Split, Tree};
-pub use walk::{Block, RowSet};
 
 /// Trees that predict together.
 #[derive(Clone, Debug, PartialEq)]

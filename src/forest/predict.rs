@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use super::{Block, ClassWeight, Combine, Forest, Leaf};
-use crate::dataset::Features;
+use rayon::prelude::*;
+
+use super::{Block, ClassWeight, Combine, Forest, Inputs, Leaf};
 
 /// One answer per row: a number, or a probability for each class.
 #[derive(Clone, Debug, PartialEq)]
@@ -73,21 +74,33 @@ impl Forest {
     ///
     /// # Panics
     /// If `features` are not of the kinds that the forest was trained on.
-    pub fn predict(&self, features: &Features) -> Predictions {
-        self.predict_rows(features, 0..features.rows())
+    pub fn predict<'a>(&self, features: impl Into<Inputs<'a>>) -> Predictions {
+        let inputs = features.into();
+        self.predict_rows(inputs, 0..inputs.rows())
     }
 
     /// Predicts the given rows, in parallel.
-    pub fn predict_rows(&self, features: &Features, rows: Range<usize>) -> Predictions {
-        let mut predictions = Predictions::empty(self.classes);
-        for block in Block::map(features, rows, &self.trees, |block| self.predict_block(block)) {
-            predictions.append(&block);
-        }
-        predictions
+    pub fn predict_rows<'a>(&self, features: impl Into<Inputs<'a>>, rows: Range<usize>) -> Predictions {
+        let inputs = features.into();
+        let (width, size) = (self.classes.unwrap_or(1), Block::best_size(inputs, rows.len(), &self.trees));
+        let mut values = vec![0.0; rows.len() * width];
+        let predict_block = |(index, out): (usize, &mut [f64])| {
+            let start = rows.start + index * size;
+            let block = Block::new(inputs, start..start + out.len() / width);
+            match self.classes {
+                Some(classes) => {
+                    self.shares(block, classes, out);
+                    Vec::new()
+                }
+                None => self.numbers(block, out),
+            }
+        };
+        let spreads: Vec<Vec<f64>> = values.par_chunks_mut(size * width).enumerate().map(predict_block).collect();
+        Predictions { values, classes: self.classes, spreads: spreads.concat() }
     }
 
     /// The leaf that each of `rows` reaches, for each tree.
-    pub fn leaves(&self, features: &Features, rows: Range<usize>) -> Vec<Vec<u32>> {
+    pub fn leaves<'a>(&self, features: impl Into<Inputs<'a>>, rows: Range<usize>) -> Vec<Vec<u32>> {
         let mut leaves = vec![Vec::with_capacity(rows.len()); self.trees.len()];
         let walk_all = |mut block: Block| {
             let mut found = Vec::with_capacity(block.rows().len() * self.trees.len());
@@ -101,28 +114,18 @@ impl Forest {
         leaves
     }
 
-    fn predict_block(&self, block: Block) -> Predictions {
-        let mut predictions = Predictions::empty(self.classes);
-        match self.classes {
-            Some(classes) => predictions.values = self.shares(block, classes),
-            None => (predictions.values, predictions.spreads) = self.numbers(block),
-        }
-        predictions
-    }
-
-    fn shares(&self, mut block: Block, classes: usize) -> Vec<f64> {
-        let mut sums = vec![0.0; block.rows().len() * classes];
+    fn shares(&self, mut block: Block, classes: usize, sums: &mut [f64]) {
         for tree in &self.trees {
             block.walk(tree, None, |row, leaf| {
                 self.combine.outputs(tree.leaf(leaf), |class, share| sums[row * classes + class] += share);
             });
         }
         sums.iter_mut().for_each(|sum| *sum /= self.trees.len() as f64);
-        sums
     }
 
     /// Values are summed as distances from the first tree's, so trees that agree give exactly their value.
-    fn numbers(&self, mut block: Block) -> (Vec<f64>, Vec<f64>) {
+    /// Returns the spreads.
+    fn numbers(&self, mut block: Block, out: &mut [f64]) -> Vec<f64> {
         let trees = self.trees.len();
         let kept_per_row = if self.combine == Combine::Median { trees } else { 0 };
         let mut kept = vec![0.0; block.rows().len() * kept_per_row];
@@ -139,11 +142,11 @@ impl Forest {
                 }
             });
         }
-        let spreads = moments.iter().map(|[_, sum, squares]| variance(sum * sum, *squares, trees).sqrt()).collect();
-        match self.combine {
-            Combine::Median => (kept.chunks_exact_mut(trees).map(median).collect(), spreads),
-            _ => (moments.iter().map(|[origin, sum, _]| origin + sum / trees as f64).collect(), spreads),
+        for (row, (out, [origin, sum, _])) in out.iter_mut().zip(&moments).enumerate() {
+            *out =
+                if kept_per_row > 0 { median(&mut kept[row * trees..][..trees]) } else { origin + sum / trees as f64 };
         }
+        moments.iter().map(|[_, sum, squares]| variance(sum * sum, *squares, trees).sqrt()).collect()
     }
 }
 

@@ -3,13 +3,18 @@
 use super::key;
 
 /// A decision tree. Node 0 is the root.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default)]
 pub struct Tree {
     pub(super) nodes: Vec<Packed>,
+    /// For regression, the weight of each node that is a leaf. Its value leaves no room for it in the node.
+    number_weights: Vec<f32>,
     mixed_leaves: Vec<ClassWeight>,
     orders: Vec<LevelOrder>,
     splits: u32,
-    has_classes: bool,
+    /// One more than the highest slot that a node tests.
+    pub(super) slots: usize,
+    /// Bit s % 64 is set if slot s is tested.
+    tested: u64,
 }
 
 /// What a node does.
@@ -72,35 +77,70 @@ pub struct LevelOrder {
     pub levels: Vec<u32>,
 }
 
-/// A node in 16 bytes, laid out for the walk.
-#[derive(Clone, Copy, Debug, PartialEq)]
+/// A node in 16 bytes, laid out for the walk. A leaf is a split that always leads back to itself, so that a row can take
+/// several steps without asking where it is: it tests slot 0, which holds a key below any `high`.
+#[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Packed {
-    /// Split: the threshold's key, less `missing_right`. Leaf: the value's bits, the class, or a range of weights.
-    word: u64,
-    /// Split: the feature, doubled, plus `missing_right`. Leaf: one of the marks below.
-    test: u32,
-    /// Split: the left child. Leaf: the weight's bits.
-    link: u32,
+    /// The halves of the key of a threshold or a leaf's number. For classes, see [`Tree::leaf`].
+    pub high: u32,
+    pub low: u32,
+    /// The slot, which is the feature plus one; doubled, plus `missing_right`.
+    pub test: u32,
+    /// The left child.
+    pub link: u32,
 }
 
-const SINGLE_LEAF: u32 = u32::MAX - 1;
-const MIXED_LEAF: u32 = u32::MAX;
+/// Set in `high` for a leaf of one class, beside the class.
+const PURE: u32 = 1 << 31;
 
 impl Packed {
     #[inline(always)]
+    pub fn split(Split { feature, threshold, missing_right }: Split, left: usize) -> Self {
+        Self { test: 2 * (feature as u32 + 1) + u32::from(missing_right), link: left as u32, ..Self::number(threshold) }
+    }
+
+    /// A leaf's link is set when it is given its place.
+    #[inline(always)]
+    pub fn number(value: f64) -> Self {
+        let key = key::from_value(value);
+        Self { high: (key >> 32) as u32, low: key as u32, test: 0, link: 0 }
+    }
+
+    #[inline(always)]
+    pub fn classes(classes: &[ClassWeight], mixed_leaves: &mut Vec<ClassWeight>) -> Self {
+        if let [only] = classes {
+            return Self { high: PURE + only.class, low: only.weight.to_bits(), test: 0, link: 0 };
+        }
+        let start = mixed_leaves.len() as u32;
+        mixed_leaves.extend_from_slice(classes);
+        Self { high: mixed_leaves.len() as u32, low: start, test: 0, link: 0 }
+    }
+
+    /// The node after its tree's nodes, and the weights of its mixed leaves, were moved up by these amounts.
+    #[inline(always)]
+    pub fn moved(self, nodes: u32, mixed_leaves: u32) -> Self {
+        let by = mixed_leaves * u32::from(self.is_leaf() & (self.high & PURE == 0));
+        Self { high: self.high + by, low: self.low + by, test: self.test, link: self.link + nodes }
+    }
+
+    #[inline(always)]
     pub fn is_leaf(self) -> bool {
-        self.test >= SINGLE_LEAF
+        self.test == 0
     }
 
     #[inline(always)]
-    pub fn feature(self) -> usize {
-        (self.test >> 1) as usize
+    pub fn slot(self) -> usize {
+        (self.test / 2) as usize
     }
 
-    /// Subtracting `missing_right` wraps the missing key, and only that one, round to the top.
     #[inline(always)]
-    pub fn child(self, key: u64) -> u32 {
-        self.link + u32::from(key.wrapping_sub(u64::from(self.test & 1)) > self.word)
+    pub fn missing_right(self) -> bool {
+        self.test & 1 == 1
+    }
+
+    #[inline(always)]
+    pub fn key(self) -> u64 {
+        u64::from(self.high) << 32 | u64::from(self.low)
     }
 }
 
@@ -143,21 +183,22 @@ impl Tree {
         if node.is_leaf() {
             return Node::Leaf(self.leaf(index));
         }
-        let missing_right = node.test & 1 == 1;
-        let threshold = key::to_value(node.word + u64::from(missing_right));
-        Node::Split { split: Split { feature: node.feature(), threshold, missing_right }, left: node.link as usize }
+        let (feature, missing_right) = (node.slot() - 1, node.missing_right());
+        Node::Split {
+            split: Split { feature, threshold: key::to_value(node.key()), missing_right },
+            left: node.link as usize,
+        }
     }
 
     /// The leaf at `index`, which must be one.
     #[inline(always)]
     pub fn leaf(&self, index: usize) -> Leaf<'_> {
-        let Packed { word, test, link } = self.nodes[index];
-        debug_assert!(test >= SINGLE_LEAF);
-        let weight = f32::from_bits(link);
-        match (self.has_classes, test) {
-            (false, _) => Leaf::Number { value: f64::from_bits(word), weight },
-            (true, SINGLE_LEAF) => Leaf::Pure(ClassWeight { class: word as u32, weight }),
-            (true, _) => Leaf::Mixed(&self.mixed_leaves[(word >> 32) as usize..word as u32 as usize]),
+        let node @ Packed { high, low, .. } = self.nodes[index];
+        debug_assert!(node.is_leaf());
+        match self.number_weights.get(index) {
+            Some(&weight) => Leaf::Number { value: key::to_value(node.key()), weight },
+            None if high & PURE != 0 => Leaf::Pure(ClassWeight { class: high - PURE, weight: f32::from_bits(low) }),
+            None => Leaf::Mixed(&self.mixed_leaves[low as usize..high as usize]),
         }
     }
 
@@ -202,6 +243,11 @@ impl Tree {
         Some(&self.orders[found].levels)
     }
 
+    /// False only if no split tests `feature`.
+    pub(super) fn may_test(&self, feature: usize) -> bool {
+        self.tested >> ((feature + 1) % 64) & 1 == 1
+    }
+
     /// A tree without nodes, to be filled in breadth-first order until it [is complete](Self::is_complete).
     pub(crate) fn with_capacity(nodes: usize, orders: Vec<LevelOrder>) -> Self {
         Self { nodes: Vec::with_capacity(nodes), orders, ..Self::default() }
@@ -213,29 +259,53 @@ impl Tree {
     }
 
     #[inline]
-    pub(crate) fn push_split(&mut self, Split { feature, threshold, missing_right }: Split) {
-        self.nodes.push(Packed {
-            word: key::from_value(threshold) - u64::from(missing_right),
-            test: 2 * feature as u32 + u32::from(missing_right),
-            link: 2 * self.splits + 1,
-        });
-        self.splits += 1;
+    pub(crate) fn push_split(&mut self, split: Split) {
+        self.nodes.push(Packed::split(split, 2 * self.splits as usize + 1));
+        self.note_test(self.nodes[self.nodes.len() - 1]);
     }
 
     #[inline]
     pub(crate) fn push_number(&mut self, value: f64, weight: f32) {
-        self.nodes.push(Packed { word: value.to_bits(), test: SINGLE_LEAF, link: weight.to_bits() });
+        if self.number_weights.len() <= self.nodes.len() {
+            self.number_weights.resize(self.nodes.capacity().max(self.nodes.len() + 1), 0.0);
+        }
+        self.number_weights[self.nodes.len()] = weight;
+        self.nodes.push(Packed { link: self.nodes.len() as u32, ..Packed::number(value) });
     }
 
     #[inline]
     pub(crate) fn push_classes(&mut self, classes: &[ClassWeight]) {
-        self.has_classes = true;
-        self.nodes.push(if let [only] = classes {
-            Packed { word: only.class.into(), test: SINGLE_LEAF, link: only.weight.to_bits() }
-        } else {
-            let start = self.mixed_leaves.len() as u64;
-            self.mixed_leaves.extend_from_slice(classes);
-            Packed { word: start << 32 | self.mixed_leaves.len() as u64, test: MIXED_LEAF, link: 0 }
-        });
+        let leaf = Packed::classes(classes, &mut self.mixed_leaves);
+        self.nodes.push(Packed { link: self.nodes.len() as u32, ..leaf });
+    }
+
+    /// `nodes` must be in breadth-first order, with their links set. Orders that no split needs are dropped.
+    pub(super) fn from_packed(
+        nodes: Vec<Packed>,
+        number_weights: Vec<f32>,
+        mixed_leaves: Vec<ClassWeight>,
+        mut orders: Vec<LevelOrder>,
+    ) -> Self {
+        let mut tree = Self { number_weights, mixed_leaves, ..Self::default() };
+        nodes.iter().for_each(|&node| tree.note_test(node));
+        if !orders.is_empty() {
+            let mut is_tested = vec![false; tree.slots];
+            nodes.iter().for_each(|node| is_tested[node.slot()] = true);
+            orders.retain(|order| is_tested.get(order.feature + 1) == Some(&true));
+        }
+        Self { nodes, orders, ..tree }
+    }
+
+    #[inline(always)]
+    fn note_test(&mut self, node: Packed) {
+        self.splits += u32::from(!node.is_leaf());
+        self.slots = self.slots.max(node.slot() + 1);
+        self.tested |= 1 << (node.slot() % 64);
+    }
+}
+
+impl PartialEq for Tree {
+    fn eq(&self, other: &Self) -> bool {
+        self.orders == other.orders && self.nodes().eq(other.nodes())
     }
 }

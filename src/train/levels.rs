@@ -7,7 +7,10 @@
 //! limit that, chosen on titanic, ames, adult, airline and flights: means are smoothed, a level with a single row stays
 //! in the middle, and if the means differ mostly by chance the levels keep the order of their names.
 
+use std::ops::Range;
+
 use super::ranks::RankedColumn;
+use super::rows::RowBlocks;
 
 /// Each level's mean is pulled towards the overall mean as if it had this many more rows.
 const PRIOR_ROWS: f64 = 10.0;
@@ -15,15 +18,25 @@ const PRIOR_ROWS: f64 = 10.0;
 const LEAST_VARIANCE_RATIO: f64 = 2.0;
 const POWER_ITERATIONS: usize = 8;
 
+/// A tree's rows, ready to be summed by the levels of any category.
+pub struct Bag {
+    rows: Vec<u32>,
+    /// For each row: 1, its weight, that squared, and weight × target, where a row's own class counts as 1.
+    amounts: Vec<[f64; 4]>,
+    /// Each class present and its rows. A numeric target is one run.
+    runs: Vec<Range<usize>>,
+    /// For each run, the overall mean of its amount, and of its square.
+    means: Vec<[f64; 2]>,
+    weight: f64,
+}
+
 #[derive(Clone, Copy, Default)]
 struct Level {
-    rows: usize,
+    rows: f64,
     weight: f64,
     squared_weights: f64,
     /// Weight × the distance of its mean from the overall mean.
     excess: f64,
-    /// Its latest cell. Rows come class by class, so no earlier one is needed again.
-    cell: usize,
 }
 
 /// The weight of one class in one level. A numeric target is a single class, with weight × target.
@@ -33,57 +46,79 @@ struct Cell {
     sum: f64,
 }
 
-struct Tally {
+struct Tally<'a> {
     levels: Vec<Level>,
     cells: Vec<Cell>,
-    /// The overall mean of each class's amount, and of its square.
-    means: Vec<[f64; 2]>,
+    means: &'a [[f64; 2]],
     weight: f64,
     prior: f64,
 }
 
-/// The ranks of the values that are present, first to last; none if they should stay as they are.
-pub fn order_levels(column: &RankedColumn, weights: &[f32], targets: &[f64], has_classes: bool) -> Option<Vec<u32>> {
-    let mut tally = Tally::new(column, weights, targets, has_classes);
-    let direction = tally.principal_direction();
-    tally.is_informative(&direction).then(|| {
-        let scores: Vec<f64> = tally.levels.iter().map(|level| tally.score(level)).collect();
-        let mut order: Vec<u32> = (u32::from(column.has_missing())..scores.len() as u32).collect();
-        order.sort_by(|&a, &b| scores[a as usize].total_cmp(&scores[b as usize]));
-        order
-    })
+impl Bag {
+    pub fn new(rows: RowBlocks, has_classes: bool) -> Self {
+        let targets = &rows.targets.as_flattened()[..rows.len];
+        let (middle, per_range) =
+            (targets[rows.len / 2], 1.0 / (targets[rows.len - 1] - targets[0]).max(f64::MIN_POSITIVE));
+        let amount = |target: f64| if has_classes { 1.0 } else { (target - middle) * per_range };
+        let amounts: Vec<_> =
+            rows.iter().map(|(weight, target)| [1.0, weight, weight * weight, weight * amount(target)]).collect();
+
+        let (mut runs, mut sums, mut weight) = (Vec::<Range<usize>>::new(), Vec::new(), 0.0);
+        while let start = runs.last().map_or(0, |run| run.end)
+            && start < rows.len
+        {
+            let end = if has_classes { targets.partition_point(|&target| target <= targets[start]) } else { rows.len };
+            let mut run_sums = [0.0; 2];
+            for (&[_, row_weight, _, sum], &target) in amounts[start..end].iter().zip(&targets[start..]) {
+                weight += row_weight;
+                run_sums = [run_sums[0] + sum, run_sums[1] + sum * amount(target)];
+            }
+            runs.push(start..end);
+            sums.push(run_sums);
+        }
+        let means = sums.into_iter().map(|sums| sums.map(|sum| sum / weight)).collect();
+        Self { rows: rows.ids.as_flattened()[..rows.len].to_vec(), amounts, runs, means, weight }
+    }
+
+    /// The ranks of the values that are present, first to last; none if they should stay as they are.
+    pub fn order_levels(&self, column: &RankedColumn) -> Option<Vec<u32>> {
+        let mut tally = Tally::new(self, column);
+        let direction = tally.principal_direction();
+        tally.is_informative(&direction).then(|| {
+            let scores: Vec<f64> = tally.levels.iter().map(|level| tally.score(level)).collect();
+            let mut order: Vec<u32> = (u32::from(column.has_missing())..scores.len() as u32).collect();
+            order.sort_by(|&a, &b| scores[a as usize].total_cmp(&scores[b as usize]));
+            order
+        })
+    }
 }
 
-impl Tally {
-    fn new(column: &RankedColumn, weights: &[f32], targets: &[f64], has_classes: bool) -> Self {
-        let (mut levels, mut cells) = (vec![Level::default(); column.values.len()], Vec::<Cell>::new());
-        let (least, most) = (targets[0], targets[targets.len() - 1]);
-        let mut means = vec![[0.0; 2]; if has_classes { most as usize + 1 } else { 1 }];
-        let (middle, per_range) = (targets[targets.len() / 2], 1.0 / (most - least).max(f64::MIN_POSITIVE));
-        let mut squares = 0.0;
-        for (row, (&weight, &target)) in weights.iter().zip(targets).enumerate() {
-            let (rank, weight) = (column.rank(row), f64::from(weight));
-            let (class, amount) = if has_classes { (target as usize, 1.0) } else { (0, (target - middle) * per_range) };
-            let level = &mut levels[rank];
-            if cells.get(level.cell).is_none_or(|cell| (cell.rank, cell.class) != (rank, class)) {
-                level.cell = cells.len();
-                cells.push(Cell { rank, class, sum: 0.0 });
+impl<'a> Tally<'a> {
+    fn new(bag: &'a Bag, column: &RankedColumn) -> Self {
+        let (mut levels, mut cells) = (vec![Level::default(); column.values.len()], Vec::new());
+        let mut sums = vec![[0.0; 4]; levels.len()];
+        for (class, run) in bag.runs.iter().enumerate() {
+            let ranks = bag.rows[run.clone()].iter().map(|&row| column.rank(row as usize));
+            for (rank, amounts) in ranks.clone().zip(&bag.amounts[run.clone()]) {
+                sums[rank] = std::array::from_fn(|part| sums[rank][part] + amounts[part]);
             }
-            cells[level.cell].sum += weight * amount;
-            squares += weight * amount * amount;
-            level.rows += usize::from(weight > 0.0);
-            level.weight += weight;
-            level.squared_weights += weight * weight;
+            let count = sums.len();
+            let collect = |rank: usize| {
+                let ([rows, weight, squared_weights, sum], level) =
+                    (std::mem::take(&mut sums[rank]), &mut levels[rank]);
+                (level.rows, level.weight) = (level.rows + rows, level.weight + weight);
+                level.squared_weights += squared_weights;
+                cells.extend((rows > 0.0).then_some(Cell { rank, class, sum }));
+            };
+            // Visiting whichever are fewer keeps many classes × many levels linear in the rows.
+            if run.len() < count { ranks.for_each(collect) } else { (0..count).for_each(collect) }
         }
-        let weight: f64 = levels.iter().map(|level| level.weight).sum();
-        cells.iter().for_each(|cell| means[cell.class][0] += cell.sum / weight);
-        means.iter_mut().for_each(|mean| mean[1] = if has_classes { mean[0] } else { squares / weight });
-        let prior = PRIOR_ROWS * weight / levels.iter().map(|level| level.rows).sum::<usize>() as f64;
-        Self { levels, cells, means, weight, prior }
+        let prior = PRIOR_ROWS * bag.weight / bag.rows.len() as f64;
+        Self { levels, cells, means: &bag.means, weight: bag.weight, prior }
     }
 
     fn score(&self, level: &Level) -> f64 {
-        if level.rows > 1 { level.excess / (level.weight + self.prior) } else { 0.0 }
+        if level.rows > 1.0 { level.excess / (level.weight + self.prior) } else { 0.0 }
     }
 
     /// The mix of classes along which levels differ most. Leaves each level's excess measured along it.
@@ -94,7 +129,7 @@ impl Tally {
         for _ in 0..if self.means.len() > 2 { POWER_ITERATIONS } else { 0 } {
             let scores: Vec<f64> = self.levels.iter().map(|level| self.score(level)).collect();
             let pull: f64 = self.levels.iter().zip(&scores).map(|(level, score)| level.weight * score).sum();
-            direction.iter_mut().zip(&self.means).for_each(|(component, mean)| *component = -pull * mean[0]);
+            direction.iter_mut().zip(self.means).for_each(|(component, mean)| *component = -pull * mean[0]);
             self.cells.iter().for_each(|cell| direction[cell.class] += cell.sum * scores[cell.rank]);
             let length = direction.iter().fold(f64::MIN_POSITIVE, |length, component| component.abs().max(length));
             direction.iter_mut().for_each(|component| *component /= length);
@@ -116,7 +151,7 @@ impl Tally {
     /// A one-way analysis of variance. By chance, a level adds Σw²/Σw times the variance within levels to the sum of
     /// squares between them.
     fn is_informative(&self, direction: &[f64]) -> bool {
-        let sums = |least_rows: usize| {
+        let sums = |least_rows: f64| {
             let levels = self.levels.iter().filter(|level| level.rows >= least_rows);
             levels.fold((0.0, 0.0), |(between, freedom), level| {
                 (between + level.excess * level.excess / level.weight, freedom + level.squared_weights / level.weight)
@@ -124,7 +159,7 @@ impl Tally {
         };
         let mean = self.mean_along(direction);
         let mean_square: f64 = self.means.iter().zip(direction).map(|(mean, part)| mean[1] * part * part).sum();
-        let ((all_between, all_freedom), (between, freedom)) = (sums(1), sums(2));
+        let ((all_between, all_freedom), (between, freedom)) = (sums(1.0), sums(2.0));
         let within = (self.weight * (mean_square - mean * mean) - all_between) / (self.weight - all_freedom);
         between > LEAST_VARIANCE_RATIO * freedom * within
     }

@@ -1,6 +1,7 @@
 //! Grows forests. Tree number t depends only on the data, the settings and t, never on threads or the CPU.
 
 mod bag;
+mod crew;
 mod draft;
 pub mod folds;
 mod grow;
@@ -13,16 +14,14 @@ mod split;
 mod view;
 
 use std::ops::{ControlFlow, Range};
-use std::sync::Mutex;
 
-use fearless_simd::dispatch;
 use rayon::prelude::*;
 
 use crate::dataset::Dataset;
 use crate::forest::{Forest, Tree};
-use crate::simd;
+
 pub use bag::Bags;
-use grow::Grower;
+use crew::Crew;
 pub use random::{Purpose, Random};
 use ranks::Ranked;
 pub use settings::{Criterion, FeatureCount, Sampling, Settings, Splitter};
@@ -105,13 +104,9 @@ impl<'a> Trainer<'a> {
     pub fn grow(&self, settings: &Settings, numbers: Range<usize>, watcher: Watcher) -> Result<Forest, Error> {
         self.check_settings(settings)?;
         let bags = Bags::new(self.dataset, settings);
-        let idle = Mutex::new(Vec::<Grower>::new());
-        let lock = || idle.lock().expect("no thread panics while it holds the lock");
+        let crew = Crew::default();
         let grow = |number: usize| {
-            let mut grower = lock().pop().unwrap_or_default();
-            let counts = bags.counts(number);
-            let tree = dispatch!(simd::level(), simd => grower.grow(simd, self, settings, number, &counts));
-            lock().push(grower);
+            let tree = crew.grow_tree(self, settings, number, &bags.counts(number));
             if watcher(&tree).is_break() { Err(Error::Stopped) } else { Ok(tree) }
         };
         let trees = numbers.into_par_iter().with_max_len(1).map(grow).collect::<Result<_, _>>()?;

@@ -33,6 +33,13 @@ impl Random {
         Self(generator)
     }
 
+    /// A new stream that follows from this one.
+    pub fn fork(&mut self) -> Self {
+        let mut key = [0; 32];
+        self.0.fill_bytes(&mut key);
+        Self(ChaCha8Rng::from_seed(key))
+    }
+
     /// A uniform whole number below `bound`, which is from 1 to 2³² − 1 (Lemire's multiply and reject).
     #[inline(always)]
     pub fn below(&mut self, bound: usize) -> usize {

@@ -1,13 +1,16 @@
 //! The data as one tree sees it: weighted by its bag, and with each category in the tree's own order.
 
-use std::cell::OnceCell;
+use std::sync::OnceLock;
 
-use fearless_simd::Simd;
-
-use super::levels::order_levels;
+use super::levels::Bag;
+use super::ranks::Reach;
+use super::rows::Rows;
 use super::{Settings, Trainer};
 use crate::forest::LevelOrder;
-use crate::simd::LANES;
+
+/// A side branch with this many rows is worth a task of its own, unless that makes more than a few hundred.
+const LEAST_BRANCH_ROWS: usize = 8192;
+const MOST_BRANCHES: usize = 256;
 
 pub struct TreeView<'a> {
     trainer: &'a Trainer<'a>,
@@ -15,11 +18,19 @@ pub struct TreeView<'a> {
     pub features_per_split: usize,
     /// Whether every weight is a small whole number.
     pub whole_weights: bool,
-    /// Each row's count in the bag times its own weight.
-    pub weights: Vec<f32>,
+    /// The least fall in weight × impurity that a split must bring.
+    pub least_gain: f64,
+    /// The fewest rows in a branch that is forked.
+    pub branch_rows: usize,
+    /// Present if there are categories to order.
+    categories: Option<Categories>,
+}
+
+struct Categories {
+    bag: Bag,
     /// For each category that has been tried, how its ranks were rearranged. Ordering waits for the first use, because
     /// a tree on a wide table tries few of the features.
-    reorderings: Vec<OnceCell<Option<Box<Reordering>>>>,
+    reorderings: Vec<OnceLock<Option<Box<Reordering>>>>,
 }
 
 struct Reordering {
@@ -31,24 +42,28 @@ struct Reordering {
 }
 
 impl<'a> TreeView<'a> {
-    pub fn new(trainer: &'a Trainer<'a>, settings: &'a Settings, counts: &[u16]) -> Self {
+    /// The view of the bag `counts`, whose rows are written to `root`.
+    pub fn new(trainer: &'a Trainer<'a>, settings: &'a Settings, counts: &[u16], root: &mut Rows) -> Self {
         let counts = trainer.ranked.order.iter().map(|&row| f32::from(counts[row as usize]));
-        let weights: Vec<f32> = match &trainer.weights {
-            Some(own) => counts.zip(own).map(|(count, weight)| count * weight).collect(),
-            None => counts.collect(),
+        let targets = trainer.ranked.targets.iter().copied();
+        let weight = match &trainer.weights {
+            Some(own) => root.fill(counts.zip(own).map(|(count, weight)| count * weight).zip(targets)),
+            None => root.fill(counts.zip(targets)),
         };
-        // Whole weights are summed as they are, so their total must fit.
-        let fits = || weights.iter().map(|&weight| weight as u64).sum::<u64>() <= 1 << 29;
         let features = trainer.dataset.features.len();
+        let categories = trainer.needs_order.contains(&true).then(|| Categories {
+            bag: Bag::new(root.blocks::<0>(), trainer.dataset.target.classes.is_some()),
+            reorderings: (0..features).map(|_| OnceLock::new()).collect(),
+        });
         Self {
             trainer,
             settings,
             features_per_split: settings.feature_counts(features).1,
-            whole_weights: trainer.whole_weights && fits(),
-            reorderings: (0..if trainer.needs_order.contains(&true) { features } else { 0 })
-                .map(|_| OnceCell::new())
-                .collect(),
-            weights,
+            // Whole weights are summed as they are, so their total must fit.
+            whole_weights: trainer.whole_weights && weight <= f64::from(1 << 29),
+            least_gain: settings.min_gain * weight,
+            branch_rows: LEAST_BRANCH_ROWS.max(root.len / MOST_BRANCHES),
+            categories,
         }
     }
 
@@ -61,44 +76,64 @@ impl<'a> TreeView<'a> {
     /// The value of each rank of a feature that has been gathered.
     #[inline(always)]
     pub fn values(&self, feature: usize) -> &[f64] {
-        match self.reorderings.get(feature).and_then(OnceCell::get) {
-            Some(Some(reordering)) => &reordering.values,
-            _ => &self.trainer.ranked.columns[feature].values,
-        }
+        self.reordering(feature).map_or(&self.trainer.ranked.columns[feature].values, |reordering| &reordering.values)
     }
 
-    /// Copies the ranks that `feature` has for `rows` into `out`.
+    /// How many features to gather at once for a node of this many rows.
     #[inline(always)]
-    pub fn gather<S: Simd>(&self, simd: S, feature: usize, rows: &[[u32; LANES]], out: &mut [[i32; LANES]]) {
-        self.trainer.ranked.gather(simd, feature, rows, out);
-        if self.trainer.needs_order[feature]
-            && let Some(reordering) =
-                self.reorderings[feature].get_or_init(|| reorder(self.trainer, &self.weights, feature))
-        {
-            for rank in out.as_flattened_mut() {
-                *rank = reordering.ranks[*rank as usize];
+    pub fn batch_size(&self, rows: usize) -> usize {
+        /// About how many ranks stay in the first-level cache beside their cuts.
+        const RANKS: usize = 1024;
+        let least = if self.trainer.ranked.reads_records(rows) { 8 } else { 1 };
+        (RANKS >> rows.next_power_of_two().ilog2()).clamp(least, 32)
+    }
+
+    /// Copies the ranks that `features` have for `rows`. Those of feature i go to `out[i * stride..]`.
+    #[inline(always)]
+    pub fn gather(&self, features: &[u32], rows: Reach, out: &mut [i32], stride: usize) {
+        self.trainer.ranked.gather(features, rows, out, stride);
+        if self.categories.is_none() {
+            return;
+        }
+        for (index, &feature) in features.iter().enumerate() {
+            if let Some(reordering) = self.reordering(feature as usize) {
+                renumber(&mut out[index * stride..][..rows.len()], &reordering.ranks);
             }
         }
     }
 
-    /// The order of each category for which `is_used` holds.
-    pub fn into_orders(self, is_used: impl Fn(usize) -> bool) -> Vec<LevelOrder> {
-        let used = self.reorderings.into_iter().enumerate().filter(|&(feature, _)| is_used(feature));
-        used.filter_map(|(feature, reordering)| Some(LevelOrder { feature, levels: reordering.into_inner()??.levels }))
+    /// The order of each category that was reordered.
+    pub fn into_orders(self) -> Vec<LevelOrder> {
+        let all = self.categories.into_iter().flat_map(|categories| categories.reorderings).enumerate();
+        all.filter_map(|(feature, reordering)| Some(LevelOrder { feature, levels: reordering.into_inner()??.levels }))
             .collect()
+    }
+
+    #[inline(always)]
+    fn reordering(&self, feature: usize) -> Option<&Reordering> {
+        let Categories { bag, reorderings } = self.categories.as_ref()?;
+        reorderings[feature].get_or_init(|| self.reorder(bag, feature)).as_deref()
+    }
+
+    #[cold]
+    fn reorder(&self, bag: &Bag, feature: usize) -> Option<Box<Reordering>> {
+        let column = &self.trainer.ranked.columns[feature];
+        let order = self.trainer.needs_order[feature].then(|| bag.order_levels(column))??;
+        let mut values = Vec::from_iter(column.has_missing().then_some(f64::NAN));
+        let mut ranks = vec![0; column.values.len()];
+        for (place, &rank) in order.iter().enumerate() {
+            ranks[rank as usize] = values.len() as i32;
+            values.push(place as f64);
+        }
+        let levels = order.iter().map(|&rank| column.values[rank as usize] as u32).collect();
+        Some(Box::new(Reordering { ranks, values, levels }))
     }
 }
 
-#[cold]
-fn reorder(trainer: &Trainer, weights: &[f32], feature: usize) -> Option<Box<Reordering>> {
-    let column = &trainer.ranked.columns[feature];
-    let order = order_levels(column, weights, &trainer.ranked.targets, trainer.dataset.target.classes.is_some())?;
-    let mut values = Vec::from_iter(column.has_missing().then_some(f64::NAN));
-    let mut ranks = vec![0; column.values.len()];
-    for (place, &rank) in order.iter().enumerate() {
-        ranks[rank as usize] = values.len() as i32;
-        values.push(place as f64);
+/// Out of line, where the compiler will not turn it into vector gathers, which are slower.
+#[inline(never)]
+fn renumber(ranks: &mut [i32], new_ranks: &[i32]) {
+    for group in ranks.as_chunks_mut::<4>().0 {
+        *group = group.map(|rank| new_ranks[rank as u32 as usize]);
     }
-    let levels = order.iter().map(|&rank| column.values[rank as usize] as u32).collect();
-    Some(Box::new(Reordering { ranks, values, levels }))
 }

@@ -34,11 +34,10 @@ proptest! {
         let combine = [Combine::Mean, Combine::Majority, Combine::Mean, Combine::Median][kind];
         let (dataset, settings) = (table(seed, rows, task), Settings { trees: 5, combine, min_split: 6, ..Settings::new(task, rows) });
         let (forest, oob) = fit_with_oob(&dataset, &settings);
-        let counts: Vec<_> = (0..5).map(|tree| Bags::new(&dataset, &settings).counts(tree)).collect();
+        let bags: Vec<_> = (0..5).map(|tree| Bags::new(&dataset, &settings).left_out(tree)).collect();
         let mut predicted = oob.predictions.rows();
-        for row in 0..rows {
-            let trees: Vec<_> = (0..5).filter(|&tree| counts[tree][row] == 0).map(|tree| forest.trees[tree].clone()).collect();
-            prop_assert_eq!(trees.len(), oob.trees[row] as usize);
+        for (row, &count) in oob.trees.iter().enumerate() { let trees: Vec<_> = (0..5).filter(|&tree| bags[tree].contains(row)).map(|tree| forest.trees[tree].clone()).collect();
+            prop_assert_eq!(trees.len(), count as usize);
             if !trees.is_empty() {
                 let expected = Forest { trees, ..forest }.predict_rows(&dataset.features, row..row + 1).values;
                 prop_assert!(predicted.next().unwrap().iter().zip(expected).all(|(found, expected)| (found - expected).abs() < 1e-9));
@@ -194,4 +193,12 @@ fn folds_share_out_each_class_and_keep_groups_whole() {
     dataset.groups = Some((0..500).map(|row| row / 10).collect());
     let parts = folds::deal(&dataset, &[0.8, 0.2], 0);
     assert!(rows_in(&parts, 1, 1) == 100 && parts.chunks(10).all(|group| group == [group[0]; 10]));
+}
+
+#[test]
+fn the_rows_left_out_are_those_that_were_never_drawn() {
+    let dataset = table(1, 200, Task::Regression);
+    let settings = Settings::for_dataset(&dataset);
+    let bags = Bags::new(&dataset, &settings);
+    assert!(bags.counts(3).iter().enumerate().all(|(row, &count)| bags.left_out(3).contains(row) == (count == 0)));
 }

@@ -86,7 +86,8 @@ proptest! {
 
 #[test]
 fn neither_threads_nor_batches_change_a_tree() {
-    let dataset = table(3, 3000, Task::Regression);
+    // Large enough that the trees fork into branches.
+    let dataset = table(3, 60_000, Task::Regression);
     let settings = Settings { trees: 6, ..Settings::for_dataset(&dataset) };
     let pool = |threads| rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
     let alone = pool(1).install(|| train::fit(&dataset, &settings).unwrap());

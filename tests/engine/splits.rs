@@ -2,7 +2,7 @@
 
 use proptest::prelude::*;
 use rforest::dataset::{Dataset, Feature, Features, Task};
-use rforest::forest::{Leaf, Node};
+use rforest::forest::{Inputs, Leaf, Node};
 use rforest::train::{self, Criterion, Settings, Splitter};
 
 use crate::generated::*;
@@ -181,4 +181,47 @@ fn extreme_and_adjacent_values_stay_apart() {
         let forest = train::fit(&dataset, &Settings { splitter, ..exact_tree(Criterion::Gini) }).unwrap();
         assert_eq!(forest.predict(&dataset.features).points(), dataset.target.values);
     }
+}
+
+/// Enough rows that sorting deals them into piles, and that the tree is grown in branches and grafted together.
+#[test]
+fn a_large_tree_is_put_together_right() {
+    let mut random = random(8);
+    let wild = column(80_000, |row| match row % 4 {
+        0 => 1.0 + random.below(3000) as f64 * f64::EPSILON,
+        1 => (random.unit() - 0.5) * 1e-200,
+        2 => random.unit() * 100.0 - 50.0,
+        _ => f64::NAN,
+    });
+    let features = vec![Feature::number(wild), Feature::number(column(80_000, |row| row as f64 * 0.3))];
+    let y = column(80_000, |row| (row / 10_000 + random.below(2)) as f64);
+    for (target, criterion) in [(classes(y.clone()), Criterion::Gini), (numbers(y), Criterion::Mse)] {
+        let dataset = Dataset::new(features.clone(), target);
+        let settings = Settings { splitter: Splitter::Fast, max_depth: Some(12), ..exact_tree(criterion) };
+        let (tree, oracle) = (grow(&dataset, &settings), Oracle::new(&dataset, criterion));
+        assert_eq!(tree.depth(), 12);
+        for ((node, rows), weight) in tree.nodes().zip(oracle.rows_by_node(&tree)).zip(tree.weights()) {
+            assert_eq!(weight, rows.len() as f64);
+            let sum = match node {
+                Node::Split { .. } => continue,
+                Node::Leaf(Leaf::Number { value, .. }) => value * weight,
+                Node::Leaf(leaf) => {
+                    leaf.classes().iter().map(|part| f64::from(part.class) * f64::from(part.weight)).sum()
+                }
+            };
+            assert!((sum - oracle.sum(&rows, |y| y)).abs() < 1e-6);
+        }
+    }
+}
+
+#[test]
+fn a_matrix_predicts_as_its_columns_do() {
+    let dataset = table(12, 900, Task::Regression);
+    let forest = train::fit(&dataset, &Settings { trees: 5, ..Settings::for_dataset(&dataset) }).unwrap();
+    let columns: Vec<Vec<f64>> = dataset.features.iter().map(|feature| feature.values.to_vec()).collect();
+    let doubles = column(2700, |cell| columns[cell % 3][cell / 3]);
+    assert_eq!(forest.predict(Inputs::Doubles(&doubles, 3)), forest.predict(&dataset.features));
+    let singles: Vec<f32> = doubles.iter().map(|&value| value as f32).collect();
+    let widened: Vec<f64> = singles.iter().map(|&value| value.into()).collect();
+    assert_eq!(forest.predict(Inputs::Singles(&singles, 3)), forest.predict(Inputs::Doubles(&widened, 3)));
 }

@@ -23,7 +23,8 @@ impl RankedColumn {
 
     #[inline]
     pub fn rank(&self, row: usize) -> usize {
-        (super::word_at(&self.bytes, row * self.width) & super::mask_of(self.width)) as usize
+        let word = self.bytes[row * self.width..].first_chunk().expect("the bytes are padded");
+        (u32::from_le_bytes(*word) & super::mask_of(self.width)) as usize
     }
 }
 
@@ -98,13 +99,13 @@ impl Ranker {
         self.keys.clear();
         self.keys.extend(self.values.iter().map(|&value| key::from_value(value)));
         let (mut distinct, mut previous) = (0, u64::MAX);
-        for row in self.sorter.sort(&self.keys) {
-            let key = self.keys[row];
+        let (values, codes) = (&mut self.values[..], &mut self.codes[..]);
+        self.sorter.sort(&self.keys, |key, row| {
             distinct += usize::from(key != previous);
             previous = key;
-            self.values[distinct - 1] = key::to_value(key);
-            self.codes[row] = distinct as u32 - 1;
-        }
+            values[distinct - 1] = if key == key::MISSING { f64::NAN } else { key::to_value(key) };
+            codes[row] = distinct as u32 - 1;
+        });
         self.values[..distinct].to_vec()
     }
 }

@@ -4,17 +4,18 @@
 //! run, and a median is a place in the list.
 
 mod column;
+mod gather;
 mod sort;
 
-use fearless_simd::{Simd, dispatch};
-use fearless_simd_macros::simd;
+use fearless_simd::dispatch;
 use rayon::prelude::*;
 
 use crate::dataset::Dataset;
 use crate::forest::key;
-use crate::simd::{self, LANES};
+use crate::simd;
 pub use column::RankedColumn;
 use column::Ranker;
+pub use gather::Reach;
 use sort::Sorter;
 pub use sort::sort_by_high_half;
 
@@ -22,7 +23,7 @@ pub use sort::sort_by_high_half;
 const PADDING: usize = 3;
 
 /// A node with less than one row in this many reads the row-major copy, where a row's features share a cache line.
-const SPARSE: usize = 32;
+const SPARSE: usize = 16;
 
 pub struct Ranked {
     /// The dataset's row at each sorted place. From here on, "row" means such a place.
@@ -37,7 +38,7 @@ pub struct Ranked {
 
 /// Where a feature's rank lies in a record.
 #[derive(Clone, Copy)]
-struct Field {
+pub struct Field {
     offset: usize,
     mask: u32,
 }
@@ -45,8 +46,11 @@ struct Field {
 impl Ranked {
     pub fn new(dataset: &Dataset) -> Self {
         let keys: Vec<u64> = dataset.target.values.iter().map(|&value| key::from_value(value)).collect();
-        let order: Vec<u32> = Sorter::default().sort(&keys).map(|row| row as u32).collect();
-        let targets = order.iter().map(|&row| dataset.target.values[row as usize]).collect();
+        let (mut order, mut targets) = (Vec::with_capacity(keys.len()), Vec::with_capacity(keys.len()));
+        Sorter::default().sort(&keys, |key, row| {
+            order.push(row as u32);
+            targets.push(key::to_value(key));
+        });
         let rank = |ranker: &mut Ranker, feature| dispatch!(simd::level(), simd => ranker.rank(simd, feature, &order));
         let columns: Vec<RankedColumn> = dataset.features.par_iter().map_init(Ranker::default, rank).collect();
 
@@ -60,35 +64,54 @@ impl Ranked {
         Self { order, targets, columns, records, record_size, fields }
     }
 
-    /// Copies the ranks that `feature` has for `rows` into `out`.
-    #[simd]
-    pub fn gather<S: Simd>(&self, _: S, feature: usize, rows: &[[u32; LANES]], out: &mut [[i32; LANES]]) {
-        let Field { offset, mask } = self.fields[feature];
-        let (bytes, stride) = if rows.len() * LANES * SPARSE < self.order.len() {
-            (&self.records[offset..], self.record_size)
-        } else {
-            (&self.columns[feature].bytes[..], self.columns[feature].width)
-        };
-        for (rows, out) in rows.iter().zip(out) {
-            for lane in 0..LANES {
-                out[lane] = (word_at(bytes, rows[lane] as usize * stride) & mask) as i32;
+    /// Whether a node of this many rows reads records, and so gains from gathering several features at once.
+    #[inline(always)]
+    pub fn reads_records(&self, rows: usize) -> bool {
+        rows * SPARSE <= self.order.len()
+    }
+
+    /// Copies the ranks that `features` have for `rows`. Those of feature i go to `out[i * stride..]`.
+    #[inline(always)]
+    pub fn gather(&self, features: &[u32], rows: Reach, out: &mut [i32], stride: usize) {
+        if !self.reads_records(rows.len()) {
+            for (index, &feature) in features.iter().enumerate() {
+                let (column, out) = (&self.columns[feature as usize], &mut out[index * stride..]);
+                match column.width {
+                    1 => rows.copy_column::<1>(&column.bytes, out),
+                    2 => rows.copy_column::<2>(&column.bytes, out),
+                    3 => rows.copy_column::<3>(&column.bytes, out),
+                    _ => rows.copy_column::<4>(&column.bytes, out),
+                }
+            }
+            return;
+        }
+        let (records, size, field) =
+            (&self.records[..], self.record_size, |feature: u32| self.fields[feature as usize]);
+        for (index, features) in features.chunks(4).enumerate() {
+            let out = &mut out[4 * index * stride..];
+            match *features {
+                [a, b, c, d] => rows.copy_fields(records, size, [a, b, c, d].map(field), out, stride),
+                [a, b, c] => rows.copy_fields(records, size, [a, b, c].map(field), out, stride),
+                [a, b] => rows.copy_fields(records, size, [a, b].map(field), out, stride),
+                _ => rows.copy_fields(records, size, [field(features[0])], out, stride),
             }
         }
     }
 }
 
 fn transpose(columns: &[RankedColumn], fields: &[Field], rows: usize, record_size: usize) -> Vec<u8> {
-    const STRIP: usize = 256;
     #[inline(always)]
     fn spread<const WIDTH: usize>(ranks: &[u8], strip: &mut [u8], record_size: usize, offset: usize) {
         for (record, rank) in strip.chunks_exact_mut(record_size).zip(ranks.as_chunks::<WIDTH>().0) {
             record[offset..offset + WIDTH].copy_from_slice(rank);
         }
     }
+    // Few enough rows for the cache to hold a line of each, and for a short, wide table to keep all threads busy.
+    let strip_rows = rows.div_ceil(rayon::current_num_threads()).clamp(16, 256);
     let mut records = vec![0; rows * record_size + PADDING];
-    records[..rows * record_size].par_chunks_mut(STRIP * record_size).enumerate().for_each(|(index, strip)| {
+    records[..rows * record_size].par_chunks_mut(strip_rows * record_size).enumerate().for_each(|(index, strip)| {
         for (column, field) in columns.iter().zip(fields) {
-            let ranks = &column.bytes[index * STRIP * column.width..];
+            let ranks = &column.bytes[index * strip_rows * column.width..];
             match column.width {
                 1 => spread::<1>(ranks, strip, record_size, field.offset),
                 2 => spread::<2>(ranks, strip, record_size, field.offset),
@@ -98,11 +121,6 @@ fn transpose(columns: &[RankedColumn], fields: &[Field], rows: usize, record_siz
         }
     });
     records
-}
-
-#[inline(always)]
-fn word_at(bytes: &[u8], offset: usize) -> u32 {
-    u32::from_le_bytes(bytes[offset..offset + 4].try_into().expect("the slice is four bytes long"))
 }
 
 #[inline(always)]

@@ -1,10 +1,11 @@
 //! Sorts rows by a key.
 
+const MOST_DIGIT_BITS: u32 = 11;
+
 /// Sorts items made of a key in the high half and a row in the low half. Rows must start in rising order.
 pub fn sort_by_high_half(items: &mut Vec<u64>, spare: &mut Vec<u64>, key_bits: u32) {
     // Below this, clearing the counts costs more than comparing does.
     const RADIX_FROM: usize = 400;
-    const MOST_DIGIT_BITS: u32 = 11;
     if items.len() < RADIX_FROM {
         return items.sort_unstable();
     }
@@ -13,12 +14,9 @@ pub fn sort_by_high_half(items: &mut Vec<u64>, spare: &mut Vec<u64>, key_bits: u
     for pass in 0..passes {
         let bits = key_bits.div_ceil(passes);
         let digit = |item: u64| (item >> (32 + pass * bits)) as usize % (1 << bits) % (1 << MOST_DIGIT_BITS);
-        let mut starts = [0u32; 1 << MOST_DIGIT_BITS];
+        let mut starts = [0; 1 << MOST_DIGIT_BITS];
         items.iter().for_each(|&item| starts[digit(item)] += 1);
-        let mut total = 0;
-        for start in &mut starts[..1 << bits] {
-            total += std::mem::replace(start, total);
-        }
+        counts_to_starts(&mut starts[..1 << bits]);
         for &item in items.iter() {
             let start = &mut starts[digit(item)];
             spare[*start as usize] = item;
@@ -31,23 +29,96 @@ pub fn sort_by_high_half(items: &mut Vec<u64>, spare: &mut Vec<u64>, key_bits: u
 /// Sorts rows by 64-bit keys, reusing its memory.
 #[derive(Default)]
 pub struct Sorter {
+    pile_keys: Vec<u64>,
+    pile_rows: Vec<u32>,
     items: Vec<u64>,
     spare: Vec<u64>,
 }
 
 impl Sorter {
-    /// The indices of `keys` in rising order of key, then of index.
-    pub fn sort(&mut self, keys: &[u64]) -> impl Iterator<Item = usize> {
-        // The 32 highest bits that vary nearly always decide, so only their ties need the whole key.
-        let (least, most) = keys.iter().fold((u64::MAX, 0), |(least, most), &key| (least.min(key), most.max(key)));
-        let bits = u64::BITS - most.saturating_sub(least).leading_zeros();
-        let shift = bits.saturating_sub(32);
-        self.items.clear();
-        self.items.extend(keys.iter().zip(0..).map(|(&key, row)| (key - least) >> shift << 32 | row));
-        sort_by_high_half(&mut self.items, &mut self.spare, bits - shift);
-        for ties in self.items.chunk_by_mut(|a, b| a >> 32 == b >> 32).filter(|ties| ties.len() > 1) {
-            ties.sort_by_key(|&item| keys[item as u32 as usize]);
+    /// Calls `visit(key, row)` in rising order of key, then of row.
+    ///
+    /// Many rows are first dealt into piles of neighbouring keys, each of which is then sorted within the cache.
+    #[inline(always)]
+    pub fn sort(&mut self, keys: &[u64], mut visit: impl FnMut(u64, usize)) {
+        const PILES_FROM: usize = 1 << 16;
+        let Self { pile_keys, pile_rows, items, spare } = self;
+        if keys.len() < PILES_FROM {
+            sort_pile(keys, 32, items, spare);
+            return items.iter().map(|&item| item as u32 as usize).for_each(|row| visit(keys[row], row));
         }
-        self.items.iter().map(|&item| item as u32 as usize)
+        let mut start = 0;
+        for end in deal(keys, pile_keys, pile_rows) {
+            let (keys, rows) = (&pile_keys[start..end as usize], &pile_rows[start..end as usize]);
+            sort_pile(keys, if keys.len() < PILES_FROM { 2 * MOST_DIGIT_BITS } else { 32 }, items, spare);
+            items.iter().map(|&item| item as u32 as usize).for_each(|place| visit(keys[place], rows[place] as usize));
+            start = end as usize;
+        }
     }
+}
+
+/// Leaves the sorted indices of `keys` in the low halves of `items`. The highest `bits` that vary nearly always decide,
+/// so only their ties need the whole key.
+#[inline(always)]
+fn sort_pile(keys: &[u64], bits: u32, items: &mut Vec<u64>, spare: &mut Vec<u64>) {
+    let (least, varying) = span_of(keys);
+    let shift = varying.saturating_sub(bits);
+    items.clear();
+    items.extend(keys.iter().zip(0..keys.len() as u64).map(|(&key, index)| (key - least) >> shift << 32 | index));
+    sort_by_high_half(items, spare, varying - shift);
+    let key_of = |item: u64| keys[item as u32 as usize];
+    let mut next = 1;
+    while next < items.len() {
+        // Equal keys are common and already in order, so only a pair that is out of order starts any work.
+        if key_of(items[next]) < key_of(items[next - 1]) {
+            let high = items[next] >> 32;
+            let start = items[..next].iter().rposition(|item| item >> 32 != high).map_or(0, |before| before + 1);
+            next += items[next..].iter().take_while(|&item| item >> 32 == high).count();
+            items[start..next].sort_by_key(|&item| key_of(item));
+        }
+        next += 1;
+    }
+}
+
+/// Deals keys and their rows into piles of about equal size, and returns where each pile ends.
+#[inline(always)]
+fn deal(keys: &[u64], pile_keys: &mut Vec<u64>, pile_rows: &mut Vec<u32>) -> Vec<u32> {
+    /// Enough that the bits below a float's sign and exponent take part.
+    const CELL_BITS: u32 = 18;
+    const MOST_PILES: usize = 512;
+    let (least, varying) = span_of(keys);
+    let cell_of = |key: u64| ((key - least) >> varying.saturating_sub(CELL_BITS)) as usize % (1 << CELL_BITS);
+    let mut cells = vec![0u32; 1 << CELL_BITS];
+    keys.iter().for_each(|&key| cells[cell_of(key)] += 1);
+
+    // Each cell's count gives way to the number of its pile.
+    let (pile_size, mut starts) = ((keys.len() / MOST_PILES).max(4096) as u32, vec![0]);
+    for cell in &mut cells {
+        let pile = starts.len() - 1;
+        starts[pile] += std::mem::replace(cell, pile as u32);
+        if starts[pile] >= pile_size {
+            starts.push(0);
+        }
+    }
+    counts_to_starts(&mut starts);
+    pile_keys.resize(keys.len(), 0);
+    pile_rows.resize(keys.len(), 0);
+    for (&key, row) in keys.iter().zip(0..keys.len() as u32) {
+        let start = &mut starts[cells[cell_of(key)] as usize];
+        (pile_keys[*start as usize], pile_rows[*start as usize]) = (key, row);
+        *start += 1;
+    }
+    starts
+}
+
+/// The least key, and how many bits the others' distance from it takes.
+#[inline(always)]
+fn span_of(keys: &[u64]) -> (u64, u32) {
+    let (least, most) = keys.iter().fold((u64::MAX, 0), |(least, most), &key| (least.min(key), most.max(key)));
+    (least, u64::BITS - most.saturating_sub(least).leading_zeros())
+}
+
+fn counts_to_starts(counts: &mut [u32]) {
+    let mut total = 0;
+    counts.iter_mut().for_each(|count| total += std::mem::replace(count, total));
 }

@@ -6,8 +6,8 @@
 use fearless_simd::{Simd, f32x16, f64x8, i32x16, prelude::*, u64x8};
 use fearless_simd_macros::simd;
 
-use crate::simd::{Buffer, LANES, count_lanes, lanes_before};
-use crate::train::rows::Rows;
+use crate::simd::{Buffer, LANES, count_lanes, halves, lanes_before, running_sums};
+use crate::train::rows::RowBlocks;
 use crate::train::{Criterion, Settings};
 
 /// Amounts that are summed together, into one channel each or one per class.
@@ -43,8 +43,8 @@ pub struct Totals {
     /// Units per unit of weight, and per unit of weight × target.
     pub weight_scale: f64,
     pub target_scale: f64,
-    /// The mean target, which centring took out of the sums.
-    pub mean: f64,
+    /// What centring took from each scaled target.
+    pub centre: f64,
 }
 
 impl Layer {
@@ -76,23 +76,28 @@ impl Amounts {
     /// Whether to compare all pairs of rows instead of filling a histogram.
     #[inline(always)]
     pub fn are_few(&self) -> bool {
-        self.target.len <= super::pairs::MOST_ROWS
+        self.target.len <= super::pairs::MOST_BLOCKS * LANES
     }
 
     #[inline(always)]
-    fn pack_unless_few<S: Simd>(&mut self, simd: S) {
-        if !self.are_few() {
-            self.target.pack(simd);
-            if self.has_counts {
-                self.counts.pack(simd);
-            }
+    fn pack<S: Simd>(&mut self, simd: S) {
+        self.target.pack(simd);
+        if self.has_counts {
+            self.counts.pack(simd);
         }
     }
 
     /// Sets the amounts and totals of a node whose targets are not all equal. `whole` says that all weights are small
     /// whole numbers; a weight of k then adds exactly what k equal rows would.
-    #[simd]
-    pub fn measure<S: Simd>(&mut self, simd: S, rows: &Rows, settings: &Settings, whole: bool, totals: &mut Totals) {
+    #[inline(always)]
+    pub fn measure<S: Simd>(
+        &mut self,
+        simd: S,
+        rows: RowBlocks,
+        settings: &Settings,
+        whole: bool,
+        totals: &mut Totals,
+    ) {
         totals.sums.clear();
         self.target.len = rows.len;
         self.target.classes = None;
@@ -101,16 +106,18 @@ impl Amounts {
             Criterion::Gini | Criterion::Entropy => self.classify(simd, rows, totals),
             _ => self.centre(simd, rows, whole, totals),
         }
-        self.has_counts = settings.min_leaf > 1 || settings.criterion == Criterion::Poisson && rows.targets[0] == 0.0;
+        self.has_counts = settings.min_leaf > 1 || settings.criterion == Criterion::Poisson && rows.extremes().0 == 0.0;
         if self.has_counts {
             self.count(rows, totals);
         }
-        self.pack_unless_few(simd);
+        if rows.ids.len() > super::pairs::MOST_BLOCKS {
+            self.pack(simd);
+        }
     }
 
     #[inline(always)]
-    fn weigh<S: Simd>(&mut self, simd: S, rows: &Rows, whole: bool, totals: &mut Totals) {
-        let blocks = rows.weights.blocks(rows.len);
+    fn weigh<S: Simd>(&mut self, simd: S, rows: RowBlocks, whole: bool, totals: &mut Totals) {
+        let blocks = rows.weights;
         totals.weight_scale = 1.0;
         if !whole {
             let mut sum = f32x16::splat(simd, 0.0);
@@ -120,11 +127,15 @@ impl Amounts {
             totals.weight_scale = scale_for(sum.reduce_sum().into());
         }
         let mut sum = i32x16::splat(simd, 0);
-        for (weights, out) in blocks.iter().zip(self.target.weights.blocks_mut(rows.len)) {
-            // Rounding up keeps the lightest row from vanishing.
-            let scaled = f32x16::load_array_ref(simd, weights) * totals.weight_scale as f32;
-            let units: i32x16<S> = scaled.to_int();
-            let units = units.to_float::<f32x16<S>>().simd_lt(scaled).select(units + 1, units);
+        for (weights, out) in blocks.iter().zip(self.target.weights.blocks_mut(rows.ids.len() * LANES)) {
+            let weights = f32x16::load_array_ref(simd, weights);
+            let mut units: i32x16<S> = weights.to_int();
+            if !whole {
+                // Rounding up keeps the lightest row from vanishing.
+                let scaled = weights * totals.weight_scale as f32;
+                units = scaled.to_int();
+                units = units.to_float::<f32x16<S>>().simd_lt(scaled).select(units + 1, units);
+            }
             units.store_array(out);
             sum += units;
         }
@@ -132,82 +143,85 @@ impl Amounts {
     }
 
     #[inline(always)]
-    fn classify<S: Simd>(&mut self, simd: S, rows: &Rows, totals: &mut Totals) {
+    fn classify<S: Simd>(&mut self, simd: S, rows: RowBlocks, totals: &mut Totals) {
         totals.target_scale = totals.weight_scale;
         let (first, last) = rows.extremes();
         let layer = &mut self.target;
-        let (mut sum, mut others) = (i32x16::splat(simd, 0), 0);
-        let blocks = rows.targets.blocks(rows.len).iter().zip(layer.weights.blocks(rows.len));
-        for ((targets, weights), out) in blocks.zip(layer.seconds.blocks_mut(rows.len)) {
-            let (low, high) = halves(simd, targets);
-            let is_last = low.simd_eq(last).narrow(high.simd_eq(last));
-            others |= (!is_last & low.simd_ne(first).narrow(high.simd_ne(first))).to_bitmask();
-            let amounts = is_last.select(i32x16::load_array_ref(simd, weights), i32x16::splat(simd, 0));
+        let (zero, padded) = (i32x16::splat(simd, 0), rows.ids.len() * LANES);
+        let (weights, seconds) = (layer.weights.blocks(padded), layer.seconds.blocks_mut(padded));
+        let (mut sum, mut has_others) = (zero, false);
+        for ((targets, weights), out) in rows.targets.iter().zip(weights).zip(&mut *seconds) {
+            let classes = class_indices(simd, targets);
+            let is_last = classes.simd_eq(last as i32);
+            has_others = (!is_last & classes.simd_ne(first as i32)).any_true();
+            if has_others {
+                break;
+            }
+            let amounts = is_last.select(i32x16::load_array_ref(simd, weights), zero);
             amounts.store_array(out);
             sum += amounts;
         }
-        if others == 0 {
+        if !has_others {
             return totals.sums.extend([totals.weight, sum.reduce_sum()]);
         }
 
-        // Each class's total is first written as the running weight at the end of its run.
-        totals.sums.resize(rows.len.min((last - first) as usize + 1), 0);
-        let (mut channel, mut previous, mut running) = (0, first.to_bits(), 0);
-        let blocks = rows.targets.blocks(rows.len).as_flattened().iter().zip(layer.weights.iter());
-        for ((target, weight), out) in blocks.zip(layer.seconds.iter_mut()) {
-            channel += usize::from(target.to_bits() != previous);
-            previous = target.to_bits();
-            running += weight;
-            totals.sums[channel] = running;
-            *out = channel as i32;
+        // Each class is one run. A row's channel is the number of runs that ended before it, and a class's total is the
+        // weight before the next run less the weight before its own.
+        let (mut previous, mut channels, mut weight) = (zero + first as i32, zero, zero);
+        let mut runs = 0;
+        totals.sums.resize(rows.len.min((last - first) as usize) + LANES + 1, 0);
+        for ((targets, weights), out) in rows.targets.iter().zip(weights).zip(seconds) {
+            let (classes, weights) = (class_indices(simd, targets), i32x16::load_array_ref(simd, weights));
+            let starts = classes.simd_ne(previous.slide::<15>(classes));
+            running_sums(starts.select(zero + 1, zero), &mut channels).store_array(out);
+            (running_sums(weights, &mut weight) - weights)
+                .compress(starts)
+                .store_slice(&mut totals.sums[runs..runs + LANES]);
+            (previous, runs) = (classes, runs + count_lanes(starts));
         }
-        totals.sums.truncate(channel + 1);
-        (1..=channel).rev().for_each(|class| totals.sums[class] -= totals.sums[class - 1]);
-        layer.classes = Some(channel + 1);
+        totals.sums[runs] = totals.weight;
+        totals.sums.truncate(runs + 1);
+        let mut before = 0;
+        totals.sums.iter_mut().for_each(|sum| (*sum, before) = (*sum - before, *sum));
+        layer.classes = Some(runs + 1);
     }
 
     #[inline(always)]
-    fn centre<S: Simd>(&mut self, simd: S, rows: &Rows, whole: bool, totals: &mut Totals) {
-        let least = rows.targets[0];
-        let blocks = rows.weights.blocks(rows.len).iter().zip(rows.targets.blocks(rows.len));
-        let [mut weight, mut moment, mut spread] = [f64x8::splat(simd, 0.0); 3];
-        for (weights, targets) in blocks.clone() {
-            let (weights, targets) = (f32x16::load_array_ref(simd, weights).widen(), halves(simd, targets));
-            weight += weights.0 + weights.1;
-            moment += weights.0 * (targets.0 - least) + weights.1 * (targets.1 - least);
-        }
-        let rise = moment.reduce_sum() / weight.reduce_sum();
-        for (weights, targets) in blocks.clone() {
-            let (weights, targets) = (f32x16::load_array_ref(simd, weights).widen(), halves(simd, targets));
-            spread += weights.0 * (targets.0 - least - rise).abs() + weights.1 * (targets.1 - least - rise).abs();
-        }
-        let scale = scale_for(spread.reduce_sum());
+    fn centre<S: Simd>(&mut self, simd: S, rows: RowBlocks, whole: bool, totals: &mut Totals) {
+        let (least, most) = rows.extremes();
+        // The mean and spread cost two passes. A light node has bits to spare, and makes do with its range.
+        let (rise, spread) = if whole && totals.weight <= LIGHT_WEIGHT {
+            ((most - least) / 2.0, (most - least) * f64::from(LIGHT_WEIGHT / 2))
+        } else {
+            mean_and_spread(simd, rows, least)
+        };
+        let scale = scale_for(spread);
         // A whole centre does not depend on the last bits of the mean, which depend on how rows are grouped.
         let centre = if whole { (rise * scale + SHIFTER) - SHIFTER } else { rise * scale };
 
         let mut sum = i32x16::splat(simd, 0);
-        for ((weights, targets), out) in blocks.zip(self.target.seconds.blocks_mut(rows.len)) {
+        for ((weights, targets), out) in
+            rows.weights.iter().zip(rows.targets).zip(self.target.seconds.blocks_mut(rows.ids.len() * LANES))
+        {
             let (weights, targets) = (f32x16::load_array_ref(simd, weights).widen(), halves(simd, targets));
             let (mut low, mut high) = ((targets.0 - least) * scale - centre, (targets.1 - least) * scale - centre);
             if whole {
                 (low, high) = ((low + SHIFTER) - SHIFTER, (high + SHIFTER) - SHIFTER);
             }
-            let low: i32x16<S> = (low * weights.0 + SHIFTER).bitcast();
-            let amounts = low.unzip_low((high * weights.1 + SHIFTER).bitcast::<i32x16<S>>());
+            let amounts = round(low * weights.0, high * weights.1);
             amounts.store_array(out);
             sum += amounts;
         }
         totals.sums.extend([totals.weight, sum.reduce_sum()]);
         totals.target_scale = scale;
-        totals.mean = least + rise;
+        totals.centre = least * scale + centre;
     }
 
-    #[inline(always)]
-    fn count(&mut self, rows: &Rows, totals: &mut Totals) {
-        let zeros = rows.targets[..rows.len].partition_point(|&target| target == 0.0);
+    fn count(&mut self, rows: RowBlocks, totals: &mut Totals) {
+        let zeros = rows.targets.as_flattened()[..rows.len].partition_point(|&target| target == 0.0);
         self.counts.len = rows.len;
         for (amounts, from) in [(&mut self.counts.weights, 0), (&mut self.counts.seconds, zeros)] {
-            for (row, amount) in amounts.blocks_mut(rows.len).as_flattened_mut().iter_mut().enumerate() {
+            for (row, amount) in amounts.blocks_mut(rows.ids.len() * LANES).as_flattened_mut().iter_mut().enumerate() {
                 *amount = i32::from((from..rows.len).contains(&row));
             }
             totals.sums.push((rows.len - from) as i32);
@@ -250,7 +264,9 @@ impl Amounts {
             amounts.reserve(len);
             amounts[len..][..LANES].fill(0);
         }
-        self.pack_unless_few(simd);
+        if !self.are_few() {
+            self.pack(simd);
+        }
     }
 }
 
@@ -260,13 +276,33 @@ fn append<S: Simd>(from: &[i32], chosen: fearless_simd::mask32x16<S>, to: &mut B
     i32x16::from_slice(chosen.token(), &from[..LANES]).compress(chosen).store_slice(&mut to[at..at + LANES]);
 }
 
-/// Adding this rounds a number below 2⁵¹ to a whole one, and leaves that in the low bits.
-const SHIFTER: f64 = (3u64 << 51) as f64;
+#[inline(always)]
+fn class_indices<S: Simd>(simd: S, targets: &[f64; LANES]) -> i32x16<S> {
+    let (low, high) = halves(simd, targets);
+    round(low, high)
+}
 
 #[inline(always)]
-fn halves<S: Simd>(simd: S, block: &[f64; LANES]) -> (f64x8<S>, f64x8<S>) {
-    (f64x8::from_slice(simd, &block[..8]), f64x8::from_slice(simd, &block[8..]))
+fn round<S: Simd>(low: f64x8<S>, high: f64x8<S>) -> i32x16<S> {
+    (low + SHIFTER).bitcast::<i32x16<S>>().unzip_low((high + SHIFTER).bitcast::<i32x16<S>>())
 }
+
+/// The mean of the targets' rise above `least`, and the weighted sum of their distances from it.
+#[inline(always)]
+fn mean_and_spread<S: Simd>(simd: S, rows: RowBlocks, least: f64) -> (f64, f64) {
+    let (weight, moment) = rows.moments(simd, least);
+    let (rise, mut spread) = (moment / weight, f64x8::splat(simd, 0.0));
+    for (weights, targets) in rows.weights.iter().zip(rows.targets) {
+        let (weights, targets) = (f32x16::load_array_ref(simd, weights).widen(), halves(simd, targets));
+        spread += weights.0 * (targets.0 - least - rise).abs() + weights.1 * (targets.1 - least - rise).abs();
+    }
+    (rise, spread.reduce_sum())
+}
+
+const LIGHT_WEIGHT: i32 = 64;
+
+/// Adding this rounds a number below 2⁵¹ to a whole one, and leaves that in the low bits.
+const SHIFTER: f64 = (3u64 << 51) as f64;
 
 /// The power of two that brings `total` to between 2²⁹ and 2³⁰.
 #[inline(always)]

@@ -1,7 +1,6 @@
 //! Assigns the rows of a large node to buckets of neighbouring ranks. The top of each bucket is a cut.
 
 use fearless_simd::{Simd, i32x16, prelude::*};
-use fearless_simd_macros::simd;
 
 use crate::simd::{Buffer, LANES, lane_numbers};
 
@@ -47,46 +46,75 @@ impl Span {
     }
 }
 
-#[derive(Default)]
-pub struct Buckets {
-    /// Each row's bucket.
-    pub of_row: Buffer<i32>,
-    /// The highest rank in each bucket.
-    pub tops: Buffer<i32>,
+/// A way to find each row's bucket, and the highest rank in each bucket.
+#[derive(Clone, Copy)]
+pub struct Buckets<'a> {
+    /// For each row, the number from which its bucket follows.
+    pub codes: &'a [[i32; LANES]],
     pub count: usize,
+    origin: i32,
+    shift: u32,
+    tops: Tops<'a>,
+}
+
+#[derive(Clone, Copy)]
+enum Tops<'a> {
+    Even(Span),
+    Listed(&'a [[i32; LANES]]),
+}
+
+impl<'a> Buckets<'a> {
+    /// Buckets of 2^`shift` ranks each, after one for the missing rows. They are fitted to the node, so they sharpen as
+    /// the tree deepens.
+    #[inline(always)]
+    pub fn fitted(ranks: &'a [[i32; LANES]], span: Span, shift: u32) -> Self {
+        let origin = span.least - (i32::from(span.has_missing) << shift);
+        Self {
+            codes: ranks,
+            count: ((span.most - origin) >> shift) as usize + 1,
+            origin,
+            shift,
+            tops: Tops::Even(span),
+        }
+    }
+
+    #[inline(always)]
+    pub fn of<S: Simd>(self, codes: i32x16<S>) -> i32x16<S> {
+        (codes - self.origin).max(0) >> self.shift
+    }
+
+    /// Writes the tops of block `b` to `out[b * width]`.
+    #[inline(always)]
+    pub fn write_tops<S: Simd>(self, simd: S, out: &mut [[i32; LANES]], width: usize) {
+        let mut even = ((lane_numbers(simd) + 1) << self.shift) + (self.origin - 1);
+        for block in 0..self.count.div_ceil(LANES) {
+            let tops = match self.tops {
+                Tops::Listed(tops) => i32x16::load_array_ref(simd, &tops[block]),
+                // Only the bucket of missing rows lies below the least rank.
+                Tops::Even(span) => even.simd_lt(span.least).select(i32x16::splat(simd, 0), even.min(span.most)),
+            };
+            tops.store_array(&mut out[block * width]);
+            even += (LANES as i32) << self.shift;
+        }
+    }
+}
+
+/// The memory for giving every rank a bucket of its own.
+#[derive(Default)]
+pub struct Separator {
+    codes: Buffer<i32>,
+    tops: Buffer<i32>,
     seen: Vec<u64>,
     seen_before: Vec<u32>,
 }
 
-impl Buckets {
-    /// Buckets of 2^`shift` ranks each, after one for the missing rows. They are fitted to the node, so they sharpen as
-    /// the tree deepens.
-    #[inline(always)]
-    pub fn fit<S: Simd>(&mut self, simd: S, ranks: &[[i32; LANES]], span: Span, shift: u32) {
-        let first = i32::from(span.has_missing);
-        self.count = ((span.most - span.least) >> shift) as usize + 1 + first as usize;
-        let origin = span.least - (first << shift);
-        for (ranks, out) in ranks.iter().zip(self.of_row.blocks_mut(ranks.len() * LANES)) {
-            let ranks = i32x16::load_array_ref(simd, ranks);
-            let buckets = ranks.simd_lt(span.least).select(i32x16::splat(simd, 0), (ranks - origin) >> shift);
-            buckets.store_array(out);
-        }
-        let mut tops = ((lane_numbers(simd) + 1) << shift) + (origin - 1);
-        for out in self.tops.blocks_mut(self.count) {
-            tops.min(span.most).store_array(out);
-            tops += (LANES as i32) << shift;
-        }
-        if span.has_missing {
-            self.tops[0] = 0;
-        }
-    }
-
+impl Separator {
     /// One bucket for each distinct rank, without sorting: a rank's bucket is the number of ranks below it in a bitmap.
     /// Where that bitmap would be mostly empty, the high bits are renumbered first, which closes the gaps.
-    #[simd]
-    pub fn separate<S: Simd>(&mut self, _: S, ranks: &[[i32; LANES]], span: Span) {
+    #[inline(always)]
+    pub fn separate(&mut self, ranks: &[[i32; LANES]], span: Span) -> Buckets<'_> {
         let ranks = ranks.as_flattened();
-        let codes = self.of_row.blocks_mut(ranks.len()).as_flattened_mut();
+        let codes = self.codes.blocks_mut(ranks.len()).as_flattened_mut();
         let origin = span.least - i32::from(span.has_missing);
         codes.iter_mut().zip(ranks).for_each(|(code, &rank)| *code = (rank - origin).max(0));
         let mut most = span.most - origin;
@@ -116,10 +144,17 @@ impl Buckets {
                 break;
             }
         }
-        self.count = most as usize + 1;
-        let tops = self.tops.blocks_mut(self.count).as_flattened_mut();
+        let count = most as usize + 1;
+        let tops = self.tops.blocks_mut(count).as_flattened_mut();
         codes.iter().zip(ranks).for_each(|(&code, &rank)| tops[code as usize] = rank);
-        tops[self.count..].fill(span.most);
+        tops[count..].fill(span.most);
+        Buckets {
+            codes: self.codes.blocks(ranks.len()),
+            count,
+            origin: 0,
+            shift: 0,
+            tops: Tops::Listed(self.tops.blocks(count)),
+        }
     }
 }
 

@@ -6,6 +6,8 @@ use std::ops::Range;
 
 use fearless_simd::{Simd, i32x16, prelude::*};
 
+use fearless_simd_macros::simd;
+
 use crate::simd::{Buffer, LANES};
 
 #[derive(Default)]
@@ -23,8 +25,8 @@ impl Cuts {
     }
 
     #[inline(always)]
-    pub fn blocks(&self) -> usize {
-        self.blocks
+    pub fn len(&self) -> usize {
+        self.blocks * LANES
     }
 
     #[inline(always)]
@@ -59,9 +61,11 @@ impl Cuts {
 
     /// Adds `sums` to the left of every cut.
     #[inline(always)]
-    pub fn add<S: Simd>(&mut self, simd: S, sums: &[i32]) {
-        for block in self.lanes.blocks_mut(self.blocks * self.width * LANES).chunks_exact_mut(self.width) {
-            for (vector, &sum) in block[1..].iter_mut().zip(sums) {
+    pub fn add<S: Simd>(&mut self, simd: S, sums: impl Iterator<Item = i32>) {
+        let vectors = self.lanes.blocks_mut(self.blocks * self.width * LANES);
+        for (channel, sum) in (1..).zip(sums) {
+            for block in 0..self.blocks {
+                let vector = &mut vectors[block * self.width + channel];
                 (i32x16::load_array_ref(simd, vector) + sum).store_array(vector);
             }
         }
@@ -69,7 +73,7 @@ impl Cuts {
 
     /// Repeats the cuts of `blocks` with the missing rows moved to the right. Missing rows have rank 0, so their sums
     /// are those of the cut at that rank.
-    #[inline(always)]
+    #[simd]
     pub fn repeat_with_missing_right<S: Simd>(&mut self, simd: S, blocks: Range<usize>) {
         let width = self.width;
         let mut missing = blocks.start * LANES;

@@ -5,7 +5,7 @@
 
 use crate::train::Random;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct FeatureDraw {
     features: Vec<u32>,
     constants: usize,
@@ -13,14 +13,14 @@ pub struct FeatureDraw {
 }
 
 impl FeatureDraw {
-    /// Starts a tree that may use `usable` of the `total` features.
-    pub fn start_tree(&mut self, total: usize, usable: usize, random: &mut Random) {
-        self.features.clear();
-        self.features.extend(0..total as u32);
+    /// For a tree that may use `usable` of the `total` features.
+    pub fn new(total: usize, usable: usize, random: &mut Random) -> Self {
+        let mut features: Vec<u32> = (0..total as u32).collect();
         if usable < total {
-            random.choose(&mut self.features, usable);
-            self.features.truncate(usable);
+            random.choose(&mut features, usable);
+            features.truncate(usable);
         }
+        Self { features, constants: 0, drawn: 0 }
     }
 
     /// Starts a node whose parent ended with this many known constants.
@@ -46,8 +46,8 @@ impl FeatureDraw {
     }
 
     #[inline(always)]
-    pub fn feature(&self, place: usize) -> usize {
-        self.features[place] as usize
+    pub fn features(&self) -> &[u32] {
+        &self.features
     }
 
     /// Notes that the feature at `place` is constant. Later places keep their features.

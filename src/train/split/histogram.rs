@@ -2,31 +2,39 @@
 //!
 //! The cells are all zero between uses, because reading them clears them.
 
+use std::num::Wrapping;
 use std::ops::AddAssign;
 
-use fearless_simd::{Simd, i32x16, prelude::*, u64x8};
+use fearless_simd::{Simd, i32x16, prelude::*, u32x16, u64x8};
 use fearless_simd_macros::simd;
 
 use super::amounts::{Amounts, Layer};
 use super::buckets::Buckets;
 use super::cuts::Cuts;
-use crate::simd::{Buffer, LANES, lane_numbers};
+use crate::simd::{Buffer, LANES, lane_numbers, running_sums};
+
+/// Up to this many classes, two buckets are summed faster by a pass per class than by one histogram.
+const FEW_CLASSES: usize = 8;
 
 #[derive(Default)]
 pub struct Histogram {
     pair_cells: Buffer<u64>,
     class_cells: Buffer<i32>,
-    cell_of_row: Buffer<i32>,
+}
+
+/// Where rows' amounts are added: by class, then block of buckets, then copy, then lane.
+#[derive(Clone, Copy)]
+struct Layout {
+    blocks: usize,
+    copies: usize,
 }
 
 impl Histogram {
-    #[simd]
-    pub fn list_cuts<S: Simd>(&mut self, simd: S, buckets: &Buckets, amounts: &Amounts, cuts: &mut Cuts) {
-        let (tops, width) = (buckets.tops.blocks(buckets.count), cuts.width());
-        let out = cuts.extend(tops.len());
-        for (block, tops) in tops.iter().enumerate() {
-            out[block * width] = *tops;
-        }
+    #[inline(always)]
+    pub fn list_cuts<S: Simd>(&mut self, simd: S, buckets: Buckets, amounts: &Amounts, cuts: &mut Cuts) {
+        let width = cuts.width();
+        let out = cuts.extend(buckets.count.div_ceil(LANES));
+        buckets.write_tops(simd, out, width);
         self.sum_left(simd, buckets, &amounts.target, &mut out[1..], width);
         if amounts.has_counts {
             self.sum_left(simd, buckets, &amounts.counts, &mut out[width - 2..], width);
@@ -34,35 +42,25 @@ impl Histogram {
     }
 
     /// Writes channel `c` of block `b` to `out[b * width + c]`.
-    #[inline(always)]
-    fn sum_left<S: Simd>(&mut self, simd: S, buckets: &Buckets, layer: &Layer, out: &mut [[i32; LANES]], width: usize) {
-        let blocks = buckets.count.div_ceil(LANES);
-        let planes = layer.classes.unwrap_or(1);
-        // Neighbouring rows often share a bucket. Taking turns among copies keeps them from waiting for each other.
-        let copies = if layer.len >= 16 * planes * blocks * LANES { 4 } else { 1 };
-        let cells = planes * blocks * copies * LANES;
-
-        // Cells are ordered by class, block of buckets, copy and lane.
-        let copy = (lane_numbers(simd) & (copies as i32 - 1)) << 4;
-        let rows = buckets.of_row.blocks(layer.len).iter().zip(layer.seconds.blocks(layer.len));
-        for ((bucket, class), out) in rows.zip(self.cell_of_row.blocks_mut(layer.len)) {
-            let bucket = i32x16::load_array_ref(simd, bucket);
-            let mut cell = ((bucket & !15) << copies.ilog2()) + (bucket & 15) + copy;
-            if layer.classes.is_some() {
-                cell += i32x16::load_array_ref(simd, class) * (blocks * copies * LANES) as i32;
-            }
-            cell.store_array(out);
+    #[simd]
+    fn sum_left<S: Simd>(&mut self, simd: S, buckets: Buckets, layer: &Layer, out: &mut [[i32; LANES]], width: usize) {
+        if buckets.count == 2 && layer.channels() <= FEW_CLASSES {
+            return sum_two_buckets(simd, buckets, layer, out);
         }
-        let cell_of_row = self.cell_of_row.blocks(layer.len);
+        let (blocks, planes) = (buckets.count.div_ceil(LANES), layer.classes.unwrap_or(1));
+        // Neighbouring rows often share a bucket. Taking turns among copies keeps them from waiting for each other.
+        let copies = if layer.len >= 4 * planes * blocks * LANES { 4 } else { 1 };
+        let (layout, cells) = (Layout { blocks, copies }, planes * blocks * copies * LANES);
 
         if layer.classes.is_some() {
             let cells = self.class_cells.blocks_mut(cells);
-            scatter(cells.as_flattened_mut(), cell_of_row, layer.weights.blocks(layer.len));
-            for (class, cells) in cells.chunks_exact_mut(blocks * copies).enumerate() {
+            scatter(simd, cells.as_flattened_mut(), buckets, layer, layout, layer.weights.blocks(layer.len));
+            let mut cells = cells.iter_mut();
+            for class in 0..planes {
                 let mut before = i32x16::splat(simd, 0);
-                for (block, copies) in cells.chunks_exact_mut(copies).enumerate() {
+                for block in 0..blocks {
                     let mut sums = i32x16::splat(simd, 0);
-                    for copy in copies {
+                    for copy in cells.by_ref().take(copies) {
                         sums += i32x16::load_array(simd, std::mem::take(copy));
                     }
                     running_sums(sums, &mut before).store_array(&mut out[block * width + class]);
@@ -70,11 +68,11 @@ impl Histogram {
             }
         } else {
             let cells = self.pair_cells.blocks_mut(cells);
-            scatter(cells.as_flattened_mut(), cell_of_row, layer.packed.blocks(layer.len));
-            let mut before = [i32x16::splat(simd, 0); 2];
-            for (block, copies) in cells.chunks_exact_mut(copies).enumerate() {
+            scatter(simd, cells.as_flattened_mut(), buckets, layer, layout, layer.packed.blocks(layer.len));
+            let (mut cells, mut before) = (cells.iter_mut(), [i32x16::splat(simd, 0); 2]);
+            for block in 0..blocks {
                 let [mut low, mut high] = [i32x16::splat(simd, 0); 2];
-                for copy in copies {
+                for copy in cells.by_ref().take(copies) {
                     let copy = std::mem::take(copy);
                     low += u64x8::from_slice(simd, &copy[..8]).bitcast::<i32x16<S>>();
                     high += u64x8::from_slice(simd, &copy[8..]).bitcast::<i32x16<S>>();
@@ -87,42 +85,70 @@ impl Histogram {
     }
 }
 
-/// An amount whose sum may wrap: a negative second amount is a large unsigned one.
-trait Amount: Copy {
-    fn add_to(self, cell: &mut Self);
-}
-
-impl Amount for u64 {
-    #[inline(always)]
-    fn add_to(self, cell: &mut Self) {
-        *cell = cell.wrapping_add(self);
-    }
-}
-
-impl Amount for i32 {
-    #[inline(always)]
-    fn add_to(self, cell: &mut Self) {
-        cell.add_assign(self);
-    }
-}
-
-#[inline(never)]
-fn scatter<T: Amount>(cells: &mut [T], cell_of_row: &[[i32; LANES]], amounts: &[[T; LANES]]) {
-    for (cell_of_row, amounts) in cell_of_row.iter().zip(amounts) {
-        for lane in 0..LANES {
-            amounts[lane].add_to(&mut cells[cell_of_row[lane] as u32 as usize]);
+/// Adds each row's amount to its cell. Sums wrap, since a negative second amount is a large unsigned one.
+#[inline(always)]
+#[expect(unsafe_code)]
+fn scatter<S: Simd, T: Copy>(
+    simd: S,
+    cells: &mut [T],
+    buckets: Buckets,
+    layer: &Layer,
+    layout: Layout,
+    amounts: &[[T; LANES]],
+) where
+    Wrapping<T>: AddAssign,
+{
+    /// Cells are worked out a strip ahead of their use, or the loads would wait for the vector stores.
+    const STRIP: usize = 16;
+    let last =
+        u32::try_from(cells.len().checked_sub(1).expect("there is a bucket")).expect("sums are listed in windows");
+    let copy = (lane_numbers(simd) & (layout.copies as i32 - 1)) << 4;
+    let plane = if layer.classes.is_some() { (layout.blocks * layout.copies * LANES) as i32 } else { 0 };
+    let rows = buckets.codes.chunks(STRIP).zip(layer.seconds.blocks(layer.len).chunks(STRIP));
+    let mut strip = [const { std::mem::MaybeUninit::<[u32; LANES]>::uninit() }; STRIP];
+    for ((codes, classes), amounts) in rows.zip(amounts.chunks(STRIP)) {
+        let mut filled = 0;
+        for ((codes, classes), out) in codes.iter().zip(classes).zip(&mut strip) {
+            let bucket = buckets.of(i32x16::load_array_ref(simd, codes));
+            let mut cell = bucket;
+            if layout.copies > 1 {
+                cell += (bucket & !15) * 3 + copy;
+            }
+            if plane > 0 {
+                cell += i32x16::load_array_ref(simd, classes) * plane;
+            }
+            out.write(cell.bitcast::<u32x16<S>>().min(last).to_array());
+            filled += 1;
+        }
+        for (indices, amounts) in std::hint::black_box(&strip[..filled]).iter().zip(amounts) {
+            // SAFETY: the loop above wrote the first `filled` blocks, and capped every index at that of the last cell.
+            for (&index, &amount) in unsafe { indices.assume_init_ref() }.iter().zip(amounts) {
+                let cell = unsafe { cells.get_unchecked_mut(index as usize) };
+                let mut sum = Wrapping(*cell);
+                sum += Wrapping(amount);
+                *cell = sum.0;
+            }
         }
     }
 }
 
-/// Each lane plus those before it, plus `before`, which then moves on past them all.
+/// With one cut there is nothing to scatter: a masked sum gives its left side.
 #[inline(always)]
-fn running_sums<S: Simd>(mut sums: i32x16<S>, before: &mut i32x16<S>) -> i32x16<S> {
-    sums += sums.shift_elements_right::<1>(0);
-    sums += sums.shift_elements_right::<2>(0);
-    sums += sums.shift_elements_right::<4>(0);
-    sums += sums.shift_elements_right::<8>(0);
-    let running = sums + *before;
-    *before += sums[LANES - 1];
-    running
+fn sum_two_buckets<S: Simd>(simd: S, buckets: Buckets, layer: &Layer, out: &mut [[i32; LANES]]) {
+    let zero = i32x16::splat(simd, 0);
+    let rows = buckets.codes.iter().zip(layer.weights.blocks(layer.len)).zip(layer.seconds.blocks(layer.len));
+    for (channel, out) in out[..layer.channels()].iter_mut().enumerate() {
+        let (mut left, mut all) = (zero, zero);
+        for ((codes, weights), seconds) in rows.clone() {
+            let (weights, seconds) = (i32x16::load_array_ref(simd, weights), i32x16::load_array_ref(simd, seconds));
+            let amounts = match layer.classes {
+                Some(_) => seconds.simd_eq(channel as i32).select(weights, zero),
+                None if channel == 0 => weights,
+                None => seconds,
+            };
+            left = buckets.of(i32x16::load_array_ref(simd, codes)).simd_eq(0).select(left + amounts, left);
+            all += amounts;
+        }
+        lane_numbers(simd).simd_eq(0).select(zero + left.reduce_sum(), zero + all.reduce_sum()).store_array(out);
+    }
 }

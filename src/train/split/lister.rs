@@ -4,7 +4,7 @@ use fearless_simd::Simd;
 use fearless_simd_macros::simd;
 
 use super::amounts::Amounts;
-use super::buckets::{Buckets, Span};
+use super::buckets::{Buckets, Separator, Span};
 use super::cuts::Cuts;
 use super::histogram::Histogram;
 use super::pairs;
@@ -15,13 +15,13 @@ const MOST_SUMS: usize = 1 << 22;
 
 #[derive(Default)]
 pub struct Lister {
-    buckets: Buckets,
+    separator: Separator,
     histogram: Histogram,
 }
 
 impl Lister {
     /// Appends the cuts of a large node. Returns whether they are coarse, so that buckets hide other cuts.
-    #[simd]
+    #[inline(always)]
     pub fn list_bucket_cuts<S: Simd>(
         &mut self,
         simd: S,
@@ -40,8 +40,7 @@ impl Lister {
             }
             shift = span.shift_for((span.width() * channels).div_ceil(MOST_SUMS).next_power_of_two());
         }
-        self.buckets.fit(simd, ranks, span, shift);
-        self.histogram.list_cuts(simd, &self.buckets, amounts, cuts);
+        self.histogram.list_cuts(simd, Buckets::fitted(ranks, span, shift), amounts, cuts);
         shift > 0
     }
 
@@ -65,11 +64,8 @@ impl Lister {
         cuts: &mut Cuts,
     ) {
         // Scanning a few empty buckets per row is cheaper than closing the gaps.
-        if span.width() * amounts.channels() <= 8 * amounts.target.len {
-            self.buckets.fit(simd, ranks, span, 0);
-        } else {
-            self.buckets.separate(simd, ranks, span);
-        }
-        self.histogram.list_cuts(simd, &self.buckets, amounts, cuts);
+        let is_dense = span.width() * amounts.channels() <= 8 * amounts.target.len;
+        let buckets = if is_dense { Buckets::fitted(ranks, span, 0) } else { self.separator.separate(ranks, span) };
+        self.histogram.list_cuts(simd, buckets, amounts, cuts);
     }
 }

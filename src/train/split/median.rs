@@ -7,7 +7,7 @@
 use super::amounts::{Layer, Totals};
 use super::scan::Score;
 use crate::train::ranks::sort_by_high_half;
-use crate::train::rows::{Rows, Rule};
+use crate::train::rows::{RowBlocks, Rule};
 
 #[derive(Default)]
 pub struct MedianSearch {
@@ -70,9 +70,10 @@ impl Side {
 }
 
 impl MedianSearch {
-    pub fn start(&mut self, rows: &Rows, amounts: &Layer, totals: &mut Totals) {
-        let centre = rows.targets[rows.len / 2];
-        let weighted = amounts.weights.iter().zip(&rows.targets[..rows.len]);
+    pub fn start(&mut self, rows: RowBlocks, amounts: &Layer, totals: &mut Totals) {
+        let targets = &rows.targets.as_flattened()[..rows.len];
+        let centre = targets[rows.len / 2];
+        let weighted = amounts.weights.iter().zip(targets);
         self.links.clear();
         self.links.push(Link::default());
         self.links.extend(weighted.map(|(&weight, &target)| Link {
@@ -141,12 +142,12 @@ impl MedianSearch {
 }
 
 /// The weighted median of a node's targets; the midpoint, where exactly half the weight lies on each side of a gap.
-pub fn weighted_median(rows: &Rows, total: f64) -> f64 {
+pub fn weighted_median(rows: RowBlocks, total: f64) -> f64 {
     let mut below = 0.0;
     for (index, (weight, target)) in rows.iter().enumerate() {
         below += weight;
         if 2.0 * below >= total {
-            return if 2.0 * below == total { target.midpoint(rows.targets[index + 1]) } else { target };
+            return if 2.0 * below == total { target.midpoint(rows.targets.as_flattened()[index + 1]) } else { target };
         }
     }
     rows.extremes().1

@@ -8,8 +8,8 @@ use super::amounts::{Amounts, Layer};
 use super::cuts::Cuts;
 use crate::simd::LANES;
 
-/// The most rows for which this beats a histogram, on the benchmark suite.
-pub const MOST_ROWS: usize = 32;
+/// The most blocks of rows for which this beats a histogram, on the benchmark suite.
+pub const MOST_BLOCKS: usize = 2;
 
 #[inline(always)]
 pub fn list_cuts<S: Simd>(simd: S, ranks: &[[i32; LANES]], amounts: &Amounts, cuts: &mut Cuts) {

@@ -32,6 +32,12 @@ impl Score {
     pub const NONE: Self = Self { gain: -1.0, evenness: 0.0 };
 }
 
+impl Default for Score {
+    fn default() -> Self {
+        Self::NONE
+    }
+}
+
 /// The fall in weight × impurity that a score stands for, which can be compared between nodes.
 pub fn true_gain(score: Score, Node { amounts, totals, settings }: Node) -> f64 {
     let squares =
@@ -45,14 +51,12 @@ pub fn true_gain(score: Score, Node { amounts, totals, settings }: Node) -> f64 
 }
 
 /// The best cut and its score; the first, in a tie.
-#[simd]
+#[inline(always)]
 pub fn best_cut<S: Simd>(simd: S, cuts: &Cuts, Node { amounts, totals, settings }: Node) -> (Score, usize) {
     let scan = Scan { cuts, totals, settings, has_counts: amounts.has_counts };
     match (matches!(settings.criterion, Criterion::Entropy | Criterion::Poisson), amounts.target.classes) {
         (false, None) => scan.run::<S, false, false>(simd, 2),
-        (true, None) => scan.run::<S, true, false>(simd, 2),
-        (false, Some(classes)) => scan.run::<S, false, true>(simd, classes),
-        (true, Some(classes)) => scan.run::<S, true, true>(simd, classes),
+        (logs, classes) => scan.run_other(simd, logs, classes),
     }
 }
 
@@ -64,12 +68,22 @@ struct Scan<'a> {
 }
 
 impl Scan<'_> {
+    /// Kept out of line, so that only the commonest scan is copied into each caller.
+    #[simd]
+    fn run_other<S: Simd>(&self, simd: S, logs: bool, classes: Option<usize>) -> (Score, usize) {
+        match (logs, classes) {
+            (_, None) => self.run::<S, true, false>(simd, 2),
+            (false, Some(classes)) => self.run::<S, false, true>(simd, classes),
+            (true, Some(classes)) => self.run::<S, true, true>(simd, classes),
+        }
+    }
+
     #[inline(always)]
     fn run<S: Simd, const LOGS: bool, const CLASSES: bool>(&self, simd: S, channels: usize) -> (Score, usize) {
         let (mut best_gain, mut best_evenness) = (f32x16::splat(simd, -1.0), f32x16::splat(simd, 0.0));
         let (mut best_cut, mut cut) = (lane_numbers(simd), lane_numbers(simd));
         let (vectors, width) = (self.cuts.vectors(), self.cuts.width());
-        for block in 0..self.cuts.blocks() {
+        for block in 0..self.cuts.len() / LANES {
             let (sums, counts) = vectors[block * width..][1..width].split_at(channels);
             let (gain, evenness) = self.score::<S, LOGS, CLASSES>(simd, sums);
             let mut better = gain.simd_gt(best_gain) | gain.simd_eq(best_gain) & evenness.simd_gt(best_evenness);
@@ -125,7 +139,8 @@ impl Scan<'_> {
             } else if CLASSES {
                 deviance(sides, total as f32 * per_weight, excess)
             } else if self.settings.criterion == Criterion::Poisson {
-                deviance(sides, (totals.mean * totals.target_scale / totals.weight_scale) as f32, excess)
+                let mean = totals.centre / totals.weight_scale + f64::from(total) / f64::from(totals.weight);
+                deviance(sides, mean as f32, excess)
             } else {
                 deviance(sides, total as f32 * per_weight, excess)
                     + deviance(sides, (totals.weight - total) as f32 * per_weight, -excess)

@@ -1,0 +1,169 @@
+//! Rows made ready to be walked down many trees.
+//!
+//! Prediction goes block by block and, within a block, tree by tree, so that a tree is read from memory once per block.
+
+use std::ops::Range;
+
+use fearless_simd::dispatch;
+use rayon::prelude::*;
+
+use super::tree::Tree;
+use super::walk::{TILE, Walk};
+use super::{Inputs, key};
+use crate::simd;
+
+/// A set of rows, one bit each.
+#[derive(Clone, Debug, Default)]
+pub struct RowSet(Vec<u64>);
+
+impl RowSet {
+    /// The rows whose item passes `test`.
+    pub fn matching<T>(items: &[T], test: impl Fn(&T) -> bool) -> Self {
+        let word = |items: &[T]| items.iter().rev().fold(0, |word, item| word << 1 | u64::from(test(item)));
+        Self(items.chunks(64).map(word).collect())
+    }
+
+    /// Whether `row` is in the set.
+    #[inline]
+    pub fn contains(&self, row: usize) -> bool {
+        self.0[row / 64] >> (row % 64) & 1 == 1
+    }
+}
+
+/// Consecutive rows in the form that trees test.
+pub struct Block<'a> {
+    inputs: Inputs<'a>,
+    rows: Range<usize>,
+    /// For each row a zero, then each feature's rough key. A category's is that of its place in the current tree.
+    records: Vec<u32>,
+    any_missing: bool,
+    /// Empty unless some feature is a category.
+    categories: Vec<Category>,
+    /// The categories whose keys in `records` are not those of their level indices.
+    reordered: Vec<usize>,
+}
+
+#[derive(Default)]
+struct Category {
+    /// Each row's level plus one, or 0 where it is missing. Read when a tree first reorders the levels.
+    levels: Vec<u32>,
+    /// The key of each of those in the current tree.
+    keys: Vec<u64>,
+}
+
+impl<'a> Block<'a> {
+    /// How many rows a block should hold: enough that reading a tree pays, few enough to share among the threads.
+    pub fn best_size(features: impl Into<Inputs<'a>>, rows: usize, trees: &[Tree]) -> usize {
+        const LEAST_BYTES: usize = 256 << 10;
+        const MOST_BYTES: usize = 32 << 20;
+        let tree_bytes = trees.first().map_or(0, |tree| size_of_val(&tree.nodes[..]));
+
+        let wanted = ((4 * tree_bytes).clamp(LEAST_BYTES, MOST_BYTES) / (4 * (features.into().features() + 1))).max(64);
+        let blocks = rows.div_ceil(wanted).max(1).next_multiple_of(rayon::current_num_threads());
+        rows.div_ceil(blocks).max(1).next_multiple_of(16)
+    }
+
+    /// Splits `rows` into blocks fit for `trees`, and maps them in parallel.
+    pub fn map<T: Send>(
+        features: impl Into<Inputs<'a>>,
+        rows: Range<usize>,
+        trees: &[Tree],
+        visit: impl Fn(Block<'a>) -> T + Sync + Send,
+    ) -> Vec<T> {
+        let inputs = features.into();
+        let size = Self::best_size(inputs, rows.len(), trees);
+        let block = |start: usize| visit(Self::new(inputs, start..rows.end.min(start + size)));
+        rows.clone().into_par_iter().step_by(size).map(block).collect()
+    }
+
+    /// The given rows of `features`.
+    pub fn new(features: impl Into<Inputs<'a>>, rows: Range<usize>) -> Self {
+        let inputs = features.into();
+        let mut records = vec![0; rows.len() * (inputs.features() + 1)];
+        let any_missing = dispatch!(simd::level(), simd => inputs.write_records(simd, rows.start, &mut records));
+        Self { inputs, rows, records, any_missing, categories: Vec::new(), reordered: Vec::new() }
+    }
+
+    /// The rows that this block holds.
+    pub fn rows(&self) -> Range<usize> {
+        self.rows.clone()
+    }
+
+    /// Calls `visit(row within the block, index of its leaf)` for every row, or for those in `only`, in rising order.
+    #[inline]
+    pub fn walk(&mut self, tree: &Tree, only: Option<&RowSet>, mut visit: impl FnMut(usize, usize)) {
+        let reordered = self.order_levels(tree);
+        // When most of a tree will be needed, reading it in order is far faster than missing the cache node by node.
+        if self.rows.len() * 16 >= tree.nodes.len() {
+            std::hint::black_box(tree.nodes.iter().step_by(4).fold(0, |seen, node| seen ^ node.high));
+        }
+        let slots = self.inputs.features() + 1;
+        let (mut chosen, mut leaves) = ([0; TILE], [0; TILE]);
+        let mut next = 0;
+        while next < self.rows.len() {
+            let mut count = 0;
+            while count < TILE && next < self.rows.len() {
+                chosen[count] = next as u32;
+                count += usize::from(only.is_none_or(|only| only.contains(self.rows.start + next)));
+                next += 1;
+            }
+            for &feature in &reordered {
+                let Category { levels, keys } = &self.categories[feature];
+                for &row in &chosen[..count] {
+                    self.records[row as usize * slots + feature + 1] = key::rough(keys[levels[row as usize] as usize]);
+                }
+            }
+            let exact_key = |row: usize, feature: usize| self.exact_key(row, feature);
+            let walk =
+                Walk { tree, records: &self.records, slots, any_missing: self.any_missing, exact_key: &exact_key };
+            walk.find_leaves(&chosen[..count], &mut leaves);
+            for (&row, &leaf) in chosen[..count].iter().zip(&leaves) {
+                visit(row as usize, leaf as usize);
+            }
+        }
+    }
+
+    fn exact_key(&self, row: usize, feature: usize) -> u64 {
+        match self.categories.get(feature).filter(|category| !category.levels.is_empty()) {
+            Some(Category { levels, keys }) => keys[levels[row] as usize],
+            None => key::from_value(self.inputs.value(self.rows.start + row, feature)),
+        }
+    }
+
+    /// Finds the keys of the levels in `tree`, and returns the features whose slots must be written anew.
+    fn order_levels(&mut self, tree: &Tree) -> Vec<usize> {
+        let mut stale = Vec::new();
+        for order in tree.orders() {
+            self.place_levels(order.feature, Some(&order.levels));
+            stale.push(order.feature);
+        }
+        // Slots are rewritten only for the rows that are walked, so one that was ever reordered stays suspect.
+        for index in 0..self.reordered.len() {
+            let feature = self.reordered[index];
+            if tree.order(feature).is_none() && tree.may_test(feature) {
+                self.place_levels(feature, None);
+                stale.push(feature);
+            }
+        }
+        stale
+    }
+
+    fn place_levels(&mut self, feature: usize, order: Option<&[u32]>) {
+        let Inputs::Columns(features) = self.inputs else { panic!("a matrix of numbers has no categories") };
+        self.categories.resize_with(features.len(), Category::default);
+        let Category { levels, keys } = &mut self.categories[feature];
+        if keys.is_empty() {
+            let mut values = vec![0.0; self.rows.len()];
+            features[feature].values.read(self.rows.start, &mut values);
+            levels.extend(values.iter().map(|&level| (level + 1.0) as u32));
+            self.reordered.push(feature);
+        }
+        let count = features[feature].levels.unwrap_or(0);
+        keys.clear();
+        keys.resize(count + 1, key::MISSING);
+        for place in 0..order.map_or(count, <[_]>::len) {
+            keys[order.map_or(place, |order| order[place] as usize) + 1] = key::from_value(place as f64);
+        }
+        self.any_missing |= keys[1..].contains(&key::MISSING);
+    }
+}

@@ -1,0 +1,77 @@
+//! Shares the growing of trees among threads: tree by tree, and within a large tree branch by branch.
+//!
+//! Where a tree forks depends only on the data, and each branch carries its own random stream. So the threads decide
+//! who grows a branch, never what it becomes.
+
+use std::sync::{Mutex, MutexGuard};
+
+use fearless_simd::dispatch;
+
+use super::grow::{Branch, Grower};
+use super::rows::Rows;
+use super::split::FeatureDraw;
+use super::view::TreeView;
+use super::{Purpose, Random, Settings, Trainer};
+use crate::forest::{Sapling, Tree};
+use crate::simd;
+
+/// The growers that are idle. There are never more than threads.
+#[derive(Default)]
+pub struct Crew(Mutex<Vec<Grower>>);
+
+/// The parts of one tree, numbered as they were forked, so that a part comes after the one that it hangs from.
+type Parts = Mutex<Vec<Part>>;
+
+#[derive(Default)]
+struct Part {
+    /// The part and the node that it replaces.
+    hangs_from: (usize, usize),
+    sapling: Sapling,
+}
+
+impl Crew {
+    /// Grows tree number `number` on the bag `counts`.
+    pub fn grow_tree(&self, trainer: &Trainer, settings: &Settings, number: usize, counts: &[u16]) -> Tree {
+        let mut rows = Box::<Rows>::default();
+        let view = TreeView::new(trainer, settings, counts, &mut rows);
+        let mut random = Random::new(settings.seed, Purpose::Growth, number);
+        let total = trainer.dataset.features.len();
+        let features = FeatureDraw::new(total, settings.feature_counts(total).0, &mut random);
+
+        let parts = Mutex::new(vec![Part::default()]);
+        rayon::in_place_scope(|scope| {
+            self.grow_part(scope, &view, &parts, 0, Branch { rows, depth: 0, features, random })
+        });
+        let mut parts = std::mem::take(&mut *lock(&parts)).into_iter();
+        let mut whole = parts.next().unwrap_or_default().sapling;
+        let mut offsets = vec![0];
+        for Part { hangs_from: (part, node), sapling } in parts {
+            offsets.push(whole.graft(offsets[part] + node, &sapling));
+        }
+        whole.into_tree(view.into_orders())
+    }
+
+    fn grow_part<'a>(
+        &'a self,
+        scope: &rayon::Scope<'a>,
+        view: &'a TreeView,
+        parts: &'a Parts,
+        part: usize,
+        branch: Branch,
+    ) {
+        let mut fork = |node: usize, branch: Branch| {
+            let mut all = lock(parts);
+            let next = all.len();
+            all.push(Part { hangs_from: (part, node), sapling: Sapling::default() });
+            scope.spawn(move |scope| self.grow_part(scope, view, parts, next, branch));
+        };
+        let mut grower = lock(&self.0).pop().unwrap_or_default();
+        let sapling = dispatch!(simd::level(), simd => grower.grow(simd, view, branch, &mut fork));
+        lock(&self.0).push(grower);
+        lock(parts)[part].sapling = sapling;
+    }
+}
+
+fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
+    shared.lock().expect("no thread panics while it holds a lock")
+}
