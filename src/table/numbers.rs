@@ -5,6 +5,8 @@
 
 use std::sync::Arc;
 
+use rayon::prelude::*;
+
 use super::Segment;
 
 /// Short enough to be packed while still in cache, and for one wide value to widen little else.
@@ -26,13 +28,9 @@ impl Numbers {
     }
 
     /// The column that has `value(item)` for each item.
-    pub(crate) fn mapping<T>(items: &[T], value: impl Fn(&T) -> f64) -> Self {
-        let mut values = Vec::new();
-        Self::join(items.chunks(SEGMENT_ROWS).map(|items| {
-            values.clear();
-            values.extend(items.iter().map(&value));
-            Segment::pack(&values)
-        }))
+    pub(crate) fn mapping<T: Sync>(items: &[T], value: impl Fn(&T) -> f64 + Sync) -> Self {
+        let pack = |items: &[T]| Segment::pack(&items.iter().map(&value).collect::<Vec<_>>());
+        Self::join(items.par_chunks(SEGMENT_ROWS).with_min_len(16).map(pack).collect::<Vec<_>>())
     }
 
     /// The number of rows.
@@ -93,7 +91,7 @@ impl Numbers {
 
 impl From<Vec<f64>> for Numbers {
     fn from(values: Vec<f64>) -> Self {
-        Self::join(values.chunks(SEGMENT_ROWS).map(Segment::pack))
+        Self::mapping(&values, |&value| value)
     }
 }
 
