@@ -15,9 +15,9 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     for (interval, quantiles) in [(None, vec![]), (Some(0.9), vec![]), (None, vec![0.0, 0.5, 1.0])] {
         if let Ok(predictor) = model.predictor(&Ask { interval, quantiles, ..Ask::default() }) {
             assert_eq!(predictor.predict(&features, 0..features.rows()).points.len(), features.rows());
+            predictor.oob_evaluation();
         }
     }
-    model.oob_evaluation();
 
     let mut saved = Vec::new();
     model.write_json(&mut saved).expect("writing to memory cannot fail");

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::levels::Matcher;
 use super::{ColumnKind, Error, Feature, Features, Note, Schema, SchemaColumn};
 use crate::read::Want;
-use crate::table::{Cells, Conventions, Dates, Decimal, Misfit, Table};
+use crate::table::{Cells, Conventions, Dates, Decimal, Misfit, Table, Typed};
 
 /// Encodes one column, of one table or of batch after batch.
 pub(super) struct ColumnEncoder {
@@ -24,33 +24,46 @@ impl ColumnEncoder {
         Self { kind: kind.clone(), matcher, settled: Conventions::default(), unseen: 0, blanks: 0 }
     }
 
-    pub fn encode(&mut self, cells: &Cells) -> Result<Vec<Feature>, Misfit> {
-        let mut unseen = 0;
-        let features = match (&self.kind, cells) {
-            (ColumnKind::Number, Cells::Numbers(numbers)) => vec![Feature::number(numbers.clone())],
+    /// The cells as the column's type.
+    fn read(&mut self, cells: &Cells) -> Result<Typed, Misfit> {
+        Ok(match (&self.kind, cells) {
+            (ColumnKind::Number, Cells::Numbers(numbers)) => Typed::Numbers(numbers.clone()),
             (ColumnKind::Number, Cells::Texts(texts)) => {
                 let mut texts = texts.clone();
                 let shown = || Decimal::shown_by(texts.levels().iter());
                 self.settled.decimal = texts.conventions.decimal.or(self.settled.decimal).or_else(shown);
                 texts.conventions.decimal = self.settled.decimal;
-                vec![Feature::number(Cells::Texts(texts).to_numbers()?)]
+                Typed::Numbers(Cells::Texts(texts).to_numbers()?)
             }
-            (ColumnKind::Category { levels }, _) => {
-                let codes;
-                (codes, unseen) = self.matcher.as_ref().expect("a category has a matcher").match_all(&cells.to_texts());
-                vec![Feature::category(codes, levels.len())]
-            }
-            (ColumnKind::Date { parts, order, time_only }, _) => {
+            (ColumnKind::Category { .. }, _) => Typed::Texts { texts: cells.to_texts(), number_like: None },
+            (ColumnKind::Date { order, time_only, .. }, _) => {
                 let mut texts = cells.to_texts();
                 texts.conventions.date_order = texts.conventions.date_order.or(self.settled.date_order);
                 let dates = if *time_only { Dates::read_times(&texts)? } else { Dates::read(&texts, *order)? };
                 self.settled.date_order = self.settled.date_order.or(dates.order());
-                parts.iter().map(|&part| Feature::number(dates.part(part))).collect()
+                Typed::Dates(dates)
             }
+        })
+    }
+
+    /// The features of cells that have the column's type.
+    pub fn encode(&mut self, typed: Typed) -> Vec<Feature> {
+        let mut unseen = 0;
+        let features = match (typed, &self.kind, &self.matcher) {
+            (Typed::Numbers(numbers), ColumnKind::Number, _) => vec![Feature::number(numbers)],
+            (Typed::Texts { texts, .. }, ColumnKind::Category { levels }, Some(matcher)) => {
+                let codes;
+                (codes, unseen) = matcher.match_all(&texts);
+                vec![Feature::category(codes, levels.len())]
+            }
+            (Typed::Dates(dates), ColumnKind::Date { parts, .. }, _) => {
+                parts.par_iter().map(|&part| Feature::number(dates.part(part))).collect()
+            }
+            _ => unreachable!("the cells have another type than their column"),
         };
         self.unseen += unseen;
         self.blanks += features.first().map_or(0, |feature| feature.values.missing() - unseen);
-        Ok(features)
+        features
     }
 }
 
@@ -75,7 +88,9 @@ impl Encoder {
     /// The features of a table that has the schema's columns at `positions`.
     pub fn encode(&mut self, table: &Table, positions: &[usize]) -> Result<Features, Error> {
         let encoders = self.columns.par_iter_mut().zip(positions);
-        let encoded = encoders.map(|((_, _, encoder), &column)| encoder.encode(&table.columns[column].cells));
+        let encoded = encoders.map(|((_, _, encoder), &column)| {
+            encoder.read(&table.columns[column].cells).map(|typed| encoder.encode(typed))
+        });
         let columns = first_misfit(table, positions.iter().copied().zip(encoded.collect::<Vec<_>>()), "")?;
         Ok(Features::new(columns.into_iter().flatten().collect()))
     }

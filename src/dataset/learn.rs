@@ -38,9 +38,9 @@ fn learn(whole: &Table, cast: &Cast) -> Result<Loaded, Error> {
     let inputs = choose(whole, &table, &cast.inputs, &mut notes)?;
 
     let encode = |(column, typed): (usize, Typed)| {
-        let (kind, cells) = kind_of(typed, &table.columns[column].cells);
+        let kind = kind_of(&typed);
         let mut encoder = ColumnEncoder::new(&kind);
-        let features = encoder.encode(&cells).expect("a column fits the type that was inferred from it");
+        let features = encoder.encode(typed);
         (SchemaColumn { name: table.columns[column].name.clone(), kind, missing: encoder.blanks > 0 }, features)
     };
     let (columns, features): (_, Vec<_>) = inputs.into_par_iter().map(encode).unzip();
@@ -54,16 +54,13 @@ fn learn(whole: &Table, cast: &Cast) -> Result<Loaded, Error> {
     Ok(Loaded { dataset, schema, notes, dropped_rows: dropped, left_out: Vec::new(), order, fingerprint })
 }
 
-fn kind_of(typed: Typed, cells: &Cells) -> (ColumnKind, Cells) {
+fn kind_of(typed: &Typed) -> ColumnKind {
     match typed {
-        Typed::Numbers(numbers) => (ColumnKind::Number, Cells::Numbers(numbers)),
+        Typed::Numbers(_) => ColumnKind::Number,
         Typed::Dates(dates) => {
-            let (parts, order, time_only) = (dates.useful_parts(), dates.order(), dates.time_only());
-            (ColumnKind::Date { parts, order, time_only }, cells.clone())
+            ColumnKind::Date { parts: dates.useful_parts(), order: dates.order(), time_only: dates.time_only() }
         }
-        Typed::Texts { texts, .. } => {
-            (ColumnKind::Category { levels: levels::of_category(&texts) }, Cells::Texts(texts))
-        }
+        Typed::Texts { texts, .. } => ColumnKind::Category { levels: levels::of_category(texts) },
         Typed::Empty => unreachable!("empty columns are left out"),
     }
 }

@@ -55,7 +55,9 @@ pub(super) fn like(
     let texts = table.columns[column].cells.to_texts();
     let matched = Matcher::new(classes).match_levels(&texts);
     let unknown = texts.levels().iter().zip(&matched).filter(|(_, class)| class.is_none()).map(|(label, _)| label);
-    let labels_only_here = levels::of_target(&Texts::new(unknown));
+    let mut unknown = Texts::new(unknown);
+    unknown.conventions = texts.conventions;
+    let labels_only_here = levels::of_target(&unknown);
     if matched.iter().all(Option::is_none) {
         let (file, column) = (table.lines.source(), table.columns[column].name.clone());
         return Err(Error::OtherLabels { file, column, labels: labels_only_here, classes: classes.clone() });

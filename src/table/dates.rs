@@ -20,7 +20,12 @@ impl Dates {
     /// Reads dates. Where neither the cells nor their conventions settle the order, `fallback` does.
     pub fn read(texts: &Texts, fallback: Option<DateOrder>) -> Result<Self, Misfit> {
         let [day_first, month_first] = [DateOrder::DayFirst, DateOrder::MonthFirst];
-        let [by_day, by_month] = [day_first, month_first].map(|order| Self::in_style(texts, Style::Calendar(order)));
+        let by_day = Self::in_style(texts, Style::Calendar(day_first));
+        let starts_with_year = |level: &str| level.bytes().take_while(u8::is_ascii_digit).count() == 4;
+        if texts.levels().iter().all(|level| starts_with_year(level) || is_missing(level)) {
+            return Self { order: None, ..by_day }.checked();
+        }
+        let by_month = Self::in_style(texts, Style::Calendar(month_first));
         let Some(differing) = by_day.moments.iter().zip(&by_month.moments).position(|(a, b)| a != b) else {
             return Self { order: None, ..by_day }.checked();
         };

@@ -47,6 +47,7 @@ pub fn infer_all(columns: &[&Cells]) -> Vec<Result<Typed, Misfit>> {
 /// The type of a column. Dates that fit either order are read in `fallback_order`, and are an error without one.
 pub fn infer(cells: &Cells, fallback_order: Option<DateOrder>) -> Result<Typed, Misfit> {
     let texts = match cells {
+        Cells::Numbers(numbers) if numbers.is_all_missing() => return Ok(Typed::Empty),
         Cells::Numbers(numbers) => return Ok(Typed::Numbers(numbers.clone())),
         Cells::Texts(texts) => texts,
     };

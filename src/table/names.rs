@@ -6,9 +6,12 @@ use std::sync::OnceLock;
 use foldhash::HashMap;
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
-/// The text without spaces around it and with its accents composed, so that equal-looking names are equal.
+use super::formula::unguard;
+
+/// The text without spaces around it or a formula's guard, and with its accents composed, so that equal-looking names
+/// are equal.
 pub(crate) fn tidy(text: &str) -> Cow<'_, str> {
-    let text = text.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\0' | '\u{feff}'));
+    let text = unguard(text.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\0' | '\u{feff}')));
     if text.is_ascii() || is_nfc(text) { text.into() } else { text.nfc().collect::<String>().into() }
 }
 

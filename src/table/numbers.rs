@@ -75,6 +75,13 @@ impl Numbers {
         missing
     }
 
+    /// Whether no row has a value. The first row almost always answers that.
+    pub(super) fn is_all_missing(&self) -> bool {
+        let mut first = [f64::NAN];
+        self.read(0, &mut first[..self.len().min(1)]);
+        first[0].is_nan() && self.missing() == self.len()
+    }
+
     /// All the values.
     pub fn to_vec(&self) -> Vec<f64> {
         let mut values = vec![0.0; self.len()];

@@ -6,7 +6,7 @@
 use std::hash::Hash;
 use std::sync::Arc;
 
-use super::{DateOrder, Decimal, Numbers, Strings, formula, tidy};
+use super::{DateOrder, Decimal, Numbers, Strings, tidy};
 
 type IndexSet<T> = indexmap::IndexSet<T, foldhash::fast::RandomState>;
 
@@ -35,7 +35,7 @@ impl Texts {
     /// The column of the given cells. Spaces around a cell are dropped, and its accents composed.
     pub fn new<'a>(cells: impl IntoIterator<Item = &'a str>) -> Self {
         let (written, mut codes) = encode(cells.into_iter().map(Some));
-        let tidied = written.iter().map(|cell| tidy(formula::unguard(cell)));
+        let tidied = written.iter().map(|cell| tidy(cell));
         let (levels, recoded) = encode(tidied.map(|level| (!level.is_empty()).then_some(level)));
         codes.iter_mut().for_each(|code| *code = recoded[*code as usize]);
         Self::from_parts(levels.iter().collect(), codes)

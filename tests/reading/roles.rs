@@ -64,6 +64,13 @@ fn columns_that_only_name_the_row_are_left_out_in_one_note() {
 }
 
 #[test]
+fn a_column_without_a_value_in_any_row_that_counts_is_left_out() {
+    let loaded = read("x,blank,na,late,y\n5,,NA,,a\n7,,,,b\n9,,,3,\n");
+    assert_eq!(loaded.left_out, ["blank", "na", "late"]);
+    assert_mentions(&notes(&loaded.notes), &["no values: `blank`, `na` and `late`"]);
+}
+
+#[test]
 fn names_are_found_in_lists_and_in_another_case() {
     let text = "a,b,\"a,b\",Size,size,y\n5,5,5,5,5,p\n7,7,7,7,7,q\n";
     let used = |roles| with(text, roles).unwrap().schema.feature_names();

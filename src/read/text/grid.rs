@@ -70,19 +70,21 @@ impl<'a> Grid<'a> {
             }
             let fields = &records.fields;
             // 0x1a ends a file from DOS, and a fence one that was copied from Markdown.
-            if fields.len() == 1 && matches!(records.written().trim_ascii(), b"" | b"\x1a" | b"```") {
+            let is_blank = fields.len() == 1 && matches!(records.written().trim_ascii(), b"" | b"\x1a" | b"```");
+            let fits = fields.len() >= columns && fields.iter().skip(columns).all(is_filler);
+            // Padding a short empty row to the table's width would let a small file claim any amount of memory.
+            if is_blank || (!fits && fields.iter().all(is_filler)) {
                 continue;
             }
-            let fits = fields.len() >= columns && fields.iter().skip(columns).all(is_filler);
-            if !fits && !fields.iter().all(is_filler) {
+            if !fits {
                 let text = String::from_utf8_lossy(records.written()).chars().take(100).collect();
                 return Err((Fault::Ragged { fields: fields.len(), columns, text }, records.lines_above));
             }
             lines.push((lines.len(), records.lines_above));
-            for column in 0..columns {
-                cells.extend_from_slice(if fits { &fields[column] } else { b"" });
+            for field in fields.iter().take(columns) {
+                cells.extend_from_slice(field);
                 cells.push(b'\n');
-                starts.push(u32::try_from(cells.len()).map_err(|_| (Fault::LongRecord, records.lines_above))?);
+                starts.push(cells.len() as u32);
             }
         }
         lines.dedup_by_key(|(row, lines_above)| lines_above.wrapping_sub(*row));

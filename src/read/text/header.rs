@@ -48,7 +48,7 @@ impl Layout {
         }
         let short_header = start.is_short(&rows[top]);
         let width = if short_header || start.fits(&rows[top]) { start.width } else { rows[top].extent };
-        let names = (0..width).map(|column| tidy(crate::table::formula::unguard(start.cell(top, column))).into_owned());
+        let names = (0..width).map(|column| tidy(start.cell(top, column)).into_owned());
         let units = Some(top + 1).filter(|&row| row < rows.len() && (is_rule(&rows[row]) || start.holds_units(row)));
         let last = units.unwrap_or(top);
         let breaks_above_data = rows[last].breaks.end;
@@ -119,9 +119,12 @@ impl<'a> Start<'a> {
             (self.has_expected_names(row) && !is_title, contrasts && !is_title)
         };
         // With contrast a later row wins, as names do over the groups above them; without, it could be data.
-        let rank = |&row: &usize| (evidence(row), if evidence(row).1 { row } else { usize::MAX - row });
-        let best = candidates.iter().copied().max_by_key(rank).filter(|&row| evidence(row) != (false, false));
-        if let Some(row) = best.filter(|_| options.header != Some(false)) {
+        let marked =
+            candidates.iter().map(|&row| (evidence(row), row)).filter(|&((named, contrasts), _)| named || contrasts);
+        let best = marked.max_by_key(|&((named, contrasts), row)| {
+            (named, contrasts, if contrasts { row } else { usize::MAX - row })
+        });
+        if let Some((_, row)) = best.filter(|_| options.header != Some(false)) {
             return (row, true);
         }
 
