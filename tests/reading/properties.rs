@@ -58,9 +58,10 @@ proptest! {
     fn what_the_csv_crate_writes_is_kept_unchanged(
         cells in prop_oneof![vec("[a-c1 ,\"\r\né]{0,5}", 1..40), vec("[a-c1 é]{0,70}", 1..40)],
         terminator in select(&[csv::Terminator::CRLF, csv::Terminator::Any(b'\n'), csv::Terminator::Any(b'\r')][..]),
+        style in select(&[csv::QuoteStyle::Necessary, csv::QuoteStyle::Always, csv::QuoteStyle::NonNumeric][..]),
         block_bytes in 1..400_usize,
     ) {
-        let mut writer = csv::WriterBuilder::new().terminator(terminator).from_writer(Vec::new());
+        let mut writer = csv::WriterBuilder::new().quote_style(style).terminator(terminator).from_writer(Vec::new());
         writer.write_record(["first", "x", "last"]).unwrap();
         cells.iter().for_each(|cell| writer.write_record([cell, "1", cell]).unwrap());
         let options = ReadOptions { block_bytes: Some(block_bytes), ..ReadOptions::default() };

@@ -7,6 +7,7 @@ use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
+use parquet::basic::Compression;
 use parquet::column::reader::ColumnReader;
 use parquet::errors::ParquetError;
 use parquet::file::reader::{FileReader, SerializedFileReader};
@@ -37,6 +38,10 @@ pub(super) fn open(name: Arc<str>, path: Option<&Path>, mut stream: Stream) -> R
             Box::new(SerializedFileReader::new(bytes::Bytes::from(bytes))?)
         }
     };
+    let mut chunks = reader.metadata().row_groups().iter().flat_map(|group| group.columns());
+    if chunks.any(|chunk| matches!(chunk.compression(), Compression::BROTLI(_) | Compression::LZO)) {
+        return Err(Fault::Unsupported("Parquet with Brotli or LZO compression"));
+    }
     let schema = reader.metadata().file_metadata().schema_descr();
     let mut fields: Vec<_> =
         schema.root_schema().get_fields().iter().map(|field| (tidy(field.name()).into_owned(), None)).collect();

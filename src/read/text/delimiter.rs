@@ -46,7 +46,7 @@ pub(super) fn split(head: &Head, given: Option<u8>, expected: &Expected) -> Resu
     match best {
         Some(best) => Ok((best.delimiter, best.rows)),
         // What splits the first line is the delimiter of a ragged table, which deserves its error.
-        None => split_at(signs().filter(|&sign| first_line.contains(char::from(sign))).last().unwrap_or(harmless)),
+        None => split_at(signs().rfind(|&sign| first_line.contains(char::from(sign))).unwrap_or(harmless)),
     }
 }
 

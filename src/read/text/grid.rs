@@ -1,12 +1,12 @@
 //! A block of text split into cells: as many in every row as the table has columns.
 //!
-//! A block without quotes or blank lines is split in place, 64 bytes at a time. Any other goes through the `csv`
-//! crate, which is also the twin that the fast path is tested against.
+//! A block is split in place, 64 bytes at a time, unless it has blank lines or quotes that matter. Then it goes through
+//! the `csv` crate, which is also the twin that the fast path is tested against.
 
 use std::borrow::Cow;
 use std::ops::Range;
 
-use memchr::{memchr, memchr_iter};
+use memchr::memchr_iter;
 
 use super::blocks::{Block, line_end};
 use super::quotes;
@@ -21,6 +21,8 @@ pub(super) struct Grid<'a> {
     columns: usize,
     /// Whether the cells of the last column are followed by a carriage return as well.
     has_returns: bool,
+    /// Whether some cells are still in their quotes.
+    has_quotes: bool,
     /// Rows, and how many lines of the block lie above them. Each row left out is on the line after the row before it.
     pub lines: Vec<(usize, usize)>,
 }
@@ -43,7 +45,7 @@ impl<'a> Grid<'a> {
     /// Gives the text back if it is not plain.
     fn split_plain(text: Cow<'a, str>, delimiter: u8, columns: usize) -> Result<Self, Cow<'a, str>> {
         let bytes = text.as_bytes();
-        if delimiter == b' ' || columns == 1 || !bytes.ends_with(b"\n") || memchr(b'"', bytes).is_some() {
+        if delimiter == b' ' || columns == 1 || !bytes.ends_with(b"\n") {
             return Err(text);
         }
         let (rows, returns) = (memchr_iter(b'\n', bytes).count(), memchr_iter(b'\r', bytes).count());
@@ -55,7 +57,18 @@ impl<'a> Grid<'a> {
         if !starts.iter().step_by(columns).skip(1).all(|&start| bytes[..start as usize].ends_with(line_end)) {
             return Err(text);
         }
-        Ok(Self { text, starts, columns, has_returns: returns != 0, lines: vec![(0, 0)] })
+        let quotes = memchr_iter(b'"', bytes).count();
+        let grid = Self { text, starts, columns, has_returns: returns != 0, has_quotes: false, lines: vec![(0, 0)] };
+        // If every quote is at an end of a cell with one at its other end, none of them hid a delimiter.
+        if quotes > 0 && quotes != 2 * grid.quoted_cells() {
+            return Err(grid.text);
+        }
+        Ok(Self { has_quotes: quotes > 0, ..grid })
+    }
+
+    fn quoted_cells(&self) -> usize {
+        let is_quoted = |cell: &Range<usize>| matches!(self.text.as_bytes()[cell.clone()], [b'"', .., b'"']);
+        (0..self.columns).map(|column| self.cells(column).filter(is_quoted).count()).sum()
     }
 
     /// A fault comes with the number of lines above it.
@@ -89,7 +102,7 @@ impl<'a> Grid<'a> {
         }
         lines.dedup_by_key(|(row, lines_above)| lines_above.wrapping_sub(*row));
         let text = String::from_utf8(cells).expect("text is split at ASCII characters");
-        Ok(Self { text: text.into(), starts, columns, has_returns: false, lines })
+        Ok(Self { text: text.into(), starts, columns, has_returns: false, has_quotes: false, lines })
     }
 
     pub fn rows(&self) -> usize {
@@ -117,7 +130,11 @@ impl<'a> Grid<'a> {
     pub fn cells(&self, column: usize) -> impl Iterator<Item = Range<usize>> {
         let trailer = 1 + usize::from(self.has_returns && column + 1 == self.columns);
         let bounds = self.starts.get(column..).unwrap_or_default().windows(2).step_by(self.columns);
-        bounds.map(move |bounds| bounds[0] as usize..bounds[1] as usize - trailer)
+        bounds.map(move |bounds| {
+            let (start, end) = (bounds[0] as usize, bounds[1] as usize - trailer);
+            let quote = usize::from(self.has_quotes && self.text.as_bytes()[start] == b'"');
+            start + quote..end - quote
+        })
     }
 }
 

@@ -1,5 +1,7 @@
 //! Turns the cells of a block into pieces of columns: numbers where that works, else text.
 
+use std::ops::Range;
+
 use rayon::prelude::*;
 
 use super::blocks::Block;
@@ -38,14 +40,21 @@ fn parse_column(grid: &Grid, planned: &Planned, missing: &Missing, values: &mut 
     for (value, cell) in values.iter_mut().zip(grid.cells(planned.index)) {
         *value = match digits::parse(text.as_bytes(), cell.clone(), decimal) {
             Some(value) => value,
-            None => parse_spelled(text[cell].trim(), planned.decimal, missing)?,
+            None => parse_spelled(text, cell, planned.decimal, missing)?,
         };
     }
     Some(())
 }
 
 #[inline(never)]
-fn parse_spelled(cell: &str, decimal: Option<Decimal>, missing: &Missing) -> Option<f64> {
+fn parse_spelled(text: &str, cell: Range<usize>, decimal: Option<Decimal>, missing: &Missing) -> Option<f64> {
+    // A space after each delimiter is common enough to deserve the fast parser.
+    if text[cell.clone()].starts_with(' ')
+        && let Some(value) = digits::parse(text.as_bytes(), cell.start + 1..cell.end, decimal.unwrap_or(Decimal::Point))
+    {
+        return Some(value);
+    }
+    let cell = text[cell].trim();
     if numeral::is_missing(cell) || missing.has_text(cell) {
         return Some(f64::NAN);
     }

@@ -35,6 +35,18 @@ fn ends_field<'a>(mut bytes: impl Iterator<Item = &'a u8>, delimiter: u8) -> boo
 
 /// The length of the whole records at the start of `text`, if there are any.
 pub(super) fn whole_records(text: &[u8], delimiter: u8) -> Option<usize> {
+    // The quote in `a",` either closes a field or is an ordinary character, so what follows is outside quotes whatever
+    // came before. Starting from the last such place spares the one thread that cuts blocks nearly all the quotes.
+    let ends_word = |&quote: &usize| {
+        quote > 0 && text[quote - 1].is_ascii_alphanumeric() && [delimiter, b'\n', b'\r'].contains(&text[quote + 1])
+    };
+    let last_line_end = memrchr2(b'\n', b'\r', text)?;
+    let outside = memchr_iter(b'"', &text[..last_line_end]).rfind(ends_word).map_or(0, |quote| quote + 1);
+    last_record_end(&text[outside..], delimiter).map(|end| outside + end).or_else(|| last_record_end(text, delimiter))
+}
+
+/// Just past the last line end outside quotes, in a text that starts outside them.
+fn last_record_end(text: &[u8], delimiter: u8) -> Option<usize> {
     let spans: Vec<_> = spans(text, delimiter).collect();
     // A carriage return at the very end may be half of a line end.
     let mut end = text.len() - usize::from(text.ends_with(b"\r"));
