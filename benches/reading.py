@@ -73,7 +73,8 @@ class Bench:
         if not path.exists():
             random = np.random.default_rng(0)
             normal = random.standard_normal((rows, columns))
-            values = {"whole": np.abs(normal * 100).astype(np.int32), "short": normal.round(5), "full": normal}[kind]
+            fractions = normal.round(5) if kind == "short" else normal
+            values = np.abs(normal * 100).astype(np.int32) if kind == "whole" else fractions
             frame = pl.from_numpy(values, schema=[f"x{column}" for column in range(columns)], orient="row")
             frame.with_columns(y=random.integers(0, 2, rows)).write_csv(path)
         return path
