@@ -1,7 +1,7 @@
 //! Why a table cannot be learned from or predicted on.
 
 use crate::read::{self, limits};
-use crate::table::{Misfit, Place, Problem, listed, quoted};
+use crate::table::{Misfit, Place, Problem, quoted, quoted_list};
 
 /// A fault in the data, or in what was asked of it. Each variant's message is its documentation.
 #[derive(Debug, thiserror::Error)]
@@ -10,7 +10,7 @@ use crate::table::{Misfit, Place, Problem, listed, quoted};
 pub enum Error {
     #[error(transparent)]
     Read(#[from] read::Error),
-    #[error("{file} has no column {} ({purpose}). {advice}", listed(.names.iter().map(|name| quoted(name))))]
+    #[error("{file} has no column {} ({purpose}). {advice}", quoted_list(.names))]
     NoColumn { file: String, names: Vec<String>, purpose: String, advice: String },
     #[error("{first} and {second} contradict each other for column {}.", quoted(.column))]
     Contradiction { column: String, first: &'static str, second: &'static str },
@@ -39,7 +39,7 @@ pub enum Error {
     #[error(
         "The labels in column {} of {file} match no class of the model. The file has {}; the model has {}. Spell them \
          alike.",
-        quoted(.column), listed(.labels.iter().map(|label| quoted(label))), listed(.classes.iter().map(|class| quoted(class)))
+        quoted(.column), quoted_list(.labels), quoted_list(.classes)
     )]
     OtherLabels { file: String, column: String, labels: Vec<String>, classes: Vec<String> },
 }

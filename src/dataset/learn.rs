@@ -10,7 +10,7 @@ use super::{
     ColumnKind, Dataset, Error, Features, Loaded, Note, Roles, Schema, SchemaColumn, identifiers, levels, target,
 };
 use crate::read::{Expected, ReadOptions, Reader, Source, Whole};
-use crate::table::{Cells, Table, Typed, infer_all, listed, quoted};
+use crate::table::{Cells, Table, Typed, infer_all, quoted_list};
 
 const WAYS_OUT: &str = "pass --categorical or --ignore with the column's name";
 
@@ -107,21 +107,15 @@ fn choose(whole: &Table, table: &Table, inputs: &[Input], notes: &mut Vec<Note>)
         Typed::Texts { number_like: Some(example), .. } => Some((name(input), example.clone())),
         _ => None,
     });
-    let mut columns: Vec<_> = number_like.collect();
-    if let Some(target) = notes.iter().position(|note| matches!(note, Note::NumberLike { .. }))
-        && let Note::NumberLike { columns: target } = notes.remove(target)
-    {
-        columns.splice(0..0, target);
-    }
+    let columns: Vec<_> = number_like.collect();
     notes.extend((!columns.is_empty()).then_some(Note::NumberLike { columns }));
     Ok(used.into_iter().map(|(input, typed)| (input.column, typed)).collect())
 }
 
 fn why_none(identifiers: &[String], empty: &[String]) -> String {
-    let list = |names: &[String]| listed(names.iter().map(|name| quoted(name)));
     match (identifiers, empty) {
         ([], []) => "Check --ignore, --features and --delimiter.".to_owned(),
-        ([], _) => format!("There are no values in {}.", list(empty)),
-        _ => format!("{} only name the row; --use brings a column back.", list(identifiers)),
+        ([], _) => format!("There are no values in {}.", quoted_list(empty)),
+        _ => format!("{} only name the row; --use brings a column back.", quoted_list(identifiers)),
     }
 }

@@ -2,7 +2,7 @@
 //! columns it concerns.
 
 use crate::read;
-use crate::table::{listed, plural, quoted};
+use crate::table::{listed, plural, quoted, quoted_list};
 
 /// Something that was decided or found. Each variant's message is its documentation.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -19,20 +19,29 @@ pub enum Note {
     Totals { place: crate::table::Place },
     #[error("Left out {} where the header comes again, first at {place}.", plural(*.rows, "row"))]
     RepeatedHeader { place: crate::table::Place, rows: usize },
-    #[error("Left out what only names the row: {}. --use brings a column back.", names(.columns))]
+    #[error("Left out what only names the row: {}. --use brings a column back.", quoted_list(.columns))]
     Identifiers { columns: Vec<String> },
-    #[error("Left out what has no values: {}.", names(.columns))]
+    #[error("Left out what has no values: {}.", quoted_list(.columns))]
     EmptyColumns { columns: Vec<String> },
     #[error(
-        "Read as categories, since numbers are mixed with text there: {}. If that text means \"missing\", name it with --na.",
+        "Read as categories, since numbers are mixed with text there: {}. If that text means \"missing\", name it with \
+         --na.",
         listed(.columns.iter().map(|(column, example)| format!("{} (as in {})", quoted(column), quoted(example))))
     )]
     NumberLike { columns: Vec<(String, String)> },
+    #[error(
+        "The target {} mixes numbers with text such as {}, so its values are taken as classes. If that text means \
+         \"missing\", name it with --na.",
+        quoted(.column), quoted(.example)
+    )]
+    NumberLikeTarget { column: String, example: String },
     #[error("The target {} is {value} in every row, so that is all the forest can predict.", quoted(.column))]
     ConstantTarget { column: String, value: f64 },
     #[error(
         "The target {} holds {values} different whole numbers, taken as {}; --task {} says otherwise.",
-        quoted(.column), if *.as_classes { "classes" } else { "amounts" }, if *.as_classes { "regression" } else { "classification" }
+        quoted(.column),
+        if *.as_classes { "classes" } else { "amounts" },
+        if *.as_classes { "regression" } else { "classification" }
     )]
     WholeTarget { column: String, values: usize, as_classes: bool },
     #[error("Too few rows to learn or score a class well: {}.", counted(.classes, "row"))]
@@ -46,10 +55,6 @@ pub enum Note {
     UnseenBlanks { columns: Vec<(String, usize)> },
     #[error("Labels that the model does not know count as errors: {}.", counted(.labels, "row"))]
     UnseenLabels { labels: Vec<(String, usize)> },
-}
-
-fn names(names: &[String]) -> String {
-    listed(names.iter().map(|name| quoted(name)))
 }
 
 fn counted(items: &[(String, usize)], noun: &str) -> String {

@@ -2,7 +2,7 @@
 
 use super::{Error, Task};
 use crate::read::Want;
-use crate::table::{Lookup, did_you_mean, listed, quoted};
+use crate::table::{Lookup, did_you_mean, quoted, quoted_list};
 
 /// What to learn from a table. An entry of a list is a column's name, or else several names with commas between.
 #[derive(Clone, Debug, Default)]
@@ -86,11 +86,10 @@ impl<'a> Header<'a> {
             None if self.names.len() == 1 => {
                 format!("Its only column is {}; if it should have more, pass --delimiter.", quoted(self.names[0]))
             }
-            None if names[0].parse::<usize>().is_ok() => format!(
-                "Its columns are {}; if that row is data, pass --no-header.",
-                listed(self.names.iter().map(|name| quoted(name)))
-            ),
-            None => format!("Its columns are {}.", listed(self.names.iter().map(|name| quoted(name)))),
+            None if names[0].parse::<usize>().is_ok() => {
+                format!("Its columns are {}; if that row is data, pass --no-header.", quoted_list(&self.names))
+            }
+            None => format!("Its columns are {}.", quoted_list(&self.names)),
         };
         Error::NoColumn { file: self.file.clone(), names, purpose: purpose.to_owned(), advice }
     }

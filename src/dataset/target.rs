@@ -76,7 +76,7 @@ fn infer_task(table: &Table, column: usize, notes: &mut Vec<Note>) -> Result<Tas
     let numbers = match infer(&table.columns[column].cells, None) {
         Ok(Typed::Numbers(numbers)) => numbers,
         Ok(Typed::Texts { number_like: Some(example), .. }) => {
-            notes.push(Note::NumberLike { columns: vec![(name, example)] });
+            notes.push(Note::NumberLikeTarget { column: name, example });
             return Ok(Task::Classification);
         }
         Err(misfit)

@@ -3,7 +3,7 @@
 use std::io;
 
 use super::{Encoding, limits};
-use crate::table::{listed, plural, quoted};
+use crate::table::{plural, quoted, quoted_list};
 
 /// A fault, and where it is.
 #[derive(Debug)]
@@ -70,12 +70,15 @@ pub enum Fault {
     #[error(
         "its columns differ from those of {first}: only one of them has {}. Files are joined only if they have the \
          same columns.",
-        listed(.names.iter().map(|name| quoted(name)))
+        quoted_list(.names)
     )]
     OtherColumns { first: String, names: Vec<String> },
-    #[error("it unpacks to more than the limit of {} GiB for a workbook. Save the sheet as CSV.", limits::WORKBOOK_BYTES >> 30)]
+    #[error(
+        "it unpacks to more than the limit of {} GiB for a workbook. Save the sheet as CSV.",
+        limits::WORKBOOK_BYTES >> 30
+    )]
     LargeWorkbook,
-    #[error("it has no sheet {}. Its sheets are {}.", quoted(.name), listed(.sheets.iter().map(|sheet| quoted(sheet))))]
+    #[error("it has no sheet {}. Its sheets are {}.", quoted(.name), quoted_list(.sheets))]
     NoSheet { name: String, sheets: Vec<String> },
     #[error("it changed while it was being read.")]
     Changed,

@@ -1,7 +1,7 @@
 //! What the reader decided about a file, where a user might want to decide otherwise.
 
 use super::Encoding;
-use crate::table::{listed, plural, quoted};
+use crate::table::{plural, quoted, quoted_list};
 
 /// A decision about a file. Each variant's message is its documentation.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -19,14 +19,17 @@ pub enum Note {
     NoHeader { file: String, columns: usize },
     #[error("The header of {file} is one field short, as R writes it, so its first column has no name.")]
     ShortHeader { file: String },
-    #[error("Column names repeat in {file}; the later ones are called {}.", listed(.names.iter().map(|name| quoted(name))))]
+    #[error("Column names repeat in {file}; the later ones are called {}.", quoted_list(.names))]
     Renamed { file: String, names: Vec<String> },
-    #[error("Read sheet {} of {file}; --sheet chooses another: {}.", quoted(.sheet), listed(.others.iter().map(|name| quoted(name))))]
+    #[error("Read sheet {} of {file}; --sheet chooses another: {}.", quoted(.sheet), quoted_list(.others))]
     Sheet { file: String, sheet: String, others: Vec<String> },
-    #[error("Passed over the columns of {file} that hold lists or records: {}.", listed(.names.iter().map(|name| quoted(name))))]
+    #[error("Passed over the columns of {file} that hold lists or records: {}.", quoted_list(.names))]
     Nested { file: String, names: Vec<String> },
     #[error("Read {file} as {encoding}, since it is not UTF-8; --encoding names another encoding.")]
     Encoding { file: String, encoding: Encoding },
-    #[error("Took the point in {} for a decimal point in {file}; if it separates thousands, pass --decimal comma.", quoted(.value))]
+    #[error(
+        "Took the point in {} for a decimal point in {file}; if it separates thousands, pass --decimal comma.",
+        quoted(.value)
+    )]
     AssumedPoint { file: String, value: String },
 }

@@ -90,7 +90,8 @@ pub fn infer(cells: &Cells, fallback_order: Option<DateOrder>) -> Result<Typed, 
     Ok(Typed::Texts { texts: texts.clone(), number_like })
 }
 
-/// Whether a few stray spellings lie among many distinct numbers. In a short column, numbers that hardly repeat are many.
+/// Whether a few stray spellings lie among many distinct numbers. In a short column, numbers that hardly repeat
+/// count as many.
 fn few_among_many(spellings: usize, distinct: usize, number_cells: usize) -> bool {
     let most_spellings = if distinct > SCALE_STEPS {
         (distinct / 10).clamp(5, 20)

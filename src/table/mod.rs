@@ -24,7 +24,7 @@ pub use dates::Dates;
 pub use infer::{Typed, infer, infer_all};
 pub use lines::{Lines, Place};
 pub use misfit::{Misfit, Problem};
-pub(crate) use names::{Lookup, tidy};
+pub(crate) use names::{Lookup, quoted_list, tidy};
 pub use names::{did_you_mean, listed, plural, quoted};
 pub use numbers::Numbers;
 pub use numeral::Decimal;

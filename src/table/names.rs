@@ -79,6 +79,11 @@ pub fn listed(items: impl IntoIterator<Item = String>) -> String {
     if shown.is_empty() { last } else { format!("{} and {last}", shown.join(", ")) }
 }
 
+/// The first few of a user's texts, quoted.
+pub(crate) fn quoted_list(texts: &[impl AsRef<str>]) -> String {
+    listed(texts.iter().map(|text| quoted(text.as_ref())))
+}
+
 /// `1 row`, `2 rows`.
 pub fn plural(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })

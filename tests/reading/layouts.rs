@@ -94,6 +94,7 @@ fn what_lies_above_the_header_is_skipped_with_a_note() {
         "Sales, by town\n\n",
         "Sales by town,,,\n,,,\n",
         "# one, two, three, four\n# five\n",
+        &"# key, value\n".repeat(9),
         "Exported,2024-01-31\nRows,4\nTarget,y\n\n",
         "Exported,2024-01-31,,\nRows,4,,\n",
         "Where,Figures,,Result\n",
@@ -161,6 +162,7 @@ fn a_header_may_be_all_text_over_text_or_all_numbers() {
 fn spaces_separate_fields_only_where_no_sign_does() {
     assert_eq!(shape("first name;sent on\nJo Ann;1 May\n").1, ["first name", "sent on"]);
     assert_eq!(shape("size (in cm)\tn\n1 by 2\t3\n4 by 5\t6\n").1, ["size (in cm)", "n"]);
+    assert_eq!(shape("# one\n# two\n# six\n1 2 3\n4 5 6\n"), (2, strings(&["1", "2", "3"])));
     assert_eq!(shape("1,5 2,5\n3,5 4,5\n"), (2, strings(&["1", "2"])));
     assert_eq!(shape("name n\n\"Li, Wu\" 1\n\"Doe, Jo\" 2\n").1, ["name", "n"]);
     assert_eq!(shape("a\tb\n1\t\t2\n3\t4\n5\t\t6\n7\t8\n"), (4, strings(&["a", "b"])));

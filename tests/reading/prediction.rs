@@ -105,7 +105,8 @@ fn a_schema_is_plain_json_and_a_damaged_one_is_caught() {
         "columns": [
             {"name": "x", "type": "number", "missing": true},
             {"name": "soil", "type": "category", "levels": ["clay", "sand"], "missing": false},
-            {"name": "when", "type": "date", "parts": ["time"], "order": "day_first", "time_only": false, "missing": false},
+            {"name": "when", "type": "date", "parts": ["time"], "order": "day_first",
+             "time_only": false, "missing": false},
         ],
         "dialect": {"delimiter": "comma", "decimal": "point", "encoding": null, "header": true, "columns": 4},
     });

@@ -1,6 +1,8 @@
 //! The fast paths against slow, obvious twins, on random input.
 
+use csv::{QuoteStyle, Terminator};
 use proptest::collection::vec;
+use proptest::num::f64::ANY;
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
@@ -30,8 +32,8 @@ fn outcome(text: &str, options: &ReadOptions) -> Result<(Vec<usize>, Vec<String>
 fn written_cell() -> impl Strategy<Value = &'static str> {
     #[rustfmt::skip]
     const CELLS: &[&str] = &[
-        "", "", "1", "007", "-2.50", "NA", " 3 ", "é", "5\"", "a\"\"", "\"\"", "\"1\"", "\"a,b\"", "\"a\nb\"", "\"\r\n\"",
-        "\"\"\"\"", "\"a\"\",\n\"\"\"", " \"p,\nq\" ", "\"a\"b",
+        "", "", "1", "007", "-2.50", "NA", " 3 ", "é", "5\"", "a\"\"", "\"\"", "\"1\"", "\"a,b\"", "\"a\nb\"",
+        "\"\r\n\"", "\"\"\"\"", "\"a\"\",\n\"\"\"", " \"p,\nq\" ", "\"a\"b",
     ];
     prop_oneof![select(CELLS), select(&CELLS[..6])]
 }
@@ -50,31 +52,33 @@ proptest! {
     ) {
         let rows: String = rows.iter().map(|(cells, end)| cells.join(",") + end).collect();
         let text = format!("a,b,c\n{}{rows}{last}", "01,2,3\n".repeat(plain_rows)).replace(',', delimiter);
-        let options = |block_bytes| ReadOptions { block_bytes, delimiter: delimiter.parse().ok(), ..ReadOptions::default() };
+        let delimiter = delimiter.parse().ok();
+        let options = |block_bytes| ReadOptions { block_bytes, delimiter, ..ReadOptions::default() };
         prop_assert_eq!(outcome(&text, &options(Some(block_bytes))), outcome(&text, &options(None)));
     }
 
     #[test]
     fn what_the_csv_crate_writes_is_kept_unchanged(
         cells in prop_oneof![vec("[a-c1 ,\"\r\né]{0,5}", 1..40), vec("[a-c1 é]{0,70}", 1..40)],
-        terminator in select(&[csv::Terminator::CRLF, csv::Terminator::Any(b'\n'), csv::Terminator::Any(b'\r')][..]),
-        style in select(&[csv::QuoteStyle::Necessary, csv::QuoteStyle::Always, csv::QuoteStyle::NonNumeric][..]),
+        terminator in select(&[Terminator::CRLF, Terminator::Any(b'\n'), Terminator::Any(b'\r')][..]),
+        style in select(&[QuoteStyle::Necessary, QuoteStyle::Always, QuoteStyle::NonNumeric][..]),
         block_bytes in 1..400_usize,
     ) {
-        let mut writer = csv::WriterBuilder::new().quote_style(style).terminator(terminator).from_writer(Vec::new());
+        let mut writer = csv::WriterBuilder::new().quote_style(style).terminator(terminator).from_writer(vec![]);
         writer.write_record(["first", "x", "last"]).unwrap();
         cells.iter().for_each(|cell| writer.write_record([cell, "1", cell]).unwrap());
         let options = ReadOptions { block_bytes: Some(block_bytes), ..ReadOptions::default() };
-        let streamed = try_stream(writer.into_inner().unwrap(), &options, &read("x,y\n1,a\n2,b\n").schema, &["first", "last"]);
+        let schema = read("x,y\n1,a\n2,b\n").schema;
+        let streamed = try_stream(writer.into_inner().unwrap(), &options, &schema, &["first", "last"]);
         prop_assert_eq!(streamed.unwrap().kept, [cells.clone(), cells]);
     }
 
     #[test]
     fn numbers_parse_as_the_standard_library_parses_them(
-        cells in vec(prop_oneof!["-?[0-9]{1,9}(\\.[0-9]{0,9})?", "-?[0-9]{0,3}\\.[0-9]{1,22}(e-?[0-9]{1,3})?", "[0-9]{1,3}"], 2..60),
+        cells in vec("-?([0-9]{1,9}(\\.[0-9]{0,9})?|[0-9]{0,3}\\.[0-9]{1,22}(e-?[0-9]{1,3})?|[0-9]{1,3})", 2..60),
         comma: bool,
     ) {
-        let rows: String = cells.iter().zip(["a", "b"].iter().cycle()).map(|(cell, label)| format!("{cell}\t{label}\n")).collect();
+        let rows: String = cells.iter().map(|cell| format!("{cell}\tb\n")).collect();
         let text = format!("x\ty\n0.5\ta\n{rows}").replace('.', if comma { "," } else { "." });
         let decimal = Some(if comma { rforest::table::Decimal::Comma } else { rforest::table::Decimal::Point });
         let loaded = try_with(text, &ReadOptions { decimal, ..ReadOptions::default() }, &target("y")).unwrap();
@@ -86,7 +90,7 @@ proptest! {
     fn stored_numbers_come_back_bit_for_bit(
         wholes in vec((select(&[0_i64, 255, 32_767, -32_768, 1 << 31, -1 << 31, 1 << 53][..]), -2..=2_i64), 1..4),
         places in 0..12_i32,
-        odd in vec(prop_oneof![Just(f64::NAN), Just(-0.0), any::<f32>().prop_map(f64::from), proptest::num::f64::ANY], 0..2),
+        odd in vec(prop_oneof![Just(f64::NAN), Just(-0.0), any::<f32>().prop_map(f64::from), ANY], 0..2),
         (repeats, start) in (select(&[1, 40, 3000][..]), 0.0..1.0),
     ) {
         let scaled = wholes.iter().map(|(edge, step)| (edge + step) as f64 / 10_f64.powi(places));
@@ -94,7 +98,7 @@ proptest! {
         let first = (start * values.len() as f64) as usize;
         let mut read = vec![0.0; values.len() - first];
         Numbers::from(values.clone()).read(first, &mut read);
-        let bits = |values: &[f64]| values.iter().map(|value| (!value.is_nan()).then_some(value.to_bits())).collect::<Vec<_>>();
-        prop_assert_eq!(bits(&read), bits(&values[first..]));
+        let bits = |value: &f64| (!value.is_nan()).then_some(value.to_bits());
+        prop_assert!(read.iter().map(bits).eq(values[first..].iter().map(bits)));
     }
 }

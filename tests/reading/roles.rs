@@ -1,6 +1,6 @@
 //! The target, the task, and which rows and columns are used.
 
-use rforest::dataset::{Error, Loaded, Roles, Task, from_table};
+use rforest::dataset::{Error, Loaded, Roles, Task, features_like, from_table, table_like};
 use rforest::read::ReadOptions;
 use rforest::table::{Cells, Column, Table, Texts};
 
@@ -36,6 +36,7 @@ fn numeric_classes_sort_by_value_and_keep_their_first_spelling() {
 fn odd_targets_get_a_note_and_unusable_ones_an_error() {
     assert_mentions(&notes(&read("x,y\n5,0.1\n7,0.1\n").notes), &["0.1 in every row"]);
     assert_mentions(&notes(&read("x,y\n5,a\n7,a\n9,b\n").notes), &["`b` (1 row)"]);
+    assert_mentions(&notes(&read("x,y\n5,1\n7,2\n9,3+\n").notes), &["`3+`", "taken as classes"]);
     assert_mentions(&refusal("x,y\n5,a\n7,a\n"), &["only one class", "`a`"]);
     assert_mentions(&refusal("x,y\n5,1.5\n6,\n7,inf\n"), &["line 4", "finite"]);
     assert_mentions(&refusal("x,y\n5,\n7,NA\n"), &["no row with a value in `y`"]);
@@ -104,7 +105,10 @@ fn a_table_in_memory_gives_the_dataset_that_its_file_gives() {
     let texts = |cells: [&str; 2]| Cells::Texts(Texts::new(cells));
     let x = Column::new("x", Cells::Numbers(vec![0.1, f64::NAN].into()));
     let columns = vec![x, Column::new("t", texts(["q", "p"])), Column::new("y", texts(["a", "b"]))];
-    let loaded = from_table(&Table { columns, rows: 2, ..Table::default() }, &target("y")).unwrap();
+    let table = Table { columns, rows: 2, ..Table::default() };
+    let loaded = from_table(&table, &target("y")).unwrap();
+    assert_eq!(table_like(&table, &loaded.schema).unwrap().fingerprint, loaded.fingerprint);
+    assert_eq!(values(&features_like(&table, &loaded.schema).unwrap().0), [[Some(0.1), None], [Some(1.0), Some(0.0)]]);
     assert_eq!(loaded.fingerprint, read("x,t,y\n0.1,q,a\n,p,b\n").fingerprint);
     // Saved models hold it, so it may never change.
     assert_eq!(loaded.fingerprint, "59b4d19fa32cfa4c5ae1cda8f12e4a94");

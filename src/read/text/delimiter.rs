@@ -56,11 +56,17 @@ fn is_only_name(line: &str, expected: &Expected) -> bool {
         && matches!(&expected.names[..], [name] if tidy(line).trim_matches('"').to_lowercase() == name.to_lowercase())
 }
 
-/// The commonest number of fields, and how many rows have it. Single fields at the top are titles, and do not count.
+/// The commonest number of fields, and how many rows have it. Titles and comments at the top do not count.
 pub(super) fn usual_length(rows: &[Row]) -> (usize, usize) {
-    let mut counts = BTreeMap::new();
-    rows.iter().skip_while(|row| row.len() == 1).for_each(|row| *counts.entry(row.len()).or_insert(0) += 1);
-    counts.into_iter().max_by_key(|&(_, count)| count).unwrap_or((1, rows.len()))
+    let commonest = |is_above: fn(&&Row) -> bool| {
+        let mut counts = BTreeMap::new();
+        rows.iter().skip_while(is_above).for_each(|row| *counts.entry(row.len()).or_insert(0) += 1);
+        counts.into_iter().max_by_key(|&(_, count)| count)
+    };
+    // Where every row starts like a comment, none is one.
+    let below_comments = || commonest(|row| row.len() == 1 || row.is_comment);
+    let usual = if rows.iter().all(|row| row.is_comment) { commonest(|_| false) } else { below_comments() };
+    usual.unwrap_or((1, rows.len()))
 }
 
 /// How well one delimiter does.
@@ -83,8 +89,9 @@ impl Trial {
             && !rows[0].cell(0).contains(' ')
             && rows.get(1).is_some_and(|row| numeral::is_number(row.cell(0)))
             && matches!((delimiter, length), (b',', 2) | (b' ', 2..=3));
+        let uncommented = rows.iter().filter(|row| !row.is_comment).count();
         let are_words =
-            delimiter == b' ' && (2 * regular_rows < rows.len() || rows.last().is_some_and(|row| row.len() == 1));
+            delimiter == b' ' && (2 * regular_rows < uncommented || rows.last().is_some_and(|row| row.len() == 1));
         if length == 1 || (regular_rows == 1 && titles > 1) || is_single_column || are_words {
             return Ok(None);
         }

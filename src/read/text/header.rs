@@ -100,7 +100,7 @@ impl<'a> Start<'a> {
 
     /// Whether a row is as long as R's header, which has no field for the row names. One field alone is a title.
     fn is_short(&self, row: &Row) -> bool {
-        row.len() + 1 == self.width && row.len() > 1 && !is_comment(row)
+        row.len() + 1 == self.width && row.len() > 1 && !row.is_comment
     }
 
     fn cell(&self, row: usize, column: usize) -> &'a str {
@@ -128,11 +128,11 @@ impl<'a> Start<'a> {
             return (row, true);
         }
 
-        let first = candidates.iter().copied().find(|&row| !is_comment(&self.rows[row]) && !self.is_sparse_text(row));
+        let first = candidates.iter().copied().find(|&row| !self.rows[row].is_comment && !self.is_sparse_text(row));
         let mut top = first.or(candidates.first().copied()).unwrap_or(0);
         // Nothing marks this row as the start, so a row of several cells above it belongs to a ragged table.
         while top > 0
-            && !is_comment(&self.rows[top - 1])
+            && !self.rows[top - 1].is_comment
             && !self.fits(&self.rows[top - 1])
             && self.rows[top - 1].extent > 1
         {
@@ -148,11 +148,11 @@ impl<'a> Start<'a> {
             let variety = variety(row);
             if variety > most_variety {
                 candidates.push(index);
-                most_variety = if is_comment(row) { most_variety } else { variety };
+                most_variety = if row.is_comment { most_variety } else { variety };
             }
             // Below the first row of data, nothing can be a header.
             let is_data =
-                !is_comment(row) && row.cells().filter(|cell| numeral::is_number(cell)).nth(self.width / 2).is_some();
+                !row.is_comment && row.cells().filter(|cell| numeral::is_number(cell)).nth(self.width / 2).is_some();
             if is_data || most_variety == self.width || candidates.len() == BODY_ROWS {
                 break;
             }
@@ -200,7 +200,7 @@ impl<'a> Start<'a> {
         contrast
     }
 
-    /// Whether a row has only text, in several spellings, where numbers follow. One spelling would be a word for "missing".
+    /// Whether a row has only text where numbers follow, in several spellings: one would be a word for "missing".
     fn holds_units(&self, row: usize) -> bool {
         let cells = &self.rows[row];
         if !self.fits(cells)
@@ -259,11 +259,6 @@ fn is_value(cell: &str) -> bool {
 /// Whether a row is the line that Markdown and SQL shells draw under a header.
 fn is_rule(row: &Row) -> bool {
     row.cells().any(|cell| cell.contains("---")) && row.cells().all(|cell| cell.chars().all(|c| "-:+".contains(c)))
-}
-
-/// `#` and `#items` are names of columns.
-fn is_comment(row: &Row) -> bool {
-    ["# ", "##", "//", ";;", "% "].iter().any(|sign| row.cell(0).starts_with(sign))
 }
 
 /// How many different cells a row has, blanks aside.

@@ -60,6 +60,8 @@ pub(super) struct Row {
     fields: StringRecord,
     /// How many fields there are up to the last that holds something.
     pub extent: usize,
+    /// Whether it starts as a comment does. It may be a header all the same.
+    pub is_comment: bool,
     pub lines_above: usize,
     /// How many carriage returns and line feeds come before the row, and how many up to the one that ends it.
     pub breaks: std::ops::Range<usize>,
@@ -84,6 +86,11 @@ impl Row {
     }
 }
 
+/// `#` and `#items` are names of columns.
+fn is_comment(line: &[u8], delimiter: u8) -> bool {
+    matches!(line, [b'#'] | [b'#', b' ' | b'#', ..] | [b'/', b'/', ..] | [b';', b';', ..]) && line[0] != delimiter
+}
+
 /// The first rows of a file, were it split at `delimiter`.
 pub(super) fn sample(head: &Head, delimiter: u8) -> Result<Vec<Row>, Fault> {
     let text = quotes::squeeze(head.text.as_bytes(), delimiter);
@@ -106,6 +113,7 @@ pub(super) fn sample(head: &Head, delimiter: u8) -> Result<Vec<Row>, Fault> {
         rows.push(Row {
             fields: StringRecord::from_byte_record_lossy(records.fields.clone()),
             extent: last + 1,
+            is_comment: is_comment(records.written(), delimiter),
             lines_above: records.lines_above,
             breaks: breaks_before(records.start)..breaks_before(records.end),
         });
