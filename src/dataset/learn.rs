@@ -10,7 +10,7 @@ use super::{
     ColumnKind, Dataset, Error, Features, Loaded, Note, Roles, Schema, SchemaColumn, identifiers, levels, target,
 };
 use crate::read::{Expected, ReadOptions, Reader, Source, Whole};
-use crate::table::{Cells, Table, Typed, infer_all, listed, quoted};
+use crate::table::{Cells, Table, Typed, infer_all, quoted_list};
 
 const WAYS_OUT: &str = "pass --categorical or --ignore with the column's name";
 
@@ -38,9 +38,9 @@ fn learn(whole: &Table, cast: &Cast) -> Result<Loaded, Error> {
     let inputs = choose(whole, &table, &cast.inputs, &mut notes)?;
 
     let encode = |(column, typed): (usize, Typed)| {
-        let (kind, cells) = kind_of(typed, &table.columns[column].cells);
+        let kind = kind_of(&typed);
         let mut encoder = ColumnEncoder::new(&kind);
-        let features = encoder.encode(&cells).expect("a column fits the type that was inferred from it");
+        let features = encoder.encode(typed);
         (SchemaColumn { name: table.columns[column].name.clone(), kind, missing: encoder.blanks > 0 }, features)
     };
     let (columns, features): (_, Vec<_>) = inputs.into_par_iter().map(encode).unzip();
@@ -54,16 +54,13 @@ fn learn(whole: &Table, cast: &Cast) -> Result<Loaded, Error> {
     Ok(Loaded { dataset, schema, notes, dropped_rows: dropped, left_out: Vec::new(), order, fingerprint })
 }
 
-fn kind_of(typed: Typed, cells: &Cells) -> (ColumnKind, Cells) {
+fn kind_of(typed: &Typed) -> ColumnKind {
     match typed {
-        Typed::Numbers(numbers) => (ColumnKind::Number, Cells::Numbers(numbers)),
+        Typed::Numbers(_) => ColumnKind::Number,
         Typed::Dates(dates) => {
-            let (parts, order, time_only) = (dates.useful_parts(), dates.order(), dates.time_only());
-            (ColumnKind::Date { parts, order, time_only }, cells.clone())
+            ColumnKind::Date { parts: dates.useful_parts(), order: dates.order(), time_only: dates.time_only() }
         }
-        Typed::Texts { texts, .. } => {
-            (ColumnKind::Category { levels: levels::of_category(&texts) }, Cells::Texts(texts))
-        }
+        Typed::Texts { texts, .. } => ColumnKind::Category { levels: levels::of_category(texts) },
         Typed::Empty => unreachable!("empty columns are left out"),
     }
 }
@@ -110,21 +107,15 @@ fn choose(whole: &Table, table: &Table, inputs: &[Input], notes: &mut Vec<Note>)
         Typed::Texts { number_like: Some(example), .. } => Some((name(input), example.clone())),
         _ => None,
     });
-    let mut columns: Vec<_> = number_like.collect();
-    if let Some(target) = notes.iter().position(|note| matches!(note, Note::NumberLike { .. }))
-        && let Note::NumberLike { columns: target } = notes.remove(target)
-    {
-        columns.splice(0..0, target);
-    }
+    let columns: Vec<_> = number_like.collect();
     notes.extend((!columns.is_empty()).then_some(Note::NumberLike { columns }));
     Ok(used.into_iter().map(|(input, typed)| (input.column, typed)).collect())
 }
 
 fn why_none(identifiers: &[String], empty: &[String]) -> String {
-    let list = |names: &[String]| listed(names.iter().map(|name| quoted(name)));
     match (identifiers, empty) {
         ([], []) => "Check --ignore, --features and --delimiter.".to_owned(),
-        ([], _) => format!("There are no values in {}.", list(empty)),
-        _ => format!("{} only name the row; --use brings a column back.", list(identifiers)),
+        ([], _) => format!("There are no values in {}.", quoted_list(empty)),
+        _ => format!("{} only name the row; --use brings a column back.", quoted_list(identifiers)),
     }
 }

@@ -47,6 +47,7 @@ pub fn infer_all(columns: &[&Cells]) -> Vec<Result<Typed, Misfit>> {
 /// The type of a column. Dates that fit either order are read in `fallback_order`, and are an error without one.
 pub fn infer(cells: &Cells, fallback_order: Option<DateOrder>) -> Result<Typed, Misfit> {
     let texts = match cells {
+        Cells::Numbers(numbers) if numbers.is_all_missing() => return Ok(Typed::Empty),
         Cells::Numbers(numbers) => return Ok(Typed::Numbers(numbers.clone())),
         Cells::Texts(texts) => texts,
     };
@@ -89,7 +90,8 @@ pub fn infer(cells: &Cells, fallback_order: Option<DateOrder>) -> Result<Typed, 
     Ok(Typed::Texts { texts: texts.clone(), number_like })
 }
 
-/// Whether a few stray spellings lie among many distinct numbers. In a short column, numbers that hardly repeat are many.
+/// Whether a few stray spellings lie among many distinct numbers. In a short column, numbers that hardly repeat
+/// count as many.
 fn few_among_many(spellings: usize, distinct: usize, number_cells: usize) -> bool {
     let most_spellings = if distinct > SCALE_STEPS {
         (distinct / 10).clamp(5, 20)
