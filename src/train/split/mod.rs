@@ -127,8 +127,7 @@ impl Search {
         self.leader.score = Score::NONE;
         let (stride, reach, batch_size) =
             (rows.ids.len() * LANES, Reach::new(simd, rows.ids, rows.len), view.batch_size(rows.len));
-        // Every feature that tells two rows apart is as good as any other.
-        let mut wanted = if rows.len == 2 { 1 } else { view.features_per_split };
+        let mut wanted = view.features_per_split;
         while wanted > 0 {
             let spare = usize::from(self.leader.score.gain >= 0.0 && self.leader.batch == 0);
             let batch = &mut self.batches[spare];
