@@ -50,6 +50,7 @@
 //! | [`train`] | a dataset → a forest |
 //! | [`estimate`] | out-of-bag predictions, calibration, intervals, quantiles |
 //! | [`model`] | all of that as one thing that can be saved |
+//! | [`report`] | a model → words, pictures and a page |
 
 pub mod dataset;
 pub mod estimate;
@@ -57,6 +58,7 @@ pub mod forest;
 pub mod metrics;
 pub mod model;
 pub mod read;
+pub mod report;
 pub mod simd;
 pub mod table;
 pub mod train;

@@ -12,16 +12,17 @@ mod predict;
 mod prediction_rows;
 mod progress;
 mod reading;
+mod show;
 mod terminal;
 mod train;
 mod training_flags;
-mod words;
 
 use std::ffi::OsString;
 use std::io;
 
 use anyhow::Result;
 use clap::{Args, Parser, Subcommand};
+use rforest::report::words;
 use rforest::{dataset, model, simd};
 
 use terminal::Terminal;
@@ -55,6 +56,7 @@ enum Command {
     Predict(predict::Predict),
     Eval(eval::Eval),
     Inspect(inspect::Inspect),
+    Show(show::Show),
 }
 
 #[derive(Args)]
@@ -103,6 +105,7 @@ impl Command {
             Self::Predict(command) => command.run(terminal),
             Self::Eval(command) => command.run(terminal),
             Self::Inspect(command) => command.run(terminal),
+            Self::Show(command) => command.run(terminal),
         }
     }
 }

@@ -8,7 +8,10 @@ use std::io::{self, IsTerminal, Write};
 use anstyle::{AnsiColor, Style};
 use anyhow::{Context, Result};
 use comfy_table::{CellAlignment, Table, presets};
+pub use rforest::report::words::{safe, short};
 use serde::Serialize;
+
+use super::output::Output;
 
 /// The width to fit when the output is not a terminal.
 const PLAIN_WIDTH: usize = 160;
@@ -43,6 +46,16 @@ impl Terminal {
         self.result_to(&mut anstream::stdout(), value, text)
     }
 
+    /// As [`Self::result`], but to `output`. A file gets no colour.
+    pub fn result_in(self, output: &Output, value: &impl Serialize, text: impl FnOnce() -> String) -> Result<()> {
+        if output.is_stdout() {
+            return self.result(value, text);
+        }
+        let mut plain = anstream::StripStream::new(Vec::new());
+        self.result_to(&mut plain, value, text)?;
+        output.write(|out| Ok(out.write_all(&plain.into_inner())?)).map(drop)
+    }
+
     pub fn result_to(self, out: &mut dyn Write, value: &impl Serialize, text: impl FnOnce() -> String) -> Result<()> {
         let text = if self.json { serde_json::to_string(value)? } else { text() };
         writeln!(out, "{}", text.trim_end()).and_then(|()| out.flush()).context("cannot write to standard output")
@@ -53,27 +66,6 @@ fn tell(kind: &str, colour: AnsiColor, message: impl Display) {
     let style = colour.on_default().bold();
     // There is nowhere left to report a failure to write to standard error.
     writeln!(anstream::stderr(), "{style}{kind}:{style:#} {}", safe(&message.to_string())).ok();
-}
-
-/// The text with control characters, and those that reverse the direction of writing, spelled out.
-pub fn safe(text: &str) -> String {
-    let mut shown = String::with_capacity(text.len());
-    for character in text.chars() {
-        if character.is_control() || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}') {
-            shown.extend(character.escape_default());
-        } else {
-            shown.push(character);
-        }
-    }
-    shown
-}
-
-/// A user's name for something, cut to a length that keeps a table readable.
-pub fn short(text: &str) -> String {
-    match text.char_indices().nth(32) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.to_owned(),
-    }
 }
 
 pub fn bold(text: &str) -> String {

@@ -1,11 +1,39 @@
-//! Numbers as people like to read them.
+//! Numbers and names as people like to read them.
 
-use rforest::metrics::Scores;
-use rforest::model::Evaluation;
-use rforest::table::quoted;
+use crate::metrics::Scores;
+use crate::model::Evaluation;
+use crate::table::quoted;
 
 /// What stands for a figure that is undefined.
 const UNDEFINED: &str = "n/a";
+
+/// The text with control characters, those that reverse the direction of writing and those that XML forbids spelled out.
+pub fn safe(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for character in text.chars() {
+        if character.is_control()
+            || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
+        {
+            shown.extend(character.escape_default());
+        } else {
+            shown.push(character);
+        }
+    }
+    shown
+}
+
+/// A user's name for something, cut to a length that keeps a table readable.
+pub fn short(text: &str) -> String {
+    cut(text, 32)
+}
+
+/// The first `most` characters of the text, and an ellipsis if there were more.
+pub fn cut(text: &str, most: usize) -> String {
+    match text.char_indices().nth(most) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}
 
 /// 12,345
 pub fn count(number: impl TryInto<u64>) -> String {
@@ -47,10 +75,12 @@ pub fn figure(value: f64) -> String {
     }
 }
 
+/// 1.50 MB
 pub fn bytes(size: u64) -> String {
     indicatif::DecimalBytes(size).to_string()
 }
 
+/// 12 ms; 3.4 s
 pub fn seconds(seconds: f64) -> String {
     if seconds < 1.0 { format!("{:.0} ms", (seconds * 1000.0).max(1.0)) } else { format!("{seconds:.1} s") }
 }
