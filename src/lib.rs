@@ -50,6 +50,7 @@
 //! | [`train`] | a dataset → a forest |
 //! | [`estimate`] | out-of-bag predictions, calibration, intervals, quantiles |
 //! | [`model`] | all of that as one thing that can be saved |
+//! | [`select`] | cross-validation and tuning |
 //! | [`report`] | a model → words, pictures and a page |
 
 pub mod dataset;
@@ -59,6 +60,7 @@ pub mod metrics;
 pub mod model;
 pub mod read;
 pub mod report;
+pub mod select;
 pub mod simd;
 pub mod table;
 pub mod train;

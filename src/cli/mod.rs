@@ -3,6 +3,7 @@
 mod ask_flags;
 mod confusion_text;
 mod csv_out;
+mod cv;
 mod eval;
 mod evaluation_text;
 mod inspect;
@@ -16,6 +17,7 @@ mod show;
 mod terminal;
 mod train;
 mod training_flags;
+mod tune;
 
 use std::ffi::OsString;
 use std::io;
@@ -55,6 +57,8 @@ enum Command {
     Train(train::Train),
     Predict(predict::Predict),
     Eval(eval::Eval),
+    Cv(cv::Cv),
+    Tune(tune::Tune),
     Inspect(inspect::Inspect),
     Show(show::Show),
 }
@@ -80,7 +84,8 @@ struct Usage(String);
 
 /// Runs the program, and returns its exit status.
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
-    let Cli { command, general } = match Cli::try_parse_from(arguments) {
+    let arguments = Vec::from_iter(arguments);
+    let Cli { command, general } = match Cli::try_parse_from(&arguments) {
         Ok(cli) => cli,
         Err(error) => {
             error.print().ok();
@@ -88,7 +93,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         }
     };
     let terminal = Terminal { json: general.json, quiet: general.quiet };
-    match start(general.threads).and_then(|()| command.run(terminal)) {
+    match start(general.threads).and_then(|()| command.run(terminal, &arguments)) {
         Ok(()) => 0,
         Err(error) if is_closed_pipe(&error) => 0,
         Err(error) => {
@@ -99,11 +104,13 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
 }
 
 impl Command {
-    fn run(self, terminal: Terminal) -> Result<()> {
+    fn run(self, terminal: Terminal, arguments: &[OsString]) -> Result<()> {
         match self {
             Self::Train(command) => command.run(terminal),
             Self::Predict(command) => command.run(terminal),
             Self::Eval(command) => command.run(terminal),
+            Self::Cv(command) => command.run(terminal),
+            Self::Tune(command) => command.run(terminal, arguments),
             Self::Inspect(command) => command.run(terminal),
             Self::Show(command) => command.run(terminal),
         }

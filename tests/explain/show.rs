@@ -8,8 +8,17 @@ const ONE_TREE: &str = "--trees 1 --sampling none --max-features all --splitter 
 fn rules_name_levels_dates_and_the_side_of_missing_values() {
     let soils = table("soil,y", 40, |row| ["clay,wet", "sand,dry", "loam,wet", ",dry"][row % 4].to_owned());
     assert_eq!(
-        Folder::trained(&soils, ONE_TREE).text("show --tree 1").lines().map(|line| line.trim_start_matches(['├', '└', '─', ' '])).collect::<std::collections::BTreeSet<_>>(),
-        ["all rows: dry (50.0% of 40)", "soil = sand, or missing → dry (100.0% of 20)", "soil in {clay, loam} → wet (100.0% of 20)"].into()
+        Folder::trained(&soils, ONE_TREE)
+            .text("show --tree 1")
+            .lines()
+            .map(|line| line.trim_start_matches(['├', '└', '─', ' ']))
+            .collect::<std::collections::BTreeSet<_>>(),
+        [
+            "all rows: dry (50.0% of 40)",
+            "soil = sand, or missing → dry (100.0% of 20)",
+            "soil in {clay, loam} → wet (100.0% of 20)"
+        ]
+        .into()
     );
     let years = table("when,y", 30, |row| ["2020-01-01,0.5", "2020-01-01,0.5", "2022-01-01,3.5"][row % 3].to_owned());
     assert_eq!(
