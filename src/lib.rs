@@ -51,10 +51,12 @@
 //! | [`estimate`] | out-of-bag predictions, calibration, intervals, quantiles |
 //! | [`model`] | all of that as one thing that can be saved |
 //! | [`select`] | cross-validation and tuning |
+//! | [`explain`] | importance, SHAP, partial dependence, proximity, imputation |
 //! | [`report`] | a model → words, pictures and a page |
 
 pub mod dataset;
 pub mod estimate;
+pub mod explain;
 pub mod forest;
 pub mod metrics;
 pub mod model;

@@ -130,7 +130,7 @@ impl Header {
     }
 
     /// Calibrates the forest's output, and returns each row's number or label.
-    pub(super) fn settle(&self, predictions: &mut Predictions, threshold: Option<(usize, f64)>) -> Vec<f64> {
+    pub(crate) fn settle(&self, predictions: &mut Predictions, threshold: Option<(usize, f64)>) -> Vec<f64> {
         let balanced_vote = self.recipe.settings.balance.then(|| predictions.points());
         if let Some(calibration) = &self.calibration {
             predictions.values.par_chunks_mut(calibration.offsets.len()).for_each(|row| calibration.apply(row));

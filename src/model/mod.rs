@@ -7,6 +7,7 @@ mod fit;
 mod json;
 mod recipe;
 mod stored_tree;
+mod training_set;
 
 use serde::{Deserialize, Serialize};
 
@@ -20,6 +21,7 @@ pub use fit::{OobRows, Trained};
 pub use json::{FORMAT_VERSION, LoadError};
 pub(crate) use recipe::balancing_weights;
 pub use recipe::{ClassWeights, Parts, Recipe};
+pub use training_set::TrainingSet;
 
 /// Everything needed to predict, and nothing about where or when it was trained.
 #[derive(Clone, Debug, PartialEq)]

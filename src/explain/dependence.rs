@@ -1,0 +1,129 @@
+//! Partial dependence: the model's answers when every row is given the same value of a column, for a range of values.
+
+use std::ops::Range;
+
+use super::Progress;
+use crate::dataset::{Feature, Features};
+use crate::metrics::mean;
+use crate::model::Model;
+
+/// The most values of features, or of answers, that are held at once.
+const MOST_VALUES: usize = 1 << 22;
+
+/// The values to try for one column. All of them occur in the data.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Axis {
+    /// The features that are set together.
+    pub features: Range<usize>,
+    /// For each step, a value for each of those features. A step for missing values comes last.
+    pub steps: Vec<Vec<f64>>,
+}
+
+impl Axis {
+    /// At most `most` steps, and one more if values are missing: evenly spaced in rank, or the commonest levels.
+    ///
+    /// The first of the features sets the order, and the others come from the same row, so a date keeps its own weekday.
+    pub fn new(data: &Features, features: Range<usize>, most: usize) -> Self {
+        let values = data[features.start].values.to_vec();
+        let (gaps, mut rows): (Vec<u32>, Vec<u32>) =
+            (0..values.len() as u32).partition(|&row| values[row as usize].is_nan());
+        let value = |row: &u32| values[*row as usize];
+        rows.retain(|row| value(row).is_finite());
+        rows.sort_by(|a, b| value(a).total_cmp(&value(b)));
+        let mut ties: Vec<&[u32]> = rows.chunk_by(|a, b| value(a) == value(b)).collect();
+        let is_category = data[features.start].levels.is_some();
+        if is_category {
+            ties.sort_by_key(|rows| std::cmp::Reverse(rows.len()));
+        }
+        let mut chosen: Vec<u32> = if is_category || ties.len() <= most {
+            ties.iter().take(most).map(|rows| rows[0]).collect()
+        } else {
+            // The middles of equal shares leave out the extremes, where few rows would stretch the picture.
+            (0..most).map(|step| rows[(2 * step + 1) * rows.len() / (2 * most)]).collect()
+        };
+        chosen.dedup_by_key(|row| value(row));
+        chosen.extend(gaps.first());
+        let parts: Vec<Vec<f64>> =
+            data[features.clone()].iter().map(|part| part.values.take(&chosen).to_vec()).collect();
+        Self { features, steps: (0..chosen.len()).map(|step| parts.iter().map(|part| part[step]).collect()).collect() }
+    }
+
+    /// The value that stands for each step: that of the first feature.
+    pub fn values(&self) -> impl Iterator<Item = f64> {
+        self.steps.iter().map(|step| step[0])
+    }
+}
+
+/// The model's answers over a grid of values: numbers, or probabilities as `predict` gives them.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Dependence {
+    /// The columns that vary. The points of the grid run through the last fastest.
+    pub axes: Vec<Axis>,
+    /// For each point, the mean over the rows of each output.
+    pub effects: Vec<Vec<f64>>,
+    /// For each point, the answers of the first few rows: by row, then output.
+    pub individual: Vec<Vec<f64>>,
+}
+
+impl Dependence {
+    /// Predicts at least one row at every point, and keeps the answers of the first `individual` rows too.
+    pub fn new(model: &Model, rows: &Features, axes: Vec<Axis>, individual: usize, progress: Progress) -> Self {
+        let (count, width) = (rows.rows(), model.forest.classes.unwrap_or(1));
+        let points: Vec<usize> = (0..axes.iter().map(|axis| axis.steps.len()).product()).collect();
+        let mut found = Self { axes, effects: Vec::new(), individual: Vec::new() };
+        for batch in points.chunks((MOST_VALUES / (count * rows.len().max(width))).max(1)) {
+            let repeated: Vec<u32> = batch.iter().flat_map(|_| 0..count as u32).collect();
+            let mut features = rows.take(&repeated).to_vec();
+            for (place, axis) in found.axes.iter().enumerate() {
+                for (part, feature) in features[axis.features.clone()].iter_mut().enumerate() {
+                    let values = batch.iter().map(|&point| axis.steps[found.steps(point)[place]][part]);
+                    *feature = Feature {
+                        values: values.flat_map(|value| std::iter::repeat_n(value, count)).collect(),
+                        ..*feature
+                    };
+                }
+            }
+            for answers in model.predict(&Features::new(features)).predictions.values.chunks_exact(count * width) {
+                found
+                    .effects
+                    .push((0..width).map(|output| mean(answers[output..].iter().copied().step_by(width))).collect());
+                found.individual.push(answers[..individual.min(count) * width].to_vec());
+            }
+            progress(batch.len() as f64 / points.len() as f64);
+        }
+        found
+    }
+
+    /// A point's step along each axis.
+    pub fn steps(&self, mut point: usize) -> Vec<usize> {
+        let mut steps = vec![0; self.axes.len()];
+        for (step, axis) in steps.iter_mut().zip(&self.axes).rev() {
+            (*step, point) = (point % axis.steps.len(), point / axis.steps.len());
+        }
+        steps
+    }
+
+    /// The effect on one output at each point.
+    pub fn curve(&self, output: usize) -> Vec<f64> {
+        self.effects.iter().map(|effects| effects[output]).collect()
+    }
+
+    /// The same for each of the rows whose own answers were kept.
+    pub fn individual_curves(&self, output: usize) -> Vec<Vec<f64>> {
+        let (Some(effects), Some(answers)) = (self.effects.first(), self.individual.first()) else { return Vec::new() };
+        let curve = |place| self.individual.iter().map(|answers| answers[place]).collect();
+        (output..answers.len()).step_by(effects.len()).map(curve).collect()
+    }
+
+    /// The outputs, from the one that moves most over the grid to the one that moves least.
+    pub fn liveliest_outputs(&self) -> Vec<usize> {
+        let reach = |output: usize| {
+            let curve = self.curve(output).into_iter();
+            curve.clone().fold(f64::MIN, f64::max) - curve.fold(f64::MAX, f64::min)
+        };
+        let mut outputs: Vec<(usize, f64)> =
+            (0..self.effects.first().map_or(0, Vec::len)).map(|output| (output, reach(output))).collect();
+        outputs.sort_by(|a, b| b.1.total_cmp(&a.1));
+        outputs.into_iter().map(|(output, _)| output).collect()
+    }
+}

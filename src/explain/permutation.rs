@@ -1,0 +1,264 @@
+//! Permutation importance: how much the forest's squared error rises when a column is shuffled.
+//!
+//! Shuffling gives each row the value of a donor row. A tree's answer can only change from the first test on that column
+//! which the donor would fail, so each row walks once, and a detour starts at each such test. The result is that of
+//! shuffling each column and predicting again, at a cost that does not grow with the number of columns.
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+
+use super::importance::Tally;
+use super::sheet::Sheet;
+use super::{Columns, Importance, Progress, Stream, shuffled};
+use crate::dataset::{Dataset, Features};
+use crate::forest::{Forest, Node, RowSet, Tree};
+
+/// Rows that walk together, so that their cache misses overlap. A `u64` has a bit for each.
+const TILE: usize = 64;
+const MOST_BLOCK_ROWS: usize = 4096;
+/// The most sums that a block holds.
+const MOST_SUMS: usize = 1 << 21;
+/// A small table is shuffled several times, until about this many rows have been tried.
+const ENOUGH_ROWS: usize = 5000;
+const MOST_SHUFFLES: usize = 10;
+
+/// For each column, the rise in mean squared error, or in Brier score, of the mean of the trees. The standard error is
+/// over the rows, which all count once.
+///
+/// For the training rows, pass the rows that each tree `left_out`: a row is then judged by those trees alone.
+pub fn permutation_importance(
+    forest: &Forest,
+    dataset: &Dataset,
+    columns: &Columns,
+    left_out: Option<&[RowSet]>,
+    seed: u64,
+    progress: Progress,
+) -> Vec<Importance> {
+    let rows = dataset.rows();
+    let shuffles = 0..(ENOUGH_ROWS / rows.max(1)).clamp(1, MOST_SHUFFLES);
+    let shuffle = |round| dataset.features.take(&shuffled(rows, seed, Stream::Donors, round));
+    let job = Job { forest, dataset, columns, left_out, donors: shuffles.into_par_iter().map(shuffle).collect() };
+
+    let size = (MOST_SUMS / (columns.count() * job.width())).min(rows / 16).clamp(1, MOST_BLOCK_ROWS);
+    let size = if size < TILE { size } else { size / TILE * TILE };
+    let starts: Vec<usize> = (0..rows).step_by(size).collect();
+    let mut tallies = vec![Tally::default(); columns.count()];
+    for starts in starts.chunks(16 * rayon::current_num_threads()) {
+        let blocks = starts.par_iter().map(|&start| start..rows.min(start + size));
+        let measure = |block: Range<usize>| (job.measure(block.clone()), progress(block.len() as f64 / rows as f64)).0;
+        for block in blocks.map(measure).collect::<Vec<_>>() {
+            tallies.iter_mut().zip(block).for_each(|(tally, more)| tally.merge(more));
+        }
+    }
+    tallies.into_iter().map(Tally::importance).collect()
+}
+
+struct Job<'a> {
+    forest: &'a Forest,
+    dataset: &'a Dataset,
+    columns: &'a Columns,
+    left_out: Option<&'a [RowSet]>,
+    /// For each shuffle, every row's donor.
+    donors: Vec<Features>,
+}
+
+/// A row on its way down a tree.
+#[derive(Clone, Copy, Default)]
+struct Walk {
+    node: u32,
+    /// The row's place in its block.
+    row: u32,
+    /// On a detour, the column that is read from the donor.
+    column: u32,
+}
+
+/// The sums of one block's answers over the trees.
+struct Sums {
+    trees: Vec<u32>,
+    /// By row, then output.
+    answers: Vec<f64>,
+    /// What shuffling adds to those: by row, then column, then output.
+    changes: Vec<f64>,
+}
+
+impl Job<'_> {
+    fn width(&self) -> usize {
+        self.forest.classes.unwrap_or(1)
+    }
+
+    fn measure(&self, rows: Range<usize>) -> Vec<Tally> {
+        let (width, columns, target) = (self.width(), self.columns.count(), &self.dataset.target);
+        let (mut rises, mut trees) = (vec![0.0; rows.len() * columns], Vec::new());
+        for donors in &self.donors {
+            let sums = self.sums(donors, rows.clone());
+            for (row, &trees) in sums.trees.iter().enumerate().filter(|&(_, &trees)| trees > 0) {
+                let (trees, actual) = (f64::from(trees), target.values[rows.start + row]);
+                let truth =
+                    |output| if target.classes.is_some() { f64::from(output == actual as usize) } else { actual };
+                let answers = sums.answers[row * width..][..width].iter().enumerate();
+                let errors: Vec<f64> = answers.map(|(output, sum)| sum / trees - truth(output)).collect();
+                let changes = sums.changes[row * columns * width..].chunks_exact(width);
+                for (rise, changes) in rises[row * columns..][..columns].iter_mut().zip(changes) {
+                    // (error + step)² − error², without the cancellation.
+                    let steps = changes.iter().map(|change| change / trees).zip(&errors);
+                    *rise += steps.map(|(step, error)| step * (2.0 * error + step)).sum::<f64>();
+                }
+            }
+            trees = sums.trees;
+        }
+        let judged = || (0..rows.len()).filter(|&row| trees[row] > 0);
+        let tally = |column| Tally::of(judged().map(|row| rises[row * columns + column] / self.donors.len() as f64));
+        (0..columns).map(tally).collect()
+    }
+
+    fn sums(&self, donors: &Features, rows: Range<usize>) -> Sums {
+        let (width, columns, combine) = (self.width(), self.columns.count(), self.forest.combine);
+        let mut sums = Sums {
+            trees: vec![0; rows.len()],
+            answers: vec![0.0; rows.len() * width],
+            changes: vec![0.0; rows.len() * columns * width],
+        };
+        let mut sheets = [&self.dataset.features, donors].map(|features| Sheet::new(features, rows.clone()));
+        let mut walker = Walker { columns: self.columns, parted: vec![0; columns], detours: Vec::new() };
+        let (mut chosen, mut leaves) = (Vec::new(), vec![0; rows.len()]);
+        for (number, tree) in self.forest.trees.iter().enumerate() {
+            sheets.iter_mut().for_each(|sheet| sheet.order_levels(tree));
+            for first in (0..rows.len()).step_by(TILE) {
+                let is_judged = |row: &usize| self.left_out.is_none_or(|sets| sets[number].contains(rows.start + row));
+                let tile = (first..rows.len().min(first + TILE)).filter(is_judged);
+                chosen.extend(tile.map(|row| Walk { row: row as u32, ..Walk::default() }));
+                walker.descend(tree, &sheets, &mut chosen, |row, leaf| {
+                    leaves[row] = leaf;
+                    sums.trees[row] += 1;
+                    combine.outputs(tree.leaf(leaf), |output, value| sums.answers[row * width + output] += value);
+                });
+                walker.follow_detours(tree, &sheets, |row, column, leaf| {
+                    let changes = &mut sums.changes[(row * columns + column) * width..];
+                    combine.outputs(tree.leaf(leaf), |output, value| changes[output] += value);
+                    combine.outputs(tree.leaf(leaves[row]), |output, value| changes[output] -= value);
+                });
+            }
+        }
+        sums
+    }
+}
+
+/// Walks one tile of rows, a level at a time. The sheets are the rows' own and their donors'.
+struct Walker<'a> {
+    columns: &'a Columns,
+    /// For each column, a bit for each row of the tile that has a detour on it.
+    parted: Vec<u64>,
+    detours: Vec<Walk>,
+}
+
+impl Walker<'_> {
+    /// Calls `arrive(row, leaf)` for each of `walks`, and notes where the donors would first turn off.
+    fn descend(
+        &mut self,
+        tree: &Tree,
+        sheets: &[Sheet; 2],
+        walks: &mut Vec<Walk>,
+        mut arrive: impl FnMut(usize, usize),
+    ) {
+        while !walks.is_empty() {
+            // Every step writes a detour and only a real one is counted, since a branch could not be predicted.
+            let mut count = self.detours.len();
+            self.detours.resize(count + walks.len(), Walk::default());
+            walks.retain_mut(|walk| {
+                let row = walk.row as usize;
+                let Node::Split { split, left } = tree.node(walk.node as usize) else {
+                    arrive(row, walk.node as usize);
+                    return false;
+                };
+                let (own, donor) = (sheets[0].goes_right(split, row), sheets[1].goes_right(split, row));
+                let column = self.columns.of_feature(split.feature);
+                let parts = u64::from(own != donor) << (row % TILE) & !self.parted[column];
+                self.parted[column] |= parts;
+                self.detours[count] = Walk { node: left as u32 + u32::from(donor), column: column as u32, ..*walk };
+                count += usize::from(parts != 0);
+                walk.node = left as u32 + u32::from(own);
+                true
+            });
+            self.detours.truncate(count);
+        }
+        self.detours.iter().for_each(|detour| self.parted[detour.column as usize] = 0);
+    }
+
+    /// Calls `arrive(row, column, leaf)` for each detour.
+    fn follow_detours(&mut self, tree: &Tree, sheets: &[Sheet; 2], mut arrive: impl FnMut(usize, usize, usize)) {
+        while !self.detours.is_empty() {
+            self.detours.retain_mut(|walk| {
+                let (row, column) = (walk.row as usize, walk.column as usize);
+                let Node::Split { split, left } = tree.node(walk.node as usize) else {
+                    arrive(row, column, walk.node as usize);
+                    return false;
+                };
+                let sheet = &sheets[usize::from(self.columns.of_feature(split.feature) == column)];
+                walk.node = left as u32 + u32::from(sheet.goes_right(split, row));
+                true
+            });
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::dataset::{Feature, Target};
+    use crate::explain::UNFOLLOWED;
+    use crate::metrics::mean;
+    use crate::train::{self, Bags, Purpose, Random, Settings};
+
+    /// The rise in each column's error, by shuffling it and predicting again with every tree.
+    fn slow(forest: &Forest, dataset: &Dataset, columns: &Columns, left_out: Option<&[RowSet]>) -> Vec<f64> {
+        let error = |features: &Features| {
+            let leaves = forest.leaves(features, 0..dataset.rows());
+            mean((0..dataset.rows()).filter_map(|row| {
+                let trees: Vec<_> =
+                    (0..leaves.len()).filter(|&tree| left_out.is_none_or(|sets| sets[tree].contains(row))).collect();
+                let mut answer = vec![0.0; forest.classes.unwrap_or(1)];
+                for &tree in &trees {
+                    let leaf = forest.trees[tree].leaf(leaves[tree][row] as usize);
+                    forest.combine.outputs(leaf, |output, value| answer[output] += value / trees.len() as f64);
+                }
+                (!trees.is_empty()).then(|| dataset.target.squared_error(row, &answer))
+            }))
+        };
+        let rise = |column, round| {
+            let donors = dataset.features.take(&shuffled(dataset.rows(), 7, Stream::Donors, round));
+            let (mut features, swapped) = (dataset.features.to_vec(), columns.features(column));
+            features[swapped.clone()].clone_from_slice(&donors[swapped]);
+            error(&Features::new(features)) - error(&dataset.features)
+        };
+        (0..columns.count())
+            .map(|column| mean((0..ENOUGH_ROWS / dataset.rows()).map(|round| rise(column, round))))
+            .collect()
+    }
+
+    #[test]
+    fn detours_give_what_shuffling_and_predicting_again_gives() {
+        let mut random = Random::new(1, Purpose::Folds, 0);
+        let mut draw = || {
+            (0..2100).map(|_| if random.unit() < 0.1 { f64::NAN } else { random.below(9) as f64 }).collect::<Vec<_>>()
+        };
+        let [a, b, c, d] = [draw(), draw(), draw(), draw()];
+        let values: Vec<f64> =
+            (0..a.len()).map(|row| (a[row].max(0.0) * b[row].max(1.0) + c[row].max(0.0)) % 3.0).collect();
+        let features = vec![Feature::category(a, 9), Feature::number(b), Feature::number(c), Feature::number(d)];
+        let columns = Columns::with_widths([1, 2, 1]);
+        for classes in [None, Some(3)] {
+            let dataset = Dataset::new(features.clone(), Target { values: values.clone(), classes });
+            let settings = Settings { trees: 5, min_leaf: 2, ..Settings::for_dataset(&dataset) };
+            let (forest, bags) = (train::fit(&dataset, &settings).unwrap(), Bags::new(&dataset, &settings));
+            let sets: Vec<RowSet> = (0..5).map(|tree| bags.left_out(tree)).collect();
+            for left_out in [None, Some(&sets[..])] {
+                let fast = permutation_importance(&forest, &dataset, &columns, left_out, 7, UNFOLLOWED);
+                assert!(fast[0].value > 0.01);
+                for (fast, slow) in fast.iter().zip(slow(&forest, &dataset, &columns, left_out)) {
+                    assert!((fast.value - slow).abs() < 1e-12, "{} against {slow}", fast.value);
+                }
+            }
+        }
+    }
+}
