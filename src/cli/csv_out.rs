@@ -1,6 +1,7 @@
 //! The one CSV writer. It writes to memory, so that threads can each format some of the rows.
 
 use clap::Args;
+use rforest::read::Delimiter;
 use rforest::table::formula;
 
 const IN_MEMORY: &str = "writing to memory cannot fail";
@@ -10,11 +11,24 @@ pub struct CsvFlags {
     /// Write cells exactly as they are, even those that a spreadsheet would run as formulas
     #[arg(long, help_heading = "Output")]
     verbatim: bool,
+    #[arg(skip)]
+    separator: Option<Delimiter>,
 }
 
 impl CsvFlags {
+    /// With this between the cells, instead of a comma.
+    pub fn separated_by(self, separator: Option<Delimiter>) -> Self {
+        Self { separator, ..self }
+    }
+
     pub fn writer(self) -> CsvOut {
-        CsvOut { writer: csv::WriterBuilder::new().flexible(true).from_writer(Vec::new()), verbatim: self.verbatim }
+        CsvOut {
+            writer: csv::WriterBuilder::new()
+                .delimiter(self.separator.map_or(b',', u8::from))
+                .flexible(true)
+                .from_writer(Vec::new()),
+            verbatim: self.verbatim,
+        }
     }
 }
 

@@ -4,16 +4,26 @@ mod ask_flags;
 mod confusion_text;
 mod csv_out;
 mod cv;
+mod effect;
 mod eval;
 mod evaluation_text;
+mod explain;
+mod importance;
+mod impute;
 mod inspect;
+mod model_data;
 mod model_file;
+mod outliers;
 mod output;
 mod predict;
 mod prediction_rows;
 mod progress;
 mod reading;
+mod records;
+mod report;
+mod select;
 mod show;
+mod similar;
 mod terminal;
 mod train;
 mod training_flags;
@@ -61,6 +71,14 @@ enum Command {
     Tune(tune::Tune),
     Inspect(inspect::Inspect),
     Show(show::Show),
+    Importance(importance::Command),
+    Select(select::Select),
+    Explain(explain::Explain),
+    Effect(effect::Command),
+    Similar(similar::Similar),
+    Outliers(outliers::Outliers),
+    Impute(impute::Impute),
+    Report(report::Report),
 }
 
 #[derive(Args)]
@@ -113,6 +131,14 @@ impl Command {
             Self::Tune(command) => command.run(terminal, arguments),
             Self::Inspect(command) => command.run(terminal),
             Self::Show(command) => command.run(terminal),
+            Self::Importance(command) => command.run(terminal),
+            Self::Select(command) => command.run(terminal),
+            Self::Explain(command) => command.run(terminal),
+            Self::Effect(command) => command.run(terminal),
+            Self::Similar(command) => command.run(terminal),
+            Self::Outliers(command) => command.run(terminal),
+            Self::Impute(command) => command.run(terminal),
+            Self::Report(command) => command.run(terminal),
         }
     }
 }

@@ -72,7 +72,7 @@ impl Predict {
                 for start in (0..batch.features.rows()).step_by(rows_at_once) {
                     let answers =
                         predictor.predict(&batch.features, start..batch.features.rows().min(start + rows_at_once));
-                    layout.rows(&answers, &batch.kept, start).iter().try_for_each(|text| out.write_all(text))?;
+                    layout.write(out, &answers, &batch.kept, start)?;
                 }
                 out.flush()?;
                 drop(batch);

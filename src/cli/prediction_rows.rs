@@ -1,37 +1,20 @@
-//! Lays out `predict`'s answers as CSV rows or JSON lines. Both have the same columns.
+//! The columns of `predict`'s answers.
 
-use std::collections::HashSet;
-use std::io::{self, IsTerminal};
+use std::io::{self, Write};
 
 use anyhow::{Result, bail};
-use rayon::prelude::*;
 use rforest::model::{Answers, Predictor};
 use rforest::table::Strings;
-use serde::{Serialize, Serializer};
 
 use super::Usage;
 use super::csv_out::CsvFlags;
 use super::output::Output;
-use super::terminal;
-
-const ROWS_PER_TASK: usize = 4096;
+use super::records::{Cell, Records};
 
 pub struct Layout<'a> {
     predictor: &'a Predictor<'a>,
-    names: Vec<String>,
     probabilities: bool,
-    /// Without these, the rows are JSON.
-    csv: Option<CsvFlags>,
-    /// Whether a person is reading, so that a cell must not be able to steer their terminal.
-    on_screen: bool,
-}
-
-#[derive(Serialize)]
-#[serde(untagged)]
-enum Cell<'a> {
-    Text(&'a str),
-    Number(f64),
-    Set(Vec<&'a str>),
+    records: Records,
 }
 
 impl<'a> Layout<'a> {
@@ -54,35 +37,18 @@ impl<'a> Layout<'a> {
             }
         }
         own.extend(predictor.quantiles.iter().map(|level| format!("q_{level}")));
-
-        // A kept column that shares a name with one of ours gives way, since scripts look for ours.
-        let mut taken: HashSet<String> = own.iter().chain(kept).cloned().collect();
-        let mut names = kept.to_vec();
-        for name in names.iter_mut().filter(|name| own.contains(name)) {
-            while !taken.insert(name.clone()) {
-                name.push_str("_input");
-            }
-        }
-        names.extend(own);
-        Ok(Self { predictor, names, probabilities, csv, on_screen: output.is_stdout() && io::stdout().is_terminal() })
+        Ok(Self { predictor, probabilities, records: Records::new(kept, own, csv, output) })
     }
 
     pub fn header(&self) -> Vec<u8> {
-        self.csv.map_or_else(Vec::new, |csv| self.csv_text(csv, [self.names.iter().map(|name| Cell::Text(name))]))
+        self.records.header()
     }
 
-    /// The text of all rows, in pieces. The first answer is for row `first_kept` of the kept columns.
-    pub fn rows(&self, answers: &Answers, kept: &[Strings], first_kept: usize) -> Vec<Vec<u8>> {
-        let piece = |start: usize| {
-            let rows = (start..answers.points.len().min(start + ROWS_PER_TASK)).map(|row| {
-                kept.iter().map(move |column| Cell::Text(&column[first_kept + row])).chain(self.cells(answers, row))
-            });
-            match self.csv {
-                Some(csv) => self.csv_text(csv, rows),
-                None => self.json_text(rows),
-            }
-        };
-        (0..answers.points.len()).into_par_iter().step_by(ROWS_PER_TASK).map(piece).collect()
+    /// Writes a row for each answer. The first is for row `first_kept` of the kept columns.
+    pub fn write(&self, out: &mut dyn Write, answers: &Answers, kept: &[Strings], first_kept: usize) -> io::Result<()> {
+        self.records.write(out, answers.points.len(), |row| {
+            kept.iter().map(move |column| Cell::Text(column[first_kept + row].into())).chain(self.cells(answers, row))
+        })
     }
 
     fn cells<'b>(&'b self, answers: &'b Answers, row: usize) -> impl Iterator<Item = Cell<'b>> {
@@ -92,7 +58,12 @@ impl<'a> Layout<'a> {
                 let probabilities = &answers.predictions.values[row * classes.len()..][..classes.len()];
                 let set = interval
                     .map(|rule| rule.classes(probabilities, point as usize).map(|class| &*classes[class]).collect());
-                (Cell::Text(&classes[point as usize]), if self.probabilities { probabilities } else { &[] }, set, None)
+                (
+                    Cell::Text(classes[point as usize].as_str().into()),
+                    if self.probabilities { probabilities } else { &[] },
+                    set,
+                    None,
+                )
             }
             None => (
                 Cell::Number(point),
@@ -108,30 +79,5 @@ impl<'a> Layout<'a> {
             .chain(bounds.into_iter().flatten())
             .chain(answers.quantiles[row * levels..][..levels].iter().copied());
         [prediction].into_iter().chain(numbers.map(Cell::Number)).chain(set.map(Cell::Set))
-    }
-
-    fn csv_text<'b>(&self, flags: CsvFlags, rows: impl IntoIterator<Item = impl Iterator<Item = Cell<'b>>>) -> Vec<u8> {
-        let mut csv = flags.writer();
-        for row in rows {
-            row.for_each(|cell| match cell {
-                Cell::Number(value) => csv.number(value),
-                Cell::Text(text) if self.on_screen => csv.text(&terminal::safe(text)),
-                Cell::Text(text) => csv.text(text),
-                Cell::Set(classes) if self.on_screen => csv.text(&terminal::safe(&classes.join(";"))),
-                Cell::Set(classes) => csv.text(&classes.join(";")),
-            });
-            csv.end_row();
-        }
-        csv.into_bytes()
-    }
-
-    fn json_text<'b>(&self, rows: impl Iterator<Item = impl Iterator<Item = Cell<'b>>>) -> Vec<u8> {
-        let mut text = Vec::new();
-        for row in rows {
-            let written = serde_json::Serializer::new(&mut text).collect_map(self.names.iter().zip(row));
-            written.expect("names and cells are plain, and memory takes them all");
-            text.push(b'\n');
-        }
-        text
     }
 }

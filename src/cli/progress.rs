@@ -4,6 +4,7 @@ use std::ops::ControlFlow;
 use std::sync::Once;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use rforest::explain::Progress;
 use rforest::forest::Tree;
 use rforest::model::{Model, Recipe};
 
@@ -36,6 +37,14 @@ pub fn count_trees(bar: &ProgressBar) -> impl Fn(&Tree) -> ControlFlow<()> + Syn
 pub fn during<T>(terminal: Terminal, doing: &str, job: impl FnOnce() -> T) -> T {
     let _line = shown(terminal, &format!("{doing} {{spinner}} {{elapsed}}"));
     job()
+}
+
+/// Runs `job`, which reports each share of itself that it has done, under a bar.
+pub fn following<T>(terminal: Terminal, doing: &str, job: impl FnOnce(Progress) -> T) -> T {
+    const STEPS: u64 = 1 << 48;
+    let bar = shown(terminal, &format!("{doing} [{{bar:30}}] {{percent}}%, {{eta}} left"));
+    bar.set_length(STEPS);
+    job(&|share| bar.inc((share * STEPS as f64) as u64))
 }
 
 fn shown(terminal: Terminal, template: &str) -> ProgressBar {

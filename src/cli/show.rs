@@ -49,11 +49,7 @@ enum Format {
 
 impl Show {
     pub fn run(self, terminal: Terminal) -> Result<()> {
-        let by_extension = || Format::from_str(self.output.as_ref()?.extension()?.to_str()?, true).ok();
-        let format = self.format.or_else(by_extension);
-        if terminal.json && format.is_some_and(|format| format != Format::Text) {
-            bail!(Usage("the tree can be JSON or a drawing, not both; drop --json".to_owned()));
-        }
+        let format = terminal.format(self.format, self.output.as_deref(), Format::Text)?;
         let output = Output::new(self.output.as_deref(), &[&self.model])?;
         let model = model_file::open(&self.model)?;
         let Some(number) = self.tree.or((self.depth.is_some() || format.is_some()).then_some(1)) else {

@@ -4,13 +4,16 @@
 
 use std::fmt::{Display, Write as _};
 use std::io::{self, IsTerminal, Write};
+use std::path::Path;
 
 use anstyle::{AnsiColor, Style};
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
+use clap::ValueEnum;
 use comfy_table::{CellAlignment, Table, presets};
 pub use rforest::report::words::{safe, short};
 use serde::Serialize;
 
+use super::Usage;
 use super::output::Output;
 
 /// The width to fit when the output is not a terminal.
@@ -44,6 +47,20 @@ impl Terminal {
     /// Prints a command's result: `value` as JSON, or else the text.
     pub fn result(self, value: &impl Serialize, text: impl FnOnce() -> String) -> Result<()> {
         self.result_to(&mut anstream::stdout(), value, text)
+    }
+
+    /// The format that was asked for, or that the name of the output implies. Only `plain` can become JSON.
+    pub fn format<F: ValueEnum + PartialEq>(
+        self,
+        asked: Option<F>,
+        output: Option<&Path>,
+        plain: F,
+    ) -> Result<Option<F>> {
+        let format = asked.or_else(|| F::from_str(output?.extension()?.to_str()?, true).ok());
+        if self.json && format.as_ref().is_some_and(|format| *format != plain) {
+            bail!(Usage("the output can be JSON or in another format, not both; drop --json".to_owned()));
+        }
+        Ok(format)
     }
 
     /// As [`Self::result`], but to `output`. A file gets no colour.

@@ -11,6 +11,7 @@ use rforest::table::{listed, quoted};
 use serde::Serialize;
 
 use super::csv_out::CsvFlags;
+use super::importance::Ranking;
 use super::model_file::ModelOutput;
 use super::output::Output;
 use super::progress::{self, Growth};
@@ -47,6 +48,9 @@ pub struct Train {
     /// Keep the training targets in the model, for predict's --quantiles
     #[arg(long, help_heading = "Estimates")]
     quantile_forest: bool,
+    /// Rank the columns too, as rf importance does
+    #[arg(long, help_heading = "Estimates")]
+    importance: bool,
     #[command(flatten)]
     csv: CsvFlags,
 }
@@ -64,6 +68,8 @@ pub struct Summary {
     more_trees_gain: Option<f64>,
     balanced_threshold: Option<f64>,
     seconds: Seconds,
+    #[serde(flatten)]
+    importance: Option<Ranking>,
 }
 
 #[derive(Serialize)]
@@ -102,7 +108,9 @@ impl Train {
             output.write(|out| Ok(out.write_all(&oob_csv(&data, &trained, self.csv))?))?;
         }
         let (saved, write) = timed(|| progress::during(terminal, "Saving", || destination.save(&trained.model)))?;
-        let summary = Summary::new(&trained, Seconds { read, fit, write })?;
+        let mut summary = Summary::new(&trained, Seconds { read, fit, write })?;
+        let rank = || Ranking::by_permutation(&trained.model, &data, None, 0, terminal);
+        summary.importance = self.importance.then(rank).transpose()?;
         let text = || summary.text(&data, &trained.model, saved);
         if destination.output.is_stdout() || oob_output.is_some_and(|output| output.is_stdout()) {
             return terminal.result_to(&mut anstream::stderr(), &summary, text);
@@ -125,6 +133,7 @@ impl Summary {
             more_trees_gain: header.oob.as_ref().and_then(|oob| oob.convergence).map(|rest| rest.remaining_gain(trees)),
             balanced_threshold: header.rarer_class().and_then(|class| header.balanced_threshold(class)),
             seconds,
+            importance: None,
         })
     }
 
@@ -168,6 +177,7 @@ impl Summary {
         }
         facts.push(("Model".to_owned(), saved));
         terminal::facts(&facts)
+            + &self.importance.as_ref().map_or(String::new(), |ranking| format!("\n{}", ranking.text(None)))
     }
 
     fn describe_rows(&self, data: &Loaded) -> String {

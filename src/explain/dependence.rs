@@ -61,14 +61,15 @@ pub struct Dependence {
     pub axes: Vec<Axis>,
     /// For each point, the mean over the rows of each output.
     pub effects: Vec<Vec<f64>>,
-    /// For each point, the answers of the first few rows: by row, then output.
+    /// For each point, the answers of a few rows: by row, then output.
     pub individual: Vec<Vec<f64>>,
 }
 
 impl Dependence {
-    /// Predicts at least one row at every point, and keeps the answers of the first `individual` rows too.
+    /// Predicts at least one row at every point, and keeps the answers of `individual` evenly spaced rows too.
     pub fn new(model: &Model, rows: &Features, axes: Vec<Axis>, individual: usize, progress: Progress) -> Self {
         let (count, width) = (rows.rows(), model.forest.classes.unwrap_or(1));
+        let individual = individual.min(count);
         let points: Vec<usize> = (0..axes.iter().map(|axis| axis.steps.len()).product()).collect();
         let mut found = Self { axes, effects: Vec::new(), individual: Vec::new() };
         for batch in points.chunks((MOST_VALUES / (count * rows.len().max(width))).max(1)) {
@@ -87,7 +88,8 @@ impl Dependence {
                 found
                     .effects
                     .push((0..width).map(|output| mean(answers[output..].iter().copied().step_by(width))).collect());
-                found.individual.push(answers[..individual.min(count) * width].to_vec());
+                let kept = (0..individual).flat_map(|index| &answers[index * count / individual * width..][..width]);
+                found.individual.push(kept.copied().collect());
             }
             progress(batch.len() as f64 / points.len() as f64);
         }

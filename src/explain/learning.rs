@@ -12,6 +12,8 @@ pub struct LearningCurve {
     pub errors: Vec<(usize, f64)>,
     /// The answers of all the trees, for the rows that have one.
     pub predictions: Predictions,
+    /// The number, or the index of the label, of each of those rows.
+    pub points: Vec<f64>,
     /// The targets of those rows.
     pub actual: Vec<f64>,
 }
@@ -62,8 +64,12 @@ impl LearningCurve {
         };
         let blocks = Block::map(&dataset.features, 0..dataset.rows(), &forest.trees, stages_of);
 
-        let mut curve =
-            Self { errors: Vec::new(), predictions: Predictions::empty(forest.classes), actual: Vec::new() };
+        let mut curve = Self {
+            errors: Vec::new(),
+            predictions: Predictions::empty(forest.classes),
+            points: Vec::new(),
+            actual: Vec::new(),
+        };
         for (stage, &size) in sizes.iter().enumerate() {
             let parts = || blocks.iter().map(|stages| &stages[stage]);
             curve.predictions.values = parts().flat_map(|part| &part.values).copied().collect();
@@ -74,6 +80,7 @@ impl LearningCurve {
                 None => NumberScores::new(&points, &curve.actual).rmse,
             };
             curve.errors.extend((!points.is_empty()).then(|| (size, error())));
+            curve.points = points;
         }
         curve
     }

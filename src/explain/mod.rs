@@ -5,6 +5,7 @@
 mod boruta;
 mod columns;
 mod dependence;
+mod filled;
 mod importance;
 mod impurity;
 mod impute;
@@ -19,6 +20,7 @@ mod trial;
 pub use boruta::{Decision, Verdict, boruta};
 pub use columns::Columns;
 pub use dependence::{Axis, Dependence};
+pub use filled::{FillError, Filled};
 pub use importance::{Importance, ranked};
 pub use impurity::{corrected_importance, impurity_importance};
 pub use impute::{Imputation, impute};

@@ -68,6 +68,12 @@ const DELIMITER_NAMES: [(&str, u8); 7] = [
     ("\\t", b'\t'),
 ];
 
+impl From<Delimiter> for u8 {
+    fn from(delimiter: Delimiter) -> Self {
+        delimiter.0
+    }
+}
+
 impl FromStr for Delimiter {
     type Err = String;
 

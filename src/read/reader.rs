@@ -55,6 +55,20 @@ impl Reader {
         Ok(Self { file, sources: Vec::new(), options: options.clone(), expected: expected.clone(), batches: None })
     }
 
+    /// Reads every column of a file as text, together with its cells exactly as they were written.
+    pub(crate) fn read_as_written(source: &Source, options: &ReadOptions) -> Result<(Whole, Vec<Strings>), Error> {
+        let mut reader = Self::stream(source, options, &Expected::default())?;
+        let all: Vec<usize> = (0..reader.names().len()).collect();
+        let plan = reader.plan(&all.iter().map(|&column| (column, Want::Text)).collect::<Vec<_>>(), &all);
+        let mut stitcher = Stitcher::new(all.len(), all.len());
+        stitcher.extend(read_parts(&mut reader.file, &plan, usize::MAX, usize::MAX)?);
+        if stitcher.rows() == 0 {
+            stitcher.name_source(&reader.file.name);
+        }
+        let Stitched { table, kept, .. } = stitcher.finish(&headings(&reader.file, &plan), options.date_order);
+        Ok((Whole { table, dialect: reader.dialect(), notes: reader.notes() }, kept))
+    }
+
     /// What messages call the first file.
     pub fn file_name(&self) -> &str {
         &self.file.name

@@ -32,6 +32,11 @@ pub fn px(value: f64) -> f64 {
     (value * 10.0).round() / 10.0
 }
 
+/// A user's text, cut to about `width` pixels.
+pub fn fit(text: &str, width: f64) -> String {
+    words::cut(&words::safe(text), (width / CHARACTER) as usize)
+}
+
 /// About how many pixels a text takes.
 pub fn width_of(text: &str) -> f64 {
     text.chars().count() as f64 * CHARACTER

@@ -17,6 +17,7 @@ use super::importance::Tally;
 use super::{Columns, Importance, Progress};
 use crate::dataset::Features;
 use crate::forest::{Combine, Forest, Predictions};
+use crate::model::Answers;
 use crate::simd;
 use kernel::Rows;
 use plan::Plan;
@@ -59,6 +60,25 @@ impl Shap {
             }
         }
         shap
+    }
+
+    /// For each row, `class`, or else its own answer: its label, or output 0 for a number.
+    pub fn outputs(answers: &Answers, class: Option<usize>) -> Vec<usize> {
+        let own = |point: f64| answers.predictions.classes.map_or(0, |_| point as usize);
+        answers.points.iter().map(|&point| class.unwrap_or(own(point))).collect()
+    }
+
+    /// One row's values.
+    pub fn row(&self, row: usize) -> &[f64] {
+        &self.values[row * self.columns..][..self.columns]
+    }
+
+    /// The `most` columns that moved a row furthest, with their values.
+    pub fn largest(&self, row: usize, most: usize) -> Vec<(usize, f64)> {
+        let mut values: Vec<_> = self.row(row).iter().copied().enumerate().collect();
+        values.sort_by(|a, b| b.1.abs().total_cmp(&a.1.abs()));
+        values.truncate(most);
+        values
     }
 
     /// Each row's values.

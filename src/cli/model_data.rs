@@ -1,0 +1,79 @@
+//! Reads the table that a command explains a model with.
+
+use std::path::Path;
+
+use anyhow::{Result, anyhow, bail};
+use rforest::dataset::{self, Batches, Feature, Features, Loaded};
+use rforest::explain;
+use rforest::model::{Model, TrainingSet, find_class};
+use rforest::read::Source;
+
+use super::reading::ReadingFlags;
+use super::terminal::Terminal;
+use super::{Usage, progress, words};
+
+/// A table that has the model's target.
+pub fn labelled(model: &Model, path: &Path, reading: &ReadingFlags, terminal: Terminal) -> Result<Loaded> {
+    let load = || dataset::load_like(&Source::new(path), &reading.options(), model.schema());
+    let data = progress::during(terminal, "Reading", load)?;
+    terminal.notes(&data.notes);
+    Ok(data)
+}
+
+/// Every row of a table that need not have the target. There is at least one.
+pub fn features(model: &Model, path: &Path, reading: &ReadingFlags, terminal: Terminal) -> Result<Features> {
+    let source = Source::new(path);
+    let mut batches = Batches::open(&source, &reading.options(), model.schema(), &[])?;
+    let read = || std::iter::from_fn(|| batches.next_batch().transpose()).collect::<Result<Vec<_>, _>>();
+    let parts = progress::during(terminal, "Reading", read)?;
+    terminal.notes(batches.notes());
+    let Some(first) = parts.first() else { bail!("{source} has no rows") };
+    let joined = |(index, feature): (usize, &Feature)| Feature {
+        values: parts.iter().flat_map(|part| part.features[index].values.to_vec()).collect(),
+        ..*feature
+    };
+    Ok(Features::new(first.features.iter().enumerate().map(joined).collect()))
+}
+
+/// At most `most` of the rows, with a note if that is not all.
+pub fn sample(all: &Features, most: usize, seed: u64, terminal: Terminal) -> Features {
+    if most < all.rows() {
+        let (most, rows) = (words::count(most), words::count(all.rows()));
+        terminal.note(format!("Using a random sample of {most} of the {rows} rows; --rows changes that."));
+    }
+    all.take(&explain::sample(all.rows(), most, seed))
+}
+
+/// The training set in `data`, which must be the model's own table, and the number in the file of each of its rows.
+pub fn training_set<'a>(model: &'a Model, data: &Loaded, path: &Path) -> Result<(TrainingSet<'a>, Vec<usize>)> {
+    let other = || {
+        anyhow!(
+            "{} is not the table that this model was trained on, and the trees' rows can only be found in that one",
+            Source::new(path)
+        )
+    };
+    let training = model.training_set(data)?.ok_or_else(other)?;
+    let kept: Vec<usize> = (1..)
+        .filter(|number| data.dropped_rows.binary_search(&(number - 1)).is_err())
+        .take(data.dataset.rows())
+        .collect();
+    let numbers = training.rows.iter().map(|&row| kept[row as usize]).collect();
+    Ok((training, numbers))
+}
+
+/// The class that `--class` names; without it, the rarer of two.
+pub fn class(model: &Model, name: Option<&str>) -> Result<Option<usize>> {
+    match name {
+        None => Ok(model.header.rarer_class()),
+        Some(_) if model.forest.classes.is_none() => {
+            bail!(Usage("--class is for classes, and this model predicts a number".to_owned()))
+        }
+        Some(name) => {
+            Ok(Some(find_class(model.schema(), name).map_err(|problem| Usage(format!("--class: {problem}")))?))
+        }
+    }
+}
+
+pub fn at_least_one(text: &str) -> Result<usize, &'static str> {
+    text.parse().ok().filter(|&count| count > 0).ok_or("use a whole number of 1 or more")
+}

@@ -1,0 +1,102 @@
+//! An axis: the range that it shows, and round values along it.
+
+use maud::{Markup, html};
+
+use crate::report::svg::{self, MUTED, RULE, px};
+use crate::report::values::number;
+use crate::report::{Speller, words};
+use crate::table::DatePart;
+
+const DAY: f64 = 86_400.0;
+
+pub struct Scale {
+    low: f64,
+    high: f64,
+    pub ticks: Vec<(f64, String)>,
+    pub label: String,
+}
+
+impl Scale {
+    /// An axis that holds the values, which are shares if `percent`.
+    pub fn new(label: &str, values: impl IntoIterator<Item = f64>, percent: bool) -> Self {
+        let spell = |tick: f64| match tick.abs() {
+            _ if percent => number(tick * 100.0) + "%",
+            1e4..1e12 if tick.fract() == 0.0 => words::figure(tick),
+            _ => number(tick),
+        };
+        Self::spelled(label, values, 1.0, spell)
+    }
+
+    /// An axis for the values of a feature that are in order.
+    pub fn of_feature(label: &str, values: &[f64], speller: Speller) -> Self {
+        let finite = || values.iter().copied().filter(|value| value.is_finite());
+        let span = finite().fold(f64::MIN, f64::max) - finite().fold(f64::MAX, f64::min);
+        let unit = if speller == Speller::Date(DatePart::Time) && span > 4.0 * DAY { DAY } else { 1.0 };
+        match speller {
+            Speller::Date(_) => Self::spelled(label, finite(), unit, |tick| speller.value(tick)),
+            _ => Self::new(label, finite(), false),
+        }
+    }
+
+    /// Ticks are 1, 2 or 5 times a power of ten of `unit` apart.
+    fn spelled(label: &str, values: impl IntoIterator<Item = f64>, unit: f64, spell: impl Fn(f64) -> String) -> Self {
+        let finite = values.into_iter().filter(|value| value.is_finite()).map(|value| value.clamp(-1e300, 1e300));
+        let (low, high) =
+            finite.map(|value| (value, value)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).unwrap_or((0.0, 1.0));
+        let size = low.abs().max(high.abs());
+        let margin = if high - low > 1e-12 * size {
+            0.03 * (high - low)
+        } else if size > 0.0 {
+            0.1 * size
+        } else {
+            1.0
+        };
+        let (low, high) = (low - margin, high + margin);
+        let rough = (high - low) / unit / 6.0;
+        let power = libm::exp10(libm::log10(rough).floor());
+        let step = unit
+            * [1.0, 2.0, 5.0]
+                .map(|times| times * power)
+                .into_iter()
+                .find(|&step| step >= rough)
+                .unwrap_or(10.0 * power);
+        let ticks =
+            (0..8).map(|index| ((low / step).ceil() + f64::from(index)) * step).take_while(|&tick| tick <= high);
+        Self { low, high, ticks: ticks.map(|tick| (tick, spell(tick))).collect(), label: label.to_owned() }
+    }
+
+    /// Where a value falls, when the axis runs from one pixel to another.
+    pub fn place(&self, value: f64, [from, to]: [f64; 2]) -> f64 {
+        px(from + (to - from) * ((value - self.low) / (self.high - self.low)).clamp(0.0, 1.0))
+    }
+
+    pub fn widest_tick(&self) -> f64 {
+        self.ticks.iter().map(|(_, text)| svg::width_of(text)).fold(0.0, f64::max)
+    }
+
+    /// How much room [`Self::draw_below`] takes.
+    pub const DEPTH: f64 = 40.0;
+
+    /// Rules from `top` to `bottom`, and under them as many of the ticks' texts as fit.
+    pub fn draw_below(&self, across: [f64; 2], [top, bottom]: [f64; 2]) -> Markup {
+        let apart = if let [(a, _), (b, _), ..] = self.ticks[..] {
+            self.place(b, across) - self.place(a, across)
+        } else {
+            f64::MAX
+        };
+        let every = ((self.widest_tick() + 6.0) / apart.max(1.0)).ceil().max(1.0) as usize;
+        let zero = self.ticks.iter().position(|&(tick, _)| tick == 0.0).unwrap_or(0);
+        html! {
+            @for (index, (tick, text)) in self.ticks.iter().enumerate() {
+                @let x = self.place(*tick, across);
+                path d={ "M" (x) " " (px(top)) "V" (px(bottom)) } stroke=(RULE) {}
+                @if index % every == zero % every {
+                    text x=(px(x.min(super::WIDTH - svg::width_of(text) / 2.0))) y=(px(bottom + 15.0)) text-anchor="middle" fill=(MUTED) { (text) }
+                }
+            }
+            @let label = svg::fit(&self.label, super::WIDTH - 10.0);
+            @let middle = across[0].midpoint(across[1]).min(super::WIDTH - svg::width_of(&label) / 2.0);
+            text x=(px(middle)) y=(px(bottom + 33.0)) text-anchor="middle" { (label) }
+        }
+    }
+}

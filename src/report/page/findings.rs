@@ -1,0 +1,79 @@
+//! Everything that the page shows, measured on samples whose sizes bound the time.
+
+use crate::dataset::{Features, Loaded};
+use crate::explain::{
+    Axis, Columns, Dependence, Importance, LearningCurve, Progress, Shap, Standing, Trial, ranked, sample,
+};
+use crate::model::{Answers, Evaluation, Model, Predictor};
+use crate::report::Effect;
+use crate::train::Error;
+
+/// The rows behind the curves and the importance.
+const TRIAL_ROWS: usize = 20_000;
+/// The most probabilities that those rows may have between them.
+const TRIAL_VALUES: usize = 1 << 20;
+const EFFECT_ROWS: usize = 300;
+const EFFECT_STEPS: usize = 16;
+const EFFECTS: usize = 6;
+const MOST_SHAP_ROWS: usize = 400;
+
+pub struct Findings<'a> {
+    pub model: &'a Model,
+    pub trial: Trial,
+    pub evaluation: Evaluation,
+    pub curve: LearningCurve,
+    pub importance: Vec<(usize, Importance)>,
+    pub effects: Vec<Effect<'a>>,
+    pub effect_rows: usize,
+    pub shap: Shap,
+    pub shap_rows: Features,
+}
+
+impl<'a> Findings<'a> {
+    pub fn new(predictor: &Predictor<'a>, data: &Loaded, seed: u64, progress: Progress) -> Result<Self, Error> {
+        let (model, positive) = (predictor.model, predictor.positive);
+        let most_rows = TRIAL_ROWS.min(TRIAL_VALUES / model.forest.classes.unwrap_or(1)).max(EFFECT_ROWS);
+        let trial = Trial::new(model, data, most_rows, seed)?;
+        let curve = LearningCurve::new(model, &trial.dataset, trial.left_out.as_deref());
+        let evaluation = evaluate(predictor, data, &trial, &curve)?;
+        progress(0.1);
+        let importance = ranked(&trial.permutation_importance(model, seed, &|done| progress(0.25 * done)));
+
+        let (features, columns) = (&trial.dataset.features, Columns::of(model.schema()));
+        let rows = features.take(&sample(features.rows(), EFFECT_ROWS, seed));
+        let effect = |&(column, _): &(usize, Importance)| {
+            let axis = Axis::new(features, columns.features(column), EFFECT_STEPS);
+            let progress = |done| progress(0.15 * done / EFFECTS as f64);
+            (!axis.steps.is_empty())
+                .then(|| Effect::new(model.schema(), Dependence::new(model, &rows, vec![axis], 0, &progress), positive))
+        };
+        let effects = importance.iter().take(EFFECTS).filter_map(effect).collect();
+
+        let shap_rows =
+            features.take(&sample(features.rows(), Shap::affordable_rows(&model.forest).min(MOST_SHAP_ROWS), seed));
+        let outputs = Shap::outputs(&model.predict(&shap_rows), positive);
+        let shap = Shap::new(&model.forest, &shap_rows, &columns, &outputs, &|done| progress(0.5 * done));
+        Ok(Self { model, effect_rows: rows.rows(), trial, evaluation, curve, importance, effects, shap, shap_rows })
+    }
+
+    pub fn name(&self, column: usize) -> &str {
+        &self.model.schema().columns()[column].name
+    }
+}
+
+/// The scores are of all rows where that is cheap: the model holds those of its out-of-bag rows.
+fn evaluate(predictor: &Predictor, data: &Loaded, trial: &Trial, curve: &LearningCurve) -> Result<Evaluation, Error> {
+    if curve.actual.is_empty() {
+        return Err(Error::Data(
+            "no tree left any of these rows out, so they cannot judge the model; give it other rows".to_owned(),
+        ));
+    }
+    if trial.standing != Standing::OutOfBag && trial.population == data.dataset.rows() {
+        return Ok(predictor.evaluate(&data.dataset, &data.schema));
+    }
+    Ok(predictor.oob_evaluation().filter(|_| trial.standing == Standing::OutOfBag).unwrap_or_else(|| {
+        let answers =
+            Answers { points: curve.points.clone(), predictions: curve.predictions.clone(), quantiles: Vec::new() };
+        predictor.score(&answers, &curve.actual, &data.schema)
+    }))
+}
