@@ -20,7 +20,7 @@ pub struct Axis {
 }
 
 impl Axis {
-    /// At most `most` steps, and one more if values are missing: evenly spaced in rank, or the commonest levels.
+    /// At most `most` steps, and one more if values are missing: spread over the values, or the commonest levels.
     ///
     /// The first of the features sets the order, and the others come from the same row, so a date keeps its own weekday.
     pub fn new(data: &Features, features: Range<usize>, most: usize) -> Self {
@@ -38,8 +38,16 @@ impl Axis {
         let mut chosen: Vec<u32> = if is_category || ties.len() <= most {
             ties.iter().take(most).map(|rows| rows[0]).collect()
         } else {
-            // The middles of equal shares leave out the extremes, where few rows would stretch the picture.
-            (0..most).map(|step| rows[(2 * step + 1) * rows.len() / (2 * most)]).collect()
+            // The middles of equal shares leave out the extremes, where few rows would stretch the picture. The root
+            // keeps one common value, such as zero, from taking every step.
+            let mut total = 0.0;
+            let end = |rows: &&[u32]| {
+                total += (rows.len() as f64).sqrt();
+                total
+            };
+            let ends: Vec<f64> = ties.iter().map(end).collect();
+            let middle = |step: usize| total * (step as f64 + 0.5) / most as f64;
+            (0..most).map(|step| ties[ends.partition_point(|&end| end < middle(step))][0]).collect()
         };
         chosen.dedup_by_key(|row| value(row));
         chosen.extend(gaps.first());

@@ -96,12 +96,14 @@ impl<'a> Effect<'a> {
         let values: Vec<f64> = self.dependence.axes[0].values().collect();
 
         if matches!(self.spellers[0], Speller::Level(_)) || values.iter().filter(|value| !value.is_nan()).count() <= 2 {
-            let mut rows = Rows::new(self.labels(0), answers);
+            let (labels, mut steps) = (self.labels(0), (0..values.len()).collect::<Vec<_>>());
+            steps.sort_by(|&a, &b| curves[0][b].total_cmp(&curves[0][a]));
+            let mut rows = Rows::new(steps.iter().map(|&step| labels[step].clone()).collect(), answers);
             let faint = individual.iter().map(|curve| (curve, PALETTE[5], 2.0));
             for (curve, colour, radius) in
                 faint.chain(curves.iter().zip(PALETTE).map(|(curve, colour)| (curve, colour, 4.5)))
             {
-                curve.iter().enumerate().for_each(|(row, &answer)| rows.dot(row, answer, 0.0, colour, radius));
+                steps.iter().enumerate().for_each(|(row, &step)| rows.dot(row, curve[step], 0.0, colour, radius));
             }
             rows.legend = legend;
             return rows.finish(&title);

@@ -1,4 +1,12 @@
 //! Explanations, tested against slow and obvious twins, and the commands that show them.
 
+mod browser;
+mod commands;
+#[path = "../engine/generated.rs"]
+#[allow(dead_code, reason = "the engine's tests use the rest")]
+mod generated;
+mod importance;
+mod proximity;
+mod shap;
 mod show;
 mod support;

@@ -2,8 +2,12 @@
 
 use std::process::{Command, Output};
 
+use rforest::dataset::{self, Dataset, Feature, Features, Loaded, Roles, Task};
+use rforest::read::Source;
 use serde_json::Value;
 use tempfile::TempDir;
+
+use crate::generated;
 
 pub struct Folder(pub TempDir);
 
@@ -69,4 +73,28 @@ pub fn assert_mentions(text: &str, parts: &[&str]) {
     for part in parts {
         assert!(text.contains(part), "{part:?} is not in:\n{text}");
     }
+}
+
+/// A generated table with a category among its features, so that trees reorder levels.
+pub fn mixed(seed: u64, rows: usize, task: Task) -> Dataset {
+    let (dataset, mut random) = (generated::table(seed, rows, task), generated::random(seed + 1));
+    let level = |row: usize| {
+        if random.unit() < 0.1 {
+            f64::NAN
+        } else {
+            (dataset.target.values[row].floor() * 5.0 + random.below(3) as f64) % 7.0
+        }
+    };
+    let features = [dataset.features.to_vec(), vec![Feature::category(generated::column(rows, level), 7)]].concat();
+    Dataset { features: Features::new(features), ..dataset }
+}
+
+/// `table` as training reads it, with `y` as the target.
+pub fn loaded(table: &str, weight: Option<&str>) -> Loaded {
+    let roles = Roles { target: "y".to_owned(), weight: weight.map(str::to_owned), ..Roles::default() };
+    dataset::load(&[Source::from_bytes("data.csv", table.as_bytes())], &Default::default(), &roles).unwrap()
+}
+
+pub fn task(classes: bool) -> Task {
+    if classes { Task::Classification } else { Task::Regression }
 }

@@ -31,7 +31,7 @@ impl Legend {
             @for (line, (colour, text)) in self.0.iter().enumerate() {
                 @let y = top + LINE * (line as f64 + 0.5);
                 @if let Some(colour) = colour { circle cx="12" cy=(px(y)) r="4.5" fill=(colour) {} }
-                text x=(if colour.is_some() { 22 } else { 7 }) y=(px(y + 4.0)) fill=(MUTED) { (svg::fit(text, WIDTH - 20.0)) }
+                text x=(if colour.is_some() { 22 } else { 7 }) y=(px(y + 4.0)) fill=(MUTED) { (svg::fit(text, WIDTH - 36.0)) }
             }
         }
     }

@@ -48,7 +48,7 @@ impl Plot {
     pub fn finish(self, title: &str) -> Markup {
         let ([left, right], end) = (self.across(), UP[0] + Scale::DEPTH);
         let body = html! {
-            text x="2" y="13" { (svg::fit(&self.y.label, WIDTH)) }
+            text x="2" y="13" { (svg::fit(&self.y.label, WIDTH - 16.0)) }
             @for (tick, text) in &self.y.ticks {
                 @let y = self.y.place(*tick, UP);
                 path d={ "M" (px(left)) " " (y) "H" (right) } stroke=(RULE) {}
@@ -62,7 +62,7 @@ impl Plot {
     }
 
     fn across(&self) -> [f64; 2] {
-        [self.y.widest_tick() + 12.0, WIDTH - 10.0]
+        [self.y.widest_tick() + 12.0, WIDTH - 16.0]
     }
 
     /// Points within a pixel of the one before are dropped, so a curve's size does not follow its rows.

@@ -3,7 +3,7 @@
 use maud::{Markup, html};
 
 use super::{Legend, Scale, WIDTH};
-use crate::report::svg::{self, INK, MUTED, PALETTE, px};
+use crate::report::svg::{self, INK, MUTED, PALETTE, RULE, px};
 
 const ROW: f64 = 24.0;
 const TOP: f64 = 4.0;
@@ -20,7 +20,7 @@ pub struct Rows {
 impl Rows {
     pub fn new(names: Vec<String>, x: Scale) -> Self {
         let widest = names.iter().map(|name| svg::width_of(&svg::fit(name, WIDEST_NAME))).fold(0.0, f64::max);
-        Self { names, x, across: [widest + 14.0, WIDTH - 10.0], marks: Vec::new(), legend: Legend::default() }
+        Self { names, x, across: [widest + 10.0, WIDTH - 16.0], marks: Vec::new(), legend: Legend::default() }
     }
 
     /// A bar from zero, with a whisker that reaches `error` each way.
@@ -51,6 +51,7 @@ impl Rows {
         let body = html! {
             (self.x.draw_below(self.across, [TOP, bottom]))
             @for (row, name) in self.names.iter().enumerate() {
+                path d={ "M" (px(self.across[0])) " " (middle(row)) "H" (self.across[1]) } stroke=(RULE) stroke-dasharray="1 3" {}
                 text x=(px(self.across[0] - 6.0)) y=(middle(row) + 4.0) text-anchor="end" { (svg::fit(name, WIDEST_NAME)) }
             }
             @for mark in &self.marks { (mark) }

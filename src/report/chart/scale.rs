@@ -21,6 +21,8 @@ impl Scale {
     pub fn new(label: &str, values: impl IntoIterator<Item = f64>, percent: bool) -> Self {
         let spell = |tick: f64| match tick.abs() {
             _ if percent => number(tick * 100.0) + "%",
+            1e6..1e12 if tick % 1e4 == 0.0 => number(tick / 1e6) + "M",
+            1e4..1e6 if tick % 1e3 == 0.0 => number(tick / 1e3) + "k",
             1e4..1e12 if tick.fract() == 0.0 => words::figure(tick),
             _ => number(tick),
         };
@@ -84,7 +86,7 @@ impl Scale {
         } else {
             f64::MAX
         };
-        let every = ((self.widest_tick() + 6.0) / apart.max(1.0)).ceil().max(1.0) as usize;
+        let every = ((self.widest_tick() + 12.0) / apart.max(1.0)).ceil().max(1.0) as usize;
         let zero = self.ticks.iter().position(|&(tick, _)| tick == 0.0).unwrap_or(0);
         html! {
             @for (index, (tick, text)) in self.ticks.iter().enumerate() {
@@ -94,7 +96,7 @@ impl Scale {
                     text x=(px(x.min(super::WIDTH - svg::width_of(text) / 2.0))) y=(px(bottom + 15.0)) text-anchor="middle" fill=(MUTED) { (text) }
                 }
             }
-            @let label = svg::fit(&self.label, super::WIDTH - 10.0);
+            @let label = svg::fit(&self.label, super::WIDTH - 16.0);
             @let middle = across[0].midpoint(across[1]).min(super::WIDTH - svg::width_of(&label) / 2.0);
             text x=(px(middle)) y=(px(bottom + 33.0)) text-anchor="middle" { (label) }
         }

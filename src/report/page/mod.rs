@@ -62,7 +62,7 @@ pub fn page(
                 section {
                     h2 { "Inside the forest" }
                     div.cards {
-                        (figure("The top of one tree", true, Outline::new(model, &model.forest.trees[0], Some(TREE_DEPTH)).picture(), html! {
+                        (figure("The top of one tree", Size::Line, Outline::new(model, &model.forest.trees[0], Some(TREE_DEPTH)).picture(), html! {
                             "Read from left to right. Each box is a rule, with the answer for the training rows that meet it. "
                             "Every tree asks different questions, and the forest pools their answers."
                         }))
@@ -77,9 +77,18 @@ pub fn page(
     Ok(page.into_string() + "\n")
 }
 
-/// A chart with a heading, and how to read it. A wide one takes a whole line, and scrolls on a phone.
-fn figure(heading: &str, wide: bool, chart: Markup, caption: Markup) -> Markup {
-    html! { figure.wide[wide] { h3 { (words::safe(heading)) } div.chart { (chart) } figcaption { (caption) } } }
+/// The room that a chart gets. All but a card scroll sideways on a phone.
+#[derive(Clone, Copy, PartialEq)]
+enum Size {
+    Card,
+    /// That of four cards.
+    Large,
+    Line,
+}
+
+/// A chart with a heading, and how to read it.
+fn figure(heading: &str, size: Size, chart: Markup, caption: Markup) -> Markup {
+    html! { figure.wide[size != Size::Card].large[size == Size::Large] { h3 { (words::safe(heading)) } div.chart { (chart) } figcaption { (caption) } } }
 }
 
 /// A user's name for something, set apart from the sentence around it.

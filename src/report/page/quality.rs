@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 
-use super::{Findings, figure, name, sampled};
+use super::{Findings, Size, figure, name, sampled};
 use crate::explain::sample;
 use crate::forest::Predictions;
 use crate::metrics::{ClassScores, Histogram, NumberScores, Ranking, RankingPoint, Scores};
@@ -24,7 +24,7 @@ pub fn section(found: &Findings) -> Markup {
         section {
             h2 { "How good is it?" }
             div.tiles { @for (figure, meaning, context) in tiles { div { b { (figure) } span { (meaning) } small { (context) } } } }
-            div.cards { (charts) (error_by_trees(found)) }
+            div.cards.pair[found.model.forest.classes.is_none()] { (charts) (error_by_trees(found)) }
         }
     }
 }
@@ -113,11 +113,11 @@ fn class_charts(found: &Findings, scores: &ClassScores) -> Markup {
     html! {
         (confusion_matrix(found, scores, &shown))
         @if !rankings.is_empty() {
-            (figure("Catches against false alarms", false, roc.finish("ROC curve"), html! {
+            (figure("Catches against false alarms", Size::Card, roc.finish("ROC curve"), html! {
                 "Flagging more rows finds more of the class, at the price of false alarms. The nearer the top left corner, the better."
                 (each) (sample)
             }))
-            (figure("Precision against recall", false, precision.finish("Precision-recall curve"), html! {
+            (figure("Precision against recall", Size::Card, precision.finish("Precision-recall curve"), html! {
                 "How often a flag is right, as more of the class is found. The nearer the top right corner, the better. Average precision is "
                 (words::score(scores.average_precision(evaluation.positive))) "." (each) (sample)
             }))
@@ -143,7 +143,7 @@ fn confusion_matrix(found: &Findings, scores: &ClassScores, shown: &[usize]) -> 
         shown.len() > 8,
         chart,
         html! {
-            "Rows on the diagonal were predicted right. Any other cell counts a kind of mistake."
+            "The diagonal counts right answers. Every other cell counts one kind of mistake."
             @if shown.len() < per_class.len() { " These are the " (shown.len()) " commonest of " (words::count(per_class.len())) " classes." }
         },
     )
@@ -172,7 +172,7 @@ fn reliability(found: &Findings) -> Markup {
     }
     figure(
         "Can its probabilities be trusted?",
-        false,
+        Size::Card,
         plot.finish("Reliability curve"),
         html! {
             "Dots above the dashes came true more often than promised, and dots below less often. Larger dots hold more rows." (trial_sample(found))
@@ -195,7 +195,7 @@ fn predicted_against_actual(found: &Findings) -> Markup {
     );
     figure(
         "Predicted against actual",
-        false,
+        Size::Card,
         plot.finish("Predicted against actual"),
         html! {
             "Each dot is a row. Above the dashes the forest guessed too high, and below them too low." (sampled(dots.len(), found.trial.population))
@@ -216,7 +216,7 @@ fn error_by_trees(found: &Findings) -> Markup {
     plot.dots(points().next_back(), PALETTE[0], 3.5, 1.0);
     figure(
         "Would more trees help?",
-        false,
+        Size::Card,
         plot.finish("Error by number of trees"),
         html! {
             "The error as trees are added. Once the line is flat, more trees only cost time." (trial_sample(found))

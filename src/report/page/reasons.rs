@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 
-use super::{Findings, figure, name, sampled};
+use super::{Findings, Size, figure, name, sampled};
 use crate::explain::{Columns, ranked};
 use crate::forest::Combine;
 use crate::report::chart::{Rows, Scale, blend};
@@ -39,15 +39,19 @@ pub fn section(found: &Findings) -> Markup {
 
 fn importance(found: &Findings) -> Markup {
     let top = &found.importance[..found.importance.len().min(MOST_COLUMNS)];
-    let bars = || top.iter().map(|(_, column)| (column.value, 2.0 * column.standard_error.unwrap_or(0.0)));
-    let loss = if found.model.forest.classes.is_some() { "Rise in Brier score" } else { "Rise in squared error" };
-    let scale = Scale::new(loss, bars().flat_map(|(value, error)| [0.0, value - error, value + error]), false);
+    // Squared units mean little to a reader, so the rise is a share of the error, if there is any.
+    let loss = Some(found.evaluation.scores.loss()).map(|loss| loss * loss).filter(|&loss| loss > 1e-100);
+    let unit = loss.unwrap_or(1.0);
+    let bars =
+        || top.iter().map(|(_, column)| (column.value / unit, 2.0 * column.standard_error.unwrap_or(0.0) / unit));
+    let reach = bars().flat_map(|(value, error)| [0.0, value - error, value + error]);
+    let scale = Scale::new("Rise in squared error", reach, loss.is_some());
     let mut rows = Rows::new(top.iter().map(|&(column, _)| found.name(column).to_owned()).collect(), scale);
     bars().enumerate().for_each(|(row, (value, error))| rows.bar(row, value, error));
     rows.mark_zero();
     figure(
         "Which columns matter",
-        false,
+        Size::Card,
         rows.finish("Permutation importance"),
         html! {
             "How much worse the answers get when a column is shuffled. If a bar's black line reaches zero, that may be chance."
@@ -94,7 +98,7 @@ fn shap_summary(found: &Findings) -> Markup {
     rows.legend.0.extend(has_unordered.then(|| (Some(UNORDERED), "a category, or missing".to_owned())));
     figure(
         "Which way they push",
-        false,
+        Size::Card,
         rows.finish("SHAP summary"),
         html! {
             "Each dot is one row's SHAP value. To the right, the column raised the answer for that row, and to the left it lowered it."

@@ -100,7 +100,7 @@ impl Outline {
                 }
                 g {
                     title { (node.rule(50 * MOST_CHARACTERS)) @if let Some(more) = node.more() { "; " (more) } }
-                    rect x=(px(x)) y=(px(y - BOX_HEIGHT / 2.0)) width=(px(own)) height=(BOX_HEIGHT) rx="5" fill=(node.colour())
+                    rect.mark x=(px(x)) y=(px(y - BOX_HEIGHT / 2.0)) width=(px(own)) height=(BOX_HEIGHT) rx="5" fill=(node.colour())
                         fill-opacity="0.12" stroke=(if node.leaf { node.colour() } else { RULE }) {}
                     text x=(px(x + PADDING)) y=(px(y - 3.0)) { (node.rule(MOST_CHARACTERS)) }
                     text x=(px(x + PADDING)) y=(px(y + 12.0)) fill=(MUTED) { (node.answer()) }

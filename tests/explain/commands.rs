@@ -1,0 +1,180 @@
+//! The commands that explain a model, as a user runs them.
+
+use serde_json::{Value, json};
+
+use crate::generated::random;
+use crate::support::*;
+
+/// A number, a category with blanks, a date and noise. The class follows the first three.
+fn shop() -> String {
+    let mut random = random(8);
+    table("price,region,when,noise,y", 300, |row| {
+        let (price, day) = (random.below(100), 1 + random.below(28));
+        let score = price + [0, 40, 0, 20][row % 4] + if day % 7 >= 6 || day % 7 == 0 { 50 } else { 0 };
+        format!(
+            "{price},{},2024-01-{day:02},{},{}",
+            ["east", "west", "north", ""][row % 4],
+            random.unit(),
+            if score > 100 { "yes" } else { "no" }
+        )
+    })
+}
+
+fn lines(text: &str) -> Vec<Value> {
+    text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+fn number(value: &Value) -> f64 {
+    value.as_f64().unwrap()
+}
+
+#[test]
+fn shap_columns_are_the_users_and_add_up_to_the_uncalibrated_vote() {
+    let votes = lines(&Folder::trained(&shop(), "--trees 20").text("predict model.json data.csv --proba --json"));
+    let folder = Folder::trained(&shop(), "--trees 20 --calibrate");
+    let header = "prediction,explained,base,shap_price,shap_region,shap_when,shap_noise,class";
+    assert_eq!(folder.text("explain model.json data.csv").lines().next(), Some(header));
+    let rows = lines(&folder.text("explain model.json data.csv --class no --json"));
+    assert_eq!(rows.len(), 300);
+    for (row, votes) in rows.iter().zip(votes) {
+        let sum: f64 = header.split(',').skip(2).take(5).map(|name| number(&row[name])).sum();
+        assert!((sum - number(&row["explained"])).abs() < 1e-12);
+        assert_eq!(row["explained"], votes["p_no"]);
+    }
+    folder.write("one.csv", "price,region,when,noise\n99,,2024-01-06,0.5\n");
+    let reasons = folder.text("explain model.json one.csv --top 9 --class yes");
+    assert_mentions(
+        &reasons,
+        &["reason_4,class", "price = 99 raises it by 0.", "when = 2024-01-06 raises", "region being missing"],
+    );
+}
+
+#[test]
+fn an_effect_is_the_mean_prediction_for_a_table_that_has_the_value_in_every_row() {
+    let folder = Folder::trained(&shop(), "--trees 20 --calibrate");
+    let mean_with = |changes: &[(usize, &Value)]| {
+        let change = |(line, text): (usize, &str)| {
+            let mut cells: Vec<String> = text.split(',').map(str::to_owned).collect();
+            for (column, value) in changes.iter().filter(|_| line > 0) {
+                cells[*column] = value.as_str().map_or_else(|| value.to_string().replace("null", ""), str::to_owned);
+            }
+            cells.join(",") + "\n"
+        };
+        folder.write("changed.csv", &shop().lines().enumerate().map(change).collect::<String>());
+        lines(&folder.text("predict model.json changed.csv --proba --json"))
+            .iter()
+            .map(|row| number(&row["p_yes"]))
+            .sum::<f64>()
+            / 300.0
+    };
+    let points = |flags: &str| {
+        folder.json(&format!("effect model.json data.csv --class yes --grid 3 {flags}"))["points"]
+            .as_array()
+            .unwrap()
+            .clone()
+    };
+    for point in points("--feature when --individual 300") {
+        assert!((number(&point["effect"]) - mean_with(&[(2, &point["value"])])).abs() < 1e-12);
+        let individual: f64 = point["individual"].as_array().unwrap().iter().map(number).sum();
+        assert!((number(&point["effect"]) - individual / 300.0).abs() < 1e-12);
+    }
+    let pairs = points("--feature price,region");
+    assert_eq!((pairs.len(), &pairs[3]["value"][1]), (12, &Value::Null));
+    for point in pairs {
+        assert!(
+            (number(&point["effect"]) - mean_with(&[(0, &point["value"][0]), (1, &point["value"][1])])).abs() < 1e-12
+        );
+    }
+    assert_mentions(&folder.text("effect model.json data.csv --feature region"), &["west", "missing", "●"]);
+    assert_mentions(&folder.text("effect model.json data.csv --feature region --format csv"), &["region,effect\n"]);
+}
+
+#[test]
+fn impute_fills_blanks_in_the_files_own_dialect_and_touches_nothing_else() {
+    let row = |row: usize, blanks: bool| {
+        let cells = [["007", "08"], ["1,50", "2,25"], ["  east", "west"], ["31/01/2024", "28/02/2024"]]
+            .map(|pair| pair[row % 2]);
+        let cell = |(column, cell): (usize, &'static str)| {
+            if blanks && row == 10 + 2 * column + 1 { ["NA", "", "", ""][column] } else { cell }
+        };
+        format!("r{row};{}", cells.into_iter().enumerate().map(cell).collect::<Vec<_>>().join(";"))
+    };
+    let [gappy, whole] = [true, false].map(|blanks| table("name;code;size;side;when", 60, |index| row(index, blanks)));
+    let folder = Folder::with(&gappy);
+    assert_eq!(folder.text("impute data.csv"), whole.replace("r11;08", "r11;8"));
+    assert_mentions(&folder.text("impute data.csv --ignore size"), &["r13;08;;west"]);
+    folder.assert_refuses("impute data.csv --ignore code,size,side", 1, "at least two columns");
+    folder.assert_refuses("impute data.csv --ignore sise", 1, "`size`");
+}
+
+#[test]
+fn impute_beats_the_median_where_columns_follow_each_other() {
+    let mut random = random(9);
+    let truth: Vec<[f64; 3]> = (0..400).map(|_| random.unit()).map(|x| [x, x * x, (3.0 * x).cos()]).collect();
+    let cell =
+        |row: usize, column: usize| if row % 10 == column { String::new() } else { truth[row][column].to_string() };
+    let folder = Folder::with(&table("a,b,c", 400, |row| [0, 1, 2].map(|column| cell(row, column)).join(",")));
+    let filled = folder.text("impute data.csv --trees 20");
+    let cells = filled.lines().skip(1).flat_map(|line| line.split(',')).map(|cell| cell.parse::<f64>().unwrap());
+    let worst = cells.zip(truth.as_flattened()).map(|(cell, truth)| (cell - truth).abs()).fold(0.0, f64::max);
+    assert!(worst > 0.0 && worst < 0.1, "{worst}");
+}
+
+#[test]
+fn neither_threads_nor_the_cpu_change_a_byte() {
+    let folder = Folder::trained(&shop(), "--trees 20");
+    let commands = [
+        "importance data.csv --json",
+        "importance data.csv --method corrected --json",
+        "select data.csv --target y --rounds 2 --trees 10 --json",
+        "explain model.json data.csv",
+        "similar model.json data.csv data.csv",
+        "outliers model.json data.csv",
+        "report model.json data.csv -o -",
+    ];
+    for command in commands {
+        let usual = folder.text(command);
+        for (threads, level) in [(1, "baseline"), (7, "avx2")] {
+            let other =
+                folder.command(&format!("{command} --threads {threads}")).env("RF_SIMD", level).output().unwrap();
+            assert!(other.stdout == usual.as_bytes(), "{command} on {threads} threads");
+        }
+    }
+}
+
+#[test]
+fn forests_without_splits_or_bags_and_tiny_tables_are_explained_too() {
+    let tables = [
+        ("x,z,y\n1,,0.5\n2,a,0.5\n", "--trees 9"),
+        ("x,z,y\n1,u,a\n,v,b\ninf,u,c\n4,v,a\n", "--trees 1 --sampling none"),
+    ];
+    for (table, flags) in tables {
+        let folder = Folder::trained(table, flags);
+        let methods = ["permutation", "impurity", "corrected", "shap"]
+            .map(|method| format!("importance data.csv --method {method}"));
+        let others = [
+            "explain model.json data.csv --top 1",
+            "effect model.json data.csv --feature x,z --format svg",
+            "report model.json data.csv -o -",
+        ];
+        for command in methods.iter().map(String::as_str).chain(others) {
+            assert!(!folder.text(command).contains("NaN"), "{command}");
+        }
+    }
+}
+
+#[test]
+fn mistakes_are_refused_with_the_way_out() {
+    let folder = Folder::trained(&shop(), "--trees 5");
+    folder.write("other.csv", &shop().replace("west", "east"));
+    folder.write("empty.csv", "price,region,when,noise\n");
+    folder.assert_refuses("importance --method shap", 2, "needs a table");
+    folder.assert_refuses("effect model.json data.csv --feature prise", 2, "did you mean `price`?");
+    folder.assert_refuses("effect model.json data.csv --feature price,price", 2, "two different");
+    folder.assert_refuses("effect model.json empty.csv --feature price", 1, "has no rows");
+    folder.assert_refuses("explain model.json data.csv --class yess", 2, "did you mean `yes`?");
+    folder.assert_refuses("outliers model.json other.csv", 1, "not the table that this model was trained on");
+    folder.assert_refuses("select data.csv --target y --sampling none", 2, "out-of-bag");
+    folder.assert_refuses("report model.json data.csv -o data.csv", 2, "would be overwritten");
+    assert_eq!(folder.json("importance")["method"], json!("impurity"));
+}
