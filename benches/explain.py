@@ -1,6 +1,6 @@
 """Times SHAP, permutation importance and the report, and measures imputation and selection.
 
-    python benches/explain.py TABLES [shap] [permutation] [report] [impute] [select]
+    python benches/explain.py TABLES [shap] [permutation] [report] [impute] [select] [errors]
 
 TABLES is a folder as tables.py describes. It needs numpy, polars, scikit-learn and shap. The program is timed as a
 whole process, from files to files; the peers only for the call, on a model and rows that are already in memory.
@@ -14,19 +14,17 @@ import subprocess
 import time
 from collections.abc import Callable
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
-import shap  # type: ignore
-from sklearn.ensemble import RandomForestClassifier  # type: ignore
-from sklearn.inspection import permutation_importance  # type: ignore
 
 from tables import CACHE, RF, Array, print_header, print_row, read_index, rf
 from workloads import Workload, prepare
 
-CORES = os.cpu_count() or 1
+CORES = len(os.sched_getaffinity(0))
 MODEL = CACHE / "explain.json"
 TIMES = ("rf (s)", "Peer (s)", "Ratio", "Ratio of CPU time")
 
@@ -108,7 +106,7 @@ def time_shap(folder: Path, rows: int = 512) -> None:
         x.write_csv(path)
         outputs = int(workload.load("train")[1].max()) + 1 if workload.classes else 1
         trees = [tree_for_shap(tree, outputs, workload.trees) for tree in json.loads(MODEL.read_text())["trees"]]
-        explainer = shap.TreeExplainer({"trees": trees, "input_dtype": np.float64})
+        explainer = import_module("shap").TreeExplainer({"trees": trees, "input_dtype": np.float64})
         ours = timed(partial(explain_classes, path, outputs), runs=3)
         theirs = timed(partial(shap_on_all_cores, explainer, x.to_numpy()))
         expected = explainer.shap_values(x.to_numpy()[:8], check_additivity=False).reshape(8, x.width, -1)[:, :, 0]
@@ -121,11 +119,11 @@ def time_shap(folder: Path, rows: int = 512) -> None:
 def time_permutation(folder: Path) -> None:
     print_header("Permutation importance", "Rows", "Nodes, ours / theirs", *TIMES)
     for workload in prepare(folder, ["covertype"]):
-        forest = RandomForestClassifier(workload.trees, n_jobs=-1, random_state=0).fit(*workload.load("train"))
+        forest = import_module("sklearn.ensemble").RandomForestClassifier(workload.trees, n_jobs=-1, random_state=0).fit(*workload.load("train"))
         nodes = f"{train(workload):,} / {sum(tree.tree_.node_count for tree in forest.estimators_):,}"
         x, y = workload.load("test")
         ours = timed(partial(run, "importance", MODEL, workload.path("test.csv")), runs=3)
-        theirs = timed(partial(permutation_importance, forest, x, y, n_repeats=1), runs=3)
+        theirs = timed(partial(import_module("sklearn.inspection").permutation_importance, forest, x, y, n_repeats=1), runs=3)
         print_row(workload.name, f"{len(x):,}", nodes, *compared(ours, theirs))
 
 
@@ -186,12 +184,26 @@ def measure_selection(_: Path, tables: int = 10) -> None:
         )
 
 
+def measure_standard_errors(_: Path, tables: int = 200) -> None:
+    """A fair standard error is as large as the spread of the figure between tables."""
+    print_header(f"OOB importance of noise, {tables} tables", "Mean", "Spread", "Mean standard error")
+    path, found = CACHE / "flag.csv", []
+    for random in map(np.random.default_rng, range(tables)):
+        flag = random.random(500) < 0.5
+        pl.DataFrame({"flag": flag, "noise": random.random(500), "y": flag ^ (random.random(500) < 0.25)}).write_csv(path)
+        ranking = rf("train", path, "--target=y", "--trees=100", "--importance", "-o", MODEL)["importance"]
+        found += [(column["value"], column["standard_error"]) for column in ranking if column["feature"] == "noise"]
+    values, errors = np.array(found).T
+    print_row("beside a weak flag", *(f"{figure:.4f}" for figure in (values.mean(), values.std(), errors.mean())))
+
+
 PARTS: dict[str, Callable[[Path], None]] = {
     "shap": time_shap,
     "permutation": time_permutation,
     "report": time_report,
     "impute": measure_imputation,
     "select": measure_selection,
+    "errors": measure_standard_errors,
 }
 
 if __name__ == "__main__":

@@ -16,7 +16,7 @@ use super::{model_data, model_file, progress};
 /// Score how unlike the rest of its class each training row is, as CSV
 #[derive(Args)]
 #[command(after_help = "\
-A usual row scores about 0. One above 10 deserves a look: it is often a wrong label or a slip in typing. Rows are \
+A usual row scores about 0. One above 10 deserves a look: it may be a wrong label or a slip in typing. Rows are \
 counted from 1, without the header.
 
 Examples:

@@ -51,7 +51,14 @@ pub fn permutation_importance(
             tallies.iter_mut().zip(block).for_each(|(tally, more)| tally.merge(more));
         }
     }
-    tallies.into_iter().map(Tally::importance).collect()
+    // Out of bag, two neighbours each judge the other, so their luck counts twice. On columns of noise the spread
+    // between tables is √2 times what independent rows would give (`benches/explain.py errors`).
+    let widening = if left_out.is_some() { std::f64::consts::SQRT_2 } else { 1.0 };
+    let widened = |column: Importance| Importance {
+        standard_error: column.standard_error.map(|error| error * widening),
+        ..column
+    };
+    tallies.into_iter().map(Tally::importance).map(widened).collect()
 }
 
 struct Job<'a> {

@@ -2,9 +2,9 @@
 
 use maud::{Markup, html};
 
+use crate::report::Speller;
 use crate::report::svg::{self, MUTED, RULE, px};
 use crate::report::values::number;
-use crate::report::{Speller, words};
 use crate::table::DatePart;
 
 const DAY: f64 = 86_400.0;
@@ -19,11 +19,12 @@ pub struct Scale {
 impl Scale {
     /// An axis that holds the values, which are shares if `percent`.
     pub fn new(label: &str, values: impl IntoIterator<Item = f64>, percent: bool) -> Self {
-        let spell = |tick: f64| match tick.abs() {
+        let values: Vec<f64> = values.into_iter().collect();
+        let largest = values.iter().fold(0.0, |largest, value| value.abs().max(largest));
+        let spell = |tick: f64| match largest {
             _ if percent => number(tick * 100.0) + "%",
-            1e6..1e12 if tick % 1e4 == 0.0 => number(tick / 1e6) + "M",
-            1e4..1e6 if tick % 1e3 == 0.0 => number(tick / 1e3) + "k",
-            1e4..1e12 if tick.fract() == 0.0 => words::figure(tick),
+            1e6..1e12 if tick != 0.0 => number(tick / 1e6) + "M",
+            1e4..1e6 if tick != 0.0 => number(tick / 1e3) + "k",
             _ => number(tick),
         };
         Self::spelled(label, values, 1.0, spell)

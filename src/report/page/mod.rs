@@ -52,7 +52,7 @@ pub fn page(
                         (name(data_name))
                         @match found.trial.standing {
                             Standing::OutOfBag => ", its training table. That is fair, because each row is predicted only by the trees that never saw it (out of bag).",
-                            Standing::HeldOut => ", which it was not trained on.",
+                            Standing::HeldOut => ", taken to be rows that it never saw.",
                             Standing::Seen => { ". " strong { "Every tree has seen these rows, so the scores flatter it." } " Use other rows for a fair report." },
                         }
                     }

@@ -74,7 +74,7 @@ fn class_tiles(found: &Findings, scores: &ClassScores) -> Vec<Tile> {
     tiles.push((
         words::score(scores.roc_auc(positive)),
         html! { "ranking (ROC AUC)" },
-        html! { "A coin: 0.5. Perfect: 1" },
+        html! { "0.5 is chance, 1 is perfect" },
     ));
     tiles
 }
@@ -88,8 +88,7 @@ fn class_charts(found: &Findings, scores: &ClassScores) -> Markup {
 
     let drawn = evaluation.positive.map_or(shown.clone(), |class| vec![class]);
     let rankings = drawn.into_iter().map(|class| (class, Ranking::new(&curve.predictions, &curve.actual, class)));
-    let rankings: Vec<_> =
-        rankings.filter(|(class, ranking)| ranking.roc_auc().is_some() && *class < per_class.len()).collect();
+    let rankings: Vec<_> = rankings.filter(|(_, ranking)| ranking.roc_auc().is_some()).collect();
     let curves = |x: &str, y: &str, start: Option<(f64, f64)>, place: fn(RankingPoint, RankingPoint) -> (f64, f64)| {
         let mut plot = Plot::new(Scale::new(x, [0.0, 1.0], true), Scale::new(y, [0.0, 1.0], true));
         for (index, (class, Ranking(points))) in rankings.iter().enumerate() {
@@ -139,8 +138,8 @@ fn confusion_matrix(found: &Findings, scores: &ClassScores, shown: &[usize]) -> 
     let (rows, columns) = (("Actual".to_owned(), names.clone()), ("Predicted".to_owned(), names));
     let chart = Heat { rows, columns, cells, legend: Legend::default() }.finish("Confusion matrix");
     figure(
-        "What it takes for what",
-        shown.len() > 8,
+        "Predicted against actual",
+        if shown.len() > 8 { Size::Large } else { Size::Card },
         chart,
         html! {
             "The diagonal counts right answers. Every other cell counts one kind of mistake."
