@@ -12,8 +12,8 @@ use rforest::table::{did_you_mean, listed, quoted};
 
 use super::csv_out::CsvFlags;
 use super::output::Output;
-use super::reading::ReadingFlags;
 use super::records::{Cell, Records};
+use super::table_flags::TableFlags;
 use super::terminal::{self, Grid, Terminal};
 use super::{Usage, model_data, model_file, progress};
 
@@ -55,13 +55,8 @@ pub struct Command {
     /// A table with a plot, CSV, or a picture [default: by the extension of --output, else text]
     #[arg(long)]
     format: Option<Format>,
-    /// Write to this file instead of standard output
-    #[arg(long, short, value_name = "FILE")]
-    output: Option<PathBuf>,
     #[command(flatten)]
-    csv: CsvFlags,
-    #[command(flatten)]
-    reading: ReadingFlags,
+    tables: TableFlags,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -74,15 +69,15 @@ enum Format {
 
 impl Command {
     pub fn run(self, terminal: Terminal) -> Result<()> {
-        let format = terminal.format(self.format, self.output.as_deref(), Format::Text)?.unwrap_or(Format::Text);
-        let output = Output::new(self.output.as_deref(), &[&self.model, &self.data])?;
+        let format = terminal.format(self.format, self.tables.output.as_deref(), Format::Text)?.unwrap_or(Format::Text);
+        let output = Output::new(self.tables.output.as_deref(), &[&self.model, &self.data])?;
         let model = model_file::open(&self.model)?;
         let (class, varied) =
             (model_data::class(&model, self.class.as_deref())?, find_features(model.schema(), &self.feature)?);
         if self.individual.is_some() && varied.len() == 2 {
             bail!(Usage("--individual draws curves, so it takes one --feature".to_owned()));
         }
-        let all = model_data::features(&model, &self.data, &self.reading, terminal)?;
+        let all = model_data::features(&model, &self.data, &self.tables.reading, terminal)?;
         let steps = self.grid.map_or(20 / varied.len(), usize::from);
         let axes: Vec<Axis> = varied.into_iter().map(|features| Axis::new(&all, features, steps)).collect();
         if axes.iter().any(|axis| axis.steps.is_empty()) {
@@ -94,7 +89,7 @@ impl Command {
             progress::following(terminal, "Predicting", |done| Dependence::new(&model, &rows, axes, individual, done));
         let effect = Effect::new(model.schema(), dependence, class);
         match format {
-            Format::Csv => write_csv(&effect, self.csv, &output),
+            Format::Csv => write_csv(&effect, self.tables.csv, &output),
             Format::Svg => terminal.result_in(&output, &effect, || effect.svg()),
             Format::Text if effect.names.len() == 2 => terminal.result_in(&output, &effect, || grid_text(&effect)),
             Format::Text => terminal.result_in(&output, &effect, || plot_text(&effect)),

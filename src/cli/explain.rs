@@ -12,10 +12,9 @@ use rforest::read::Source;
 use rforest::report::Speller;
 use rforest::table::quoted;
 
-use super::csv_out::CsvFlags;
 use super::output::Output;
-use super::reading::ReadingFlags;
 use super::records::{Cell, Records};
+use super::table_flags::TableFlags;
 use super::terminal::Terminal;
 use super::{model_data, model_file, progress, words};
 
@@ -46,21 +45,16 @@ pub struct Explain {
     /// Copy these input columns to the front of each row
     #[arg(long, value_name = "COLUMNS")]
     keep: Vec<String>,
-    /// Write to this file instead of standard output
-    #[arg(long, short, value_name = "FILE")]
-    output: Option<PathBuf>,
     #[command(flatten)]
-    csv: CsvFlags,
-    #[command(flatten)]
-    reading: ReadingFlags,
+    tables: TableFlags,
 }
 
 impl Explain {
     pub fn run(self, terminal: Terminal) -> Result<()> {
-        let output = Output::new(self.output.as_deref(), &[&self.model, &self.data])?;
+        let output = Output::new(self.tables.output.as_deref(), &[&self.model, &self.data])?;
         let model = model_file::open(&self.model)?;
         let (schema, class) = (model.schema(), model_data::class(&model, self.class.as_deref())?);
-        let mut batches = Batches::open(&Source::new(&self.data), &self.reading.options(), schema, &self.keep)?;
+        let mut batches = Batches::open(&Source::new(&self.data), &self.tables.reading.options(), schema, &self.keep)?;
         terminal.notes(meaning(&model, class));
 
         let (columns, spellers) = (Columns::of(schema), Speller::all(schema));
@@ -71,7 +65,7 @@ impl Explain {
             None => names.extend(schema.columns().iter().map(|column| format!("shap_{}", column.name))),
         }
         names.extend(schema.classes().map(|_| "class".to_owned()));
-        let records = Records::new(batches.kept_names(), names, (!terminal.json).then_some(self.csv), &output);
+        let records = Records::new(batches.kept_names(), names, (!terminal.json).then_some(self.tables.csv), &output);
         let rows_at_once = (MOST_VALUES / columns.count().max(model.forest.classes.unwrap_or(1))).max(1);
 
         output.write(|out| {

@@ -9,10 +9,9 @@ use rforest::explain::{FillError, Filled, Imputation};
 use rforest::read::Source;
 use rforest::table::{listed, quoted};
 
-use super::csv_out::CsvFlags;
 use super::output::Output;
-use super::reading::ReadingFlags;
 use super::records::{Cell, Records};
+use super::table_flags::TableFlags;
 use super::terminal::Terminal;
 use super::{model_data, progress, words};
 
@@ -28,9 +27,6 @@ Examples:
 pub struct Impute {
     /// The table, or - for standard input
     data: PathBuf,
-    /// Write to this file instead of standard output
-    #[arg(long, short, value_name = "FILE")]
-    output: Option<PathBuf>,
     /// Neither fill these columns nor learn from them
     #[arg(long, value_name = "COLUMNS")]
     ignore: Vec<String>,
@@ -50,14 +46,12 @@ pub struct Impute {
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
     #[command(flatten)]
-    csv: CsvFlags,
-    #[command(flatten)]
-    reading: ReadingFlags,
+    tables: TableFlags,
 }
 
 impl Impute {
     pub fn run(self, terminal: Terminal) -> Result<()> {
-        let output = Output::new(self.output.as_deref(), &[&self.data])?;
+        let output = Output::new(self.tables.output.as_deref(), &[&self.data])?;
         let roles = Roles {
             ignore: self.ignore,
             use_anyway: self.use_anyway,
@@ -67,7 +61,7 @@ impl Impute {
         let (source, how) =
             (Source::new(self.data), Imputation { trees: self.trees, passes: self.passes, seed: self.seed });
         let filled = progress::following(terminal, "Filling", |done| {
-            Filled::new(&source, &self.reading.options(), roles, how, done)
+            Filled::new(&source, &self.tables.reading.options(), roles, how, done)
         });
         // The exit status follows the error's own type.
         let Filled { names, cells, counts, dialect, notes } = filled.map_err(|error| match error {
@@ -84,8 +78,12 @@ impl Impute {
             }
         });
 
-        let records =
-            Records::new(&[], names, (!terminal.json).then_some(self.csv.separated_by(dialect.delimiter)), &output);
+        let records = Records::new(
+            &[],
+            names,
+            (!terminal.json).then_some(self.tables.csv.separated_by(dialect.delimiter)),
+            &output,
+        );
         let write = |out: &mut dyn std::io::Write| {
             out.write_all(&if dialect.header { records.header() } else { Vec::new() })?;
             Ok(records

@@ -24,6 +24,7 @@ mod report;
 mod select;
 mod show;
 mod similar;
+mod table_flags;
 mod terminal;
 mod train;
 mod training_flags;

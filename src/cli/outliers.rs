@@ -6,10 +6,9 @@ use anyhow::{Result, bail};
 use clap::Args;
 use rforest::explain::Proximity;
 
-use super::csv_out::CsvFlags;
 use super::output::Output;
-use super::reading::ReadingFlags;
 use super::records::{Cell, Records};
+use super::table_flags::TableFlags;
 use super::terminal::Terminal;
 use super::{model_data, model_file, progress};
 
@@ -30,20 +29,15 @@ pub struct Outliers {
     /// List only the K highest scores, highest first [default: every row, in order]
     #[arg(long, value_name = "K", value_parser = model_data::at_least_one)]
     top: Option<usize>,
-    /// Write to this file instead of standard output
-    #[arg(long, short, value_name = "FILE")]
-    output: Option<PathBuf>,
     #[command(flatten)]
-    csv: CsvFlags,
-    #[command(flatten)]
-    reading: ReadingFlags,
+    tables: TableFlags,
 }
 
 impl Outliers {
     pub fn run(self, terminal: Terminal) -> Result<()> {
-        let output = Output::new(self.output.as_deref(), &[&self.model, &self.train])?;
+        let output = Output::new(self.tables.output.as_deref(), &[&self.model, &self.train])?;
         let model = model_file::open(&self.model)?;
-        let table = model_data::labelled(&model, &self.train, &self.reading, terminal)?;
+        let table = model_data::labelled(&model, &self.train, &self.tables.reading, terminal)?;
         let (training, numbers) = model_data::training_set(&model, &table, &self.train)?;
         let proximity =
             progress::during(terminal, "Sorting rows into leaves", || Proximity::new(&model.forest, &training));
@@ -60,10 +54,14 @@ impl Outliers {
             rows.truncate(top);
         }
         let names = ["row", "target", "score"].map(str::to_owned).to_vec();
-        Records::new(&[], names, (!terminal.json).then_some(self.csv), &output).write_all(&output, rows.len(), |line| {
-            let row = rows[line];
-            let target = Cell::target(model.schema(), training.dataset.target.values[row]);
-            [Cell::Count(numbers[row]), target, Cell::Number(scores[row].unwrap_or(f64::NAN))]
-        })
+        Records::new(&[], names, (!terminal.json).then_some(self.tables.csv), &output).write_all(
+            &output,
+            rows.len(),
+            |line| {
+                let row = rows[line];
+                let target = Cell::target(model.schema(), training.dataset.target.values[row]);
+                [Cell::Count(numbers[row]), target, Cell::Number(scores[row].unwrap_or(f64::NAN))]
+            },
+        )
     }
 }

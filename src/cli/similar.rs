@@ -6,10 +6,9 @@ use anyhow::Result;
 use clap::Args;
 use rforest::explain::Proximity;
 
-use super::csv_out::CsvFlags;
 use super::output::Output;
-use super::reading::ReadingFlags;
 use super::records::{Cell, Records};
+use super::table_flags::TableFlags;
 use super::terminal::Terminal;
 use super::{model_data, model_file, progress};
 
@@ -32,24 +31,20 @@ pub struct Similar {
     /// How many neighbours for each row
     #[arg(long, value_name = "K", default_value_t = 5, value_parser = model_data::at_least_one)]
     top: usize,
-    /// Write to this file instead of standard output
-    #[arg(long, short, value_name = "FILE")]
-    output: Option<PathBuf>,
     #[command(flatten)]
-    csv: CsvFlags,
-    #[command(flatten)]
-    reading: ReadingFlags,
+    tables: TableFlags,
 }
 
 impl Similar {
     pub fn run(self, terminal: Terminal) -> Result<()> {
-        let output = Output::new(self.output.as_deref(), &[&self.model, &self.train, &self.data])?;
+        let output = Output::new(self.tables.output.as_deref(), &[&self.model, &self.train, &self.data])?;
         let model = model_file::open(&self.model)?;
-        let table = model_data::labelled(&model, &self.train, &self.reading, terminal)?;
+        let table = model_data::labelled(&model, &self.train, &self.tables.reading, terminal)?;
         let (training, numbers) = model_data::training_set(&model, &table, &self.train)?;
         let is_training = self.train == self.data || same_file::is_same_file(&self.train, &self.data).unwrap_or(false);
-        let new_rows =
-            (!is_training).then(|| model_data::features(&model, &self.data, &self.reading, terminal)).transpose()?;
+        let new_rows = (!is_training)
+            .then(|| model_data::features(&model, &self.data, &self.tables.reading, terminal))
+            .transpose()?;
 
         let proximity =
             progress::during(terminal, "Sorting rows into leaves", || Proximity::new(&model.forest, &training));
@@ -66,7 +61,7 @@ impl Similar {
             .flat_map(|(row, found)| (0..found.len()).map(move |rank| (row, rank)))
             .collect();
         let names = ["row", "rank", "training_row", "proximity", "target"].map(str::to_owned).to_vec();
-        Records::new(&[], names, (!terminal.json).then_some(self.csv), &output).write_all(
+        Records::new(&[], names, (!terminal.json).then_some(self.tables.csv), &output).write_all(
             &output,
             lines.len(),
             |line| {

@@ -229,7 +229,10 @@ mod tests {
                     let leaf = forest.trees[tree].leaf(leaves[tree][row] as usize);
                     forest.combine.outputs(leaf, |output, value| answer[output] += value / trees.len() as f64);
                 }
-                (!trees.is_empty()).then(|| dataset.target.squared_error(row, &answer))
+                let actual = dataset.target.values[row];
+                let (output, truth) = if forest.classes.is_some() { (actual as usize, 1.0) } else { (0, actual) };
+                answer[output] -= truth;
+                (!trees.is_empty()).then(|| answer.iter().map(|miss| miss * miss).sum())
             }))
         };
         let rise = |column, round| {
