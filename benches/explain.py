@@ -119,11 +119,17 @@ def time_shap(folder: Path, rows: int = 512) -> None:
 def time_permutation(folder: Path) -> None:
     print_header("Permutation importance", "Rows", "Nodes, ours / theirs", *TIMES)
     for workload in prepare(folder, ["covertype"]):
-        forest = import_module("sklearn.ensemble").RandomForestClassifier(workload.trees, n_jobs=-1, random_state=0).fit(*workload.load("train"))
+        forest = (
+            import_module("sklearn.ensemble")
+            .RandomForestClassifier(workload.trees, n_jobs=-1, random_state=0)
+            .fit(*workload.load("train"))
+        )
         nodes = f"{train(workload):,} / {sum(tree.tree_.node_count for tree in forest.estimators_):,}"
         x, y = workload.load("test")
         ours = timed(partial(run, "importance", MODEL, workload.path("test.csv")), runs=3)
-        theirs = timed(partial(import_module("sklearn.inspection").permutation_importance, forest, x, y, n_repeats=1), runs=3)
+        theirs = timed(
+            partial(import_module("sklearn.inspection").permutation_importance, forest, x, y, n_repeats=1), runs=3
+        )
         print_row(workload.name, f"{len(x):,}", nodes, *compared(ours, theirs))
 
 
@@ -190,7 +196,9 @@ def measure_standard_errors(_: Path, tables: int = 200) -> None:
     path, found = CACHE / "flag.csv", []
     for random in map(np.random.default_rng, range(tables)):
         flag = random.random(500) < 0.5
-        pl.DataFrame({"flag": flag, "noise": random.random(500), "y": flag ^ (random.random(500) < 0.25)}).write_csv(path)
+        pl.DataFrame({"flag": flag, "noise": random.random(500), "y": flag ^ (random.random(500) < 0.25)}).write_csv(
+            path
+        )
         ranking = rf("train", path, "--target=y", "--trees=100", "--importance", "-o", MODEL)["importance"]
         found += [(column["value"], column["standard_error"]) for column in ranking if column["feature"] == "noise"]
     values, errors = np.array(found).T

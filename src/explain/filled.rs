@@ -2,6 +2,7 @@
 
 use foldhash::HashMap;
 
+use super::impute::nearest_rows;
 use super::{Columns, Imputation, Progress, impute};
 use crate::dataset::{self, ColumnKind, Note, Roles, Task};
 use crate::read::{Dialect, ReadOptions, Reader, Source};
@@ -91,17 +92,16 @@ impl Filled {
 /// Spells a guess like the `known` values of its column, which are `written` so.
 fn speller<'a>(
     kind: &'a ColumnKind,
-    known: &[f64],
+    known: &'a [f64],
     decimal: Option<Decimal>,
-    written: impl Fn(usize) -> &'a str,
+    written: impl Fn(usize) -> &'a str + 'a,
 ) -> Box<dyn Fn(f64) -> String + 'a> {
     match kind {
         ColumnKind::Category { levels } => Box::new(|level| levels[level as usize].clone()),
         // A date is always taken from another row.
         ColumnKind::Date { .. } => {
-            let spellings: HashMap<u64, &str> =
-                known.iter().enumerate().map(|(row, time)| (time.to_bits(), written(row))).collect();
-            Box::new(move |time| spellings[&time.to_bits()].to_owned())
+            let nearest = nearest_rows(known);
+            Box::new(move |time| written(nearest(time)).to_owned())
         }
         // A guess gets no more decimals than the column has, so counts stay whole.
         ColumnKind::Number => {

@@ -57,7 +57,7 @@ fn fill(parts: &[Feature], others: &Features, how: Imputation) -> Result<Vec<Fea
     let mut values = parts[0].values.to_vec();
     let rows = || 0..values.len() as u32;
     let gaps: Vec<u32> = rows().filter(|&row| values[row as usize].is_nan()).collect();
-    let mut known: Vec<u32> = rows().filter(|&row| values[row as usize].abs() <= train::MAX_TARGET).collect();
+    let known: Vec<u32> = rows().filter(|&row| values[row as usize].abs() <= train::MAX_TARGET).collect();
     if known.is_empty() {
         return Ok(parts.to_vec());
     }
@@ -75,12 +75,18 @@ fn fill(parts: &[Feature], others: &Features, how: Imputation) -> Result<Vec<Fea
         return Ok(vec![Feature { values: values.into(), ..*only }]);
     }
     let mut sources: Vec<u32> = rows().collect();
-    known.sort_by(|&a, &b| values[a as usize].total_cmp(&values[b as usize]));
-    for (&row, guess) in gaps.iter().zip(guesses) {
-        let above = known.partition_point(|&row| values[row as usize] < guess).min(known.len() - 1);
-        let [below, above] = [known[above.saturating_sub(1)], known[above]];
-        sources[row as usize] =
-            if guess - values[below as usize] < values[above as usize] - guess { below } else { above };
-    }
+    let nearest = nearest_rows(&values);
+    gaps.iter().zip(guesses).for_each(|(&row, guess)| sources[row as usize] = nearest(guess) as u32);
     Ok(Features::new(parts.to_vec()).take(&sources).to_vec())
+}
+
+/// Finds the row whose value is nearest to a guess. Some row must have a value.
+pub(super) fn nearest_rows(values: &[f64]) -> impl Fn(f64) -> usize {
+    let mut rows: Vec<usize> = (0..values.len()).filter(|&row| !values[row].is_nan()).collect();
+    rows.sort_by(|&a, &b| values[a].total_cmp(&values[b]));
+    move |guess| {
+        let above = rows.partition_point(|&row| values[row] < guess).min(rows.len() - 1);
+        let [below, above] = [rows[above.saturating_sub(1)], rows[above]];
+        if guess - values[below] < values[above] - guess { below } else { above }
+    }
 }

@@ -17,7 +17,7 @@ fn has_chromium() -> bool {
     assert!(found || std::env::var("CI").as_deref() != Ok("true"), "CI needs chromium on PATH");
     if !found {
         // The test harness hides what `eprintln!` prints.
-        writeln!(std::io::stderr(), "Skipping a test of the report: there is no chromium on PATH.").unwrap();
+        std::io::stderr().write_all(b"Skipping a test of the report: there is no chromium on PATH.\n").unwrap();
     }
     found
 }

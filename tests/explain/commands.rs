@@ -108,6 +108,15 @@ fn impute_fills_blanks_in_the_files_own_dialect_and_touches_nothing_else() {
 }
 
 #[test]
+fn a_missing_time_of_day_becomes_one_that_occurs() {
+    let row = |row: usize| {
+        format!("{},{}", row % 2, if row == 6 { "" } else { ["08:00", "17:30", "09:00", "18:00"][row % 4] })
+    };
+    let filled = Folder::with(&table("late,at", 40, row)).text("impute data.csv");
+    assert!(matches!(filled.lines().nth(7), Some("0,08:00" | "0,09:00")), "{filled}");
+}
+
+#[test]
 fn impute_beats_the_median_where_columns_follow_each_other() {
     let mut random = random(9);
     let truth: Vec<[f64; 3]> = (0..400).map(|_| random.unit()).map(|x| [x, x * x, (3.0 * x).cos()]).collect();

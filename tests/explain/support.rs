@@ -63,7 +63,7 @@ pub fn table(header: &str, rows: usize, row: impl FnMut(usize) -> String) -> Str
 pub fn hostile_table() -> String {
     let row = |row: usize| {
         let level = ["</svg><img src=x>", "\"a\"\"b\\\"", "&amp;\u{1b}[31m"][row % 3];
-        format!("{level},{},{}", row % 7, if row % 3 == 1 || row % 7 == 0 { "<b>yes" } else { "\"n\"\"o\"" })
+        format!("{level},{},{}", row % 7, if row % 3 == 1 || row.is_multiple_of(7) { "<b>yes" } else { "\"n\"\"o\"" })
     };
     table("<script>alert(1)</script>,\"a\"\"b\",y", 90, row)
 }
