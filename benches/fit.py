@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import os
 import shutil
 import subprocess
 import sys
@@ -10,7 +9,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from tables import CACHE, RF, geometric_mean, loss_of, print_header, print_row, rf
+from tables import CACHE, RF, geometric_mean, loss_of, print_header, print_row, rf, run
 from workloads import Workload, prepare
 
 HERE = Path(__file__).resolve().parent
@@ -28,13 +27,8 @@ class Result:
 
 def run_measured(command: list[object]) -> tuple[Any, float]:
     """Runs a command; returns the JSON that ends its output, and its peak memory in MB."""
-    with subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, text=True) as process:
-        assert process.stdout
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"Failed: {' '.join(map(str, command))}")
-    return json.loads(output[output.index("{") :]), usage.ru_maxrss / 1024
+    output, usage = run(command)
+    return json.loads(output[output.index("{") :]), usage.megabytes
 
 
 def matched_flags(workload: Workload) -> list[object]:

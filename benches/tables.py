@@ -9,6 +9,7 @@ import json
 import math
 import os
 import subprocess
+import time
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -43,6 +44,25 @@ def read_index(folder: Path) -> dict[str, Table]:
             test = folder / f"{name}.test.csv.gz" if split else None
             tables[name] = Table(name, row["target"], row["task"], train, test, float(published) if published else None)
     return tables
+
+
+@dataclass(frozen=True, order=True)
+class Usage:
+    seconds: float
+    megabytes: float
+
+
+def run(command: list[object]) -> tuple[str, Usage]:
+    """Runs a command; returns its output, its time and its peak memory.
+
+    GNU time does the measuring, because a child of this process would start out with this process's peak.
+    """
+    start = time.perf_counter()
+    done = subprocess.run(["time", "--format", "%M", *map(str, command)], capture_output=True, text=True, check=False)
+    seconds = time.perf_counter() - start
+    if done.returncode:
+        raise SystemExit(f"Failed: {' '.join(map(str, command))}\n{done.stderr}")
+    return done.stdout, Usage(seconds, int(done.stderr.split()[-1]) / 1024)
 
 
 def rf(*arguments: object) -> Any:
