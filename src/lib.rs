@@ -50,10 +50,12 @@
 //! | [`train`] | a dataset → a forest |
 //! | [`estimate`] | out-of-bag predictions, calibration, intervals, quantiles |
 //! | [`model`] | all of that as one thing that can be saved |
+//! | [`export`] | a model → ONNX |
 //! | [`select`] | cross-validation and tuning |
 
 pub mod dataset;
 pub mod estimate;
+pub mod export;
 pub mod forest;
 pub mod metrics;
 pub mod model;

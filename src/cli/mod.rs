@@ -1,12 +1,16 @@
 //! The command line: a file per command, and the pieces that commands share.
 
 mod ask_flags;
+mod completions;
 mod confusion_text;
 mod csv_out;
 mod cv;
 mod eval;
 mod evaluation_text;
+mod export;
 mod inspect;
+mod man;
+mod merge;
 mod model_file;
 mod output;
 mod predict;
@@ -59,6 +63,10 @@ enum Command {
     Cv(cv::Cv),
     Tune(tune::Tune),
     Inspect(inspect::Inspect),
+    Merge(merge::Merge),
+    Export(export::Export),
+    Completions(completions::Completions),
+    Man(man::Man),
 }
 
 #[derive(Args)]
@@ -110,6 +118,10 @@ impl Command {
             Self::Cv(command) => command.run(terminal),
             Self::Tune(command) => command.run(terminal, arguments),
             Self::Inspect(command) => command.run(terminal),
+            Self::Merge(command) => command.run(terminal),
+            Self::Export(command) => command.run(terminal),
+            Self::Completions(command) => command.run(terminal),
+            Self::Man(command) => command.run(terminal),
         }
     }
 }

@@ -5,8 +5,9 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use rforest::model::{LoadError, Model};
+use rforest::model::{Form, LoadError, Model};
 
+use super::Usage;
 use super::output::Output;
 
 pub const DEFAULT: &str = "model.json";
@@ -16,6 +17,15 @@ const PREVIOUS: &str = "model.previous.json";
 const START_BYTES: u64 = 4096;
 
 pub fn open(path: &Path) -> Result<Model> {
+    open_with(path, Model::from_bytes)
+}
+
+/// Opens a model, or a shard of one.
+pub fn open_part(path: &Path) -> Result<Model> {
+    open_with(path, Model::part_from_bytes)
+}
+
+fn open_with(path: &Path, load: fn(&[u8]) -> Result<Model, LoadError>) -> Result<Model> {
     let name = path.display();
     let mut file = match File::open(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => {
@@ -29,7 +39,7 @@ pub fn open(path: &Path) -> Result<Model> {
         bail!("cannot use {name} as a model: {}; the model comes before the data", LoadError::Foreign);
     }
     file.read_to_end(&mut bytes).with_context(|| format!("cannot read {name}"))?;
-    Model::from_bytes(&bytes).with_context(|| format!("cannot use {name} as a model"))
+    load(&bytes).with_context(|| format!("cannot use {name} as a model"))
 }
 
 /// Sorts out `[MODEL] [DATA]`: a single path is the data, unless it is named like a model or holds one.
@@ -45,28 +55,33 @@ pub fn model_and_data(first: Option<PathBuf>, second: Option<PathBuf>) -> (PathB
 /// Where a new model goes.
 pub struct ModelOutput {
     pub output: Output,
+    form: Form,
     /// Where the model that it replaces is kept, when the user named no file.
     previous: Option<Output>,
 }
 
 impl ModelOutput {
     pub fn new(path: Option<&Path>, inputs: &[PathBuf]) -> Result<Self> {
+        if path.and_then(Path::extension).is_some_and(|extension| extension.eq_ignore_ascii_case("onnx")) {
+            bail!(Usage("save the model as .json or .rf, then: rf export MODEL -o model.onnx".to_owned()));
+        }
+        let form = path.map_or(Form::Json, Form::of);
         let output = Output::new(Some(path.unwrap_or(DEFAULT.as_ref())), inputs)?;
         if path.is_some() || !Path::new(DEFAULT).is_file() || output.is_stdout() {
-            return Ok(Self { output, previous: None });
+            return Ok(Self { output, form, previous: None });
         }
         if let Some(name) =
             [DEFAULT, PREVIOUS].into_iter().find(|name| Path::new(name).exists() && !is_ours(name.as_ref()))
         {
             bail!("{name} is not a model made by rf, so it was left alone; move it, or name another file with -o");
         }
-        Ok(Self { output, previous: Some(Output::new(Some(PREVIOUS.as_ref()), inputs)?) })
+        Ok(Self { output, form, previous: Some(Output::new(Some(PREVIOUS.as_ref()), inputs)?) })
     }
 
     /// Saves the model, and returns a line that says where it went.
     pub fn save(&self, model: &Model) -> Result<String> {
         let keep_previous = || self.previous.as_ref().map_or(Ok(()), keep_as);
-        let bytes = self.output.write_then(|out| Ok(model.write_json(out)?), keep_previous)?;
+        let bytes = self.output.write_then(|out| Ok(model.write(self.form, out)?), keep_previous)?;
         let previous =
             if self.previous.is_some() { format!("; the one before is now {PREVIOUS}") } else { String::new() };
         Ok(format!("{} ({}){previous}", self.output.name(), super::words::bytes(bytes)))

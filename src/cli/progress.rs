@@ -58,7 +58,11 @@ pub struct Growth {
 
 impl Growth {
     pub fn new(terminal: Terminal, recipe: &Recipe) -> Self {
-        let trees = (!recipe.auto_trees).then_some(recipe.settings.trees);
+        Self::of(terminal, (!recipe.auto_trees).then_some(recipe.settings.trees))
+    }
+
+    /// Follows so many trees, or an unknown number.
+    pub fn of(terminal: Terminal, trees: Option<usize>) -> Self {
         Self { terminal, bar: bar(terminal, "Growing", trees, "trees"), trees, first_tree: Once::new() }
     }
 

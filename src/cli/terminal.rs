@@ -10,6 +10,8 @@ use anyhow::{Context, Result};
 use comfy_table::{CellAlignment, Table, presets};
 use serde::Serialize;
 
+use super::output::Output;
+
 /// The width to fit when the output is not a terminal.
 const PLAIN_WIDTH: usize = 160;
 
@@ -41,6 +43,11 @@ impl Terminal {
     /// Prints a command's result: `value` as JSON, or else the text.
     pub fn result(self, value: &impl Serialize, text: impl FnOnce() -> String) -> Result<()> {
         self.result_to(&mut anstream::stdout(), value, text)
+    }
+
+    /// As [`Self::result`], but on standard error if the command's `output` took standard output.
+    pub fn result_beside(self, output: &Output, value: &impl Serialize, text: impl FnOnce() -> String) -> Result<()> {
+        if output.is_stdout() { self.result_to(&mut anstream::stderr(), value, text) } else { self.result(value, text) }
     }
 
     pub fn result_to(self, out: &mut dyn Write, value: &impl Serialize, text: impl FnOnce() -> String) -> Result<()> {

@@ -5,8 +5,8 @@ use std::time::Instant;
 
 use anyhow::{Result, bail};
 use clap::Args;
-use rforest::dataset::{ColumnKind, Loaded};
-use rforest::model::{Ask, Evaluation, Model, Recipe, Trained};
+use rforest::dataset::{ColumnKind, Dataset, Loaded};
+use rforest::model::{Ask, Evaluation, Model, Recipe, ShardNumber, Trained};
 use rforest::table::{listed, quoted};
 use serde::Serialize;
 
@@ -15,7 +15,7 @@ use super::model_file::ModelOutput;
 use super::output::Output;
 use super::progress::{self, Growth};
 use super::terminal::{self, Terminal};
-use super::training_flags::TrainingFlags;
+use super::training_flags::{TrainingFlags, Trees};
 use super::words::{self, counted};
 use super::{Usage, evaluation_text};
 
@@ -30,11 +30,14 @@ Examples:
   rf train claims.csv --target fraud --balance
   rf train data.csv --target Class --trees 1 --sampling none --max-features all     One decision tree")]
 pub struct Train {
-    /// Where to save the model [default: model.json, keeping the one before as model.previous.json]
+    /// Where to save the model; a name that ends in .rf gives the compact form [default: model.json, keeping the one before as model.previous.json]
     #[arg(long, short, value_name = "MODEL")]
     output: Option<PathBuf>,
+    /// Grow only part I (from 1) of N, for rf merge
+    #[arg(long, value_name = "I/N", requires = "output", conflicts_with = "oob")]
+    shard: Option<ShardNumber>,
     #[command(flatten)]
-    training: TrainingFlags,
+    pub training: TrainingFlags,
     /// Set this share of the rows aside and score them too; the saved model has not seen them
     #[arg(long, value_name = "SHARE", help_heading = "Estimates")]
     holdout: Option<f64>,
@@ -81,21 +84,18 @@ impl Train {
             bail!(Usage("--oob and the model would go to the same place; name another file".to_owned()));
         }
 
+        if self.shard.is_some() && self.training.forest.trees == Some(Trees::Auto) {
+            bail!(Usage("--trees auto judges the whole forest, so --shard needs a number of trees".to_owned()));
+        }
+
         let (data, read) = timed(|| self.training.load(terminal, None))?;
-        let recipe = Recipe {
-            holdout: self.holdout,
-            oob: !self.no_oob,
-            quantile_forest: self.quantile_forest,
-            ..self.training.forest.recipe(&data.dataset)
-        };
+        let recipe = self.recipe(&data.dataset);
         if oob_output.is_some() && !recipe.has_oob() {
             bail!(Usage(
                 "--sampling none leaves no row out of the bag, so there is nothing for --oob to write".to_owned()
             ));
         }
-        let growth = Growth::new(terminal, &recipe);
-        let (trained, fit) = timed(|| Ok(Model::train(&data, &recipe, &|tree| growth.watch(tree))?))?;
-        drop(growth);
+        let (trained, fit) = timed(|| self.grow(terminal, &data, &recipe))?;
         terminal.notes(unscored_note(&trained));
 
         if let Some(output) = &oob_output {
@@ -108,6 +108,25 @@ impl Train {
             return terminal.result_to(&mut anstream::stderr(), &summary, text);
         }
         terminal.result(&summary, text)
+    }
+
+    pub fn recipe(&self, dataset: &Dataset) -> Recipe {
+        Recipe {
+            holdout: self.holdout,
+            oob: !self.no_oob,
+            quantile_forest: self.quantile_forest,
+            ..self.training.forest.recipe(dataset)
+        }
+    }
+
+    fn grow(&self, terminal: Terminal, data: &Loaded, recipe: &Recipe) -> Result<Trained> {
+        let Some(number) = self.shard else {
+            let growth = Growth::new(terminal, recipe);
+            return Ok(Model::train(data, recipe, &|tree| growth.watch(tree))?);
+        };
+        let growth = Growth::of(terminal, Some(number.trees(recipe.settings.trees).len()));
+        let model = Model::train_shard(data, recipe, number, &|tree| growth.watch(tree))?;
+        Ok(Trained { model, oob: None, training_rows: Vec::new(), holdout: None })
     }
 }
 
@@ -142,7 +161,10 @@ impl Summary {
                 facts.extend(evaluation_text::rare_class_line(evaluation).map(|line| (String::new(), line)));
             }
         }
-        if self.oob.is_none() && self.holdout.is_none() {
+        if let Some(shard) = &model.header.training.shard {
+            let forest = counted(shard.forest_trees, "tree");
+            facts.push(("Shard".to_owned(), format!("{} of {forest}; rf merge joins and scores them", shard.number)));
+        } else if self.oob.is_none() && self.holdout.is_none() {
             facts.push((
                 "OOB".to_owned(),
                 "none; for an honest score try --holdout 0.2, or rf eval on other rows".to_owned(),

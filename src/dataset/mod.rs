@@ -19,6 +19,7 @@ mod roles;
 mod rows;
 mod schema;
 mod target;
+mod union;
 
 pub use batches::{Batch, Batches};
 pub use data::{Dataset, Feature, Features, Target, Task};
@@ -30,3 +31,4 @@ pub use loaded::Loaded;
 pub use note::Note;
 pub use roles::Roles;
 pub use schema::{ColumnKind, Schema, SchemaColumn};
+pub(crate) use union::Renumbering;

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Task;
 use crate::read::{Dialect, Expected, ReadOptions, limits};
-use crate::table::{DateOrder, DatePart, quoted};
+use crate::table::{DateOrder, DatePart, Decimal, numeral, quoted};
 
 /// The target and the input columns of a model, and how its training file was read.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -94,6 +94,14 @@ impl Schema {
     /// The column that held the groups.
     pub fn group_name(&self) -> Option<&str> {
         self.group.as_deref()
+    }
+
+    /// The numbers that stood for a missing value in training.
+    pub fn missing_numbers(&self) -> Vec<f64> {
+        let decimal = self.dialect.as_ref().and_then(|dialect| dialect.decimal).unwrap_or(Decimal::Point);
+        let value =
+            |text: &String| numeral::parse(text.trim(), decimal).or(numeral::parse(text.trim(), decimal.other()));
+        self.na.iter().filter_map(value).collect()
     }
 
     /// The class that a user's text names: as written, in another letter case, or by value.

@@ -8,8 +8,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::forest::Predictions;
 
-/// Keeps a share of zero from meaning "impossible".
-const SHARE_FLOOR: f64 = 0.01;
 /// The map stays rising even on pure noise, so that a threshold on votes is a threshold on probabilities.
 const LEAST_SLOPE: f64 = 0.01;
 const MOST_STEPS: usize = 100;
@@ -33,6 +31,9 @@ struct Local {
 }
 
 impl Calibration {
+    /// Keeps a share of zero from meaning "impossible".
+    pub const SHARE_FLOOR: f64 = 0.01;
+
     /// Fits the map to the OOB `shares` of rows whose classes are `actual`.
     pub fn fit(shares: &Predictions, actual: &[f64]) -> Self {
         let classes = shares.classes.unwrap_or(1);
@@ -110,5 +111,5 @@ impl Calibration {
 }
 
 fn log_share(share: f64) -> f64 {
-    libm::log(share + SHARE_FLOOR)
+    libm::log(share + Calibration::SHARE_FLOOR)
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::dataset::{Dataset, Target};
 use crate::forest::{Block, Combine, Forest, Predictions, RowSet, median, variance};
-use crate::train::Bags;
+use crate::train::{Bags, MAX_TARGET, Settings};
 
 /// The bits of one tree's answer. The other 21 of an `i64` are headroom for a million trees.
 const FRACTION_BITS: i32 = 42;
@@ -21,11 +21,25 @@ pub struct OobSums {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(from = "(u32, u128, Vec<f64>)", into = "(u32, u128, Vec<f64>)")]
 struct RowSums {
     trees: u32,
     squares: u128,
     /// Every answer, when their median is wanted.
     answers: Vec<f64>,
+}
+
+/// A shard stores one for each row, so it leaves the names out.
+impl From<RowSums> for (u32, u128, Vec<f64>) {
+    fn from(RowSums { trees, squares, answers }: RowSums) -> Self {
+        (trees, squares, answers)
+    }
+}
+
+impl From<(u32, u128, Vec<f64>)> for RowSums {
+    fn from((trees, squares, answers): (u32, u128, Vec<f64>)) -> Self {
+        Self { trees, squares, answers }
+    }
 }
 
 /// The OOB predictions of the rows that have one.
@@ -95,6 +109,34 @@ impl OobSums {
                 });
             }
         });
+    }
+
+    /// Adds the totals of other trees on the same rows.
+    pub fn absorb(&mut self, other: Self) {
+        self.sums.iter_mut().zip(other.sums).for_each(|(sum, more)| *sum += more);
+        for (row, more) in self.rows.iter_mut().zip(other.rows) {
+            row.trees += more.trees;
+            row.squares += more.squares;
+            row.answers.extend(more.answers);
+        }
+    }
+
+    /// Whether totals from a file could be those of a forest with these settings, so that adding them is safe.
+    pub(crate) fn fits(&self, target: &Target, settings: &Settings) -> bool {
+        let width = target.classes.unwrap_or(1);
+        let row_fits = |(row, sums): (&RowSums, &[i64])| {
+            let (trees, most) = (row.trees as usize, u128::from(row.trees) << FRACTION_BITS);
+            let size: u128 = sums.iter().map(|sum| u128::from(sum.unsigned_abs())).sum();
+            let are_shares = || sums.iter().all(|&sum| sum >= 0) && (size > 0) == (trees > 0);
+            trees <= settings.trees
+                && size <= 2 * most
+                && row.squares <= (2 * most) << FRACTION_BITS
+                && (target.classes.is_none() || are_shares())
+                && row.answers.len() == if settings.combine == Combine::Median { trees } else { 0 }
+                && row.answers.iter().all(|answer| answer.abs() <= MAX_TARGET)
+        };
+        (self.rows.len(), self.sums.len()) == (target.values.len(), target.values.len() * width)
+            && self.rows.iter().zip(self.sums.chunks_exact(width)).all(row_fits)
     }
 
     /// The predictions so far; none if every tree saw every row.

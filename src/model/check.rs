@@ -61,6 +61,8 @@ impl Header {
             "class counts",
         )?;
         require(self.training.rows <= crate::train::MAX_ROWS, "training rows")?;
+        require(self.runs_fit(), "runs of trees")?;
+        require(self.training.shard.as_ref().is_none_or(|shard| shard.fits(self)), "shard's figures")?;
         if let Some(calibration) = &self.calibration {
             let moderate = calibration.offsets.iter().chain([&calibration.slope]).all(|number| number.abs() < 1e100);
             require(moderate && Some(calibration.offsets.len()) == classes, "calibration's numbers")?;

@@ -42,13 +42,7 @@ impl Model {
         let bags = Bags::new(dataset, &recipe.settings);
         let (forest, oob) = grow(dataset, &bags, recipe, watcher)?;
 
-        let training = Training {
-            rows: dataset.rows(),
-            fingerprint: data.fingerprint.clone(),
-            class_rows: class_rows(&dataset.target),
-        };
-        let mut header =
-            Header { schema: data.schema.clone(), recipe: recipe.clone(), training, oob: None, calibration: None };
+        let mut header = Header::new(data, recipe, dataset);
         header.recipe.settings.trees = forest.trees.len();
         let oob = oob.map(|oob| header.learn_from(oob));
         let quantiles = recipe.quantile_forest.then(|| QuantileForest::new(dataset, &bags, &forest, 0));
@@ -61,6 +55,18 @@ impl Model {
 }
 
 impl Header {
+    /// The header of a forest that has no OOB predictions yet. `dataset` is the part of `data` that trees draw from.
+    pub(super) fn new(data: &Loaded, recipe: &Recipe, dataset: &Dataset) -> Self {
+        let training = Training {
+            rows: dataset.rows(),
+            fingerprint: data.fingerprint.clone(),
+            class_rows: class_rows(&dataset.target),
+            runs: Vec::new(),
+            shard: None,
+        };
+        Self { schema: data.schema.clone(), recipe: recipe.clone(), training, oob: None, calibration: None }
+    }
+
     /// Fits the calibration and the intervals, and keeps the scores.
     pub(super) fn learn_from(&mut self, mut oob: Oob) -> OobRows {
         if self.recipe.calibrate || self.recipe.settings.balance {

@@ -33,6 +33,9 @@ pub enum LoadError {
     /// It was cut off or changed.
     #[error("it is damaged: {0}; restore it from a copy, or train again")]
     Damaged(String),
+    /// It is only part of a forest.
+    #[error("it is only shard {0} of a forest; join all the shards with rf merge")]
+    Shard(super::ShardNumber),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -59,14 +62,12 @@ struct File<'a> {
 }
 
 impl Model {
-    /// Whether a file that starts with these bytes is one of our models, whole or not.
-    pub fn is_ours(start: &[u8]) -> bool {
+    pub(super) fn is_json(start: &[u8]) -> bool {
         let start: String = String::from_utf8_lossy(&start[..start.len().min(256)]).split_whitespace().collect();
         start.contains(&format!("\"format\":\"{FORMAT}\""))
     }
 
-    /// Reads and checks a model.
-    pub fn from_bytes(bytes: &[u8]) -> Result<Self, LoadError> {
+    pub(super) fn from_json(bytes: &[u8]) -> Result<Self, LoadError> {
         let file: File = serde_json::from_slice(bytes).map_err(|error| explain(bytes, &error))?;
         Stamp { format: file.format, version: file.version }.check()?;
         let File { schema, settings: recipe, training, oob, calibration, trees, .. } = file;

@@ -2,10 +2,17 @@
 
 mod answer;
 mod check;
+mod compact;
 mod evaluation;
+mod file;
 mod fit;
+mod join;
 mod json;
+mod merge;
+mod origin;
+mod packing;
 mod recipe;
+mod shard;
 mod stored_tree;
 
 use serde::{Deserialize, Serialize};
@@ -16,10 +23,14 @@ use crate::forest::Forest;
 use crate::metrics::Scores;
 pub use answer::{Answers, Ask, AskError, Predictor, find_class};
 pub use evaluation::Evaluation;
+pub use file::Form;
 pub use fit::{OobRows, Trained};
 pub use json::{FORMAT_VERSION, LoadError};
+pub use merge::{MergeError, Merger};
+pub use origin::Run;
 pub(crate) use recipe::balancing_weights;
 pub use recipe::{ClassWeights, Parts, Recipe};
+pub use shard::{Shard, ShardNumber};
 
 /// Everything needed to predict, and nothing about where or when it was trained.
 #[derive(Clone, Debug, PartialEq)]
@@ -53,10 +64,16 @@ pub struct Header {
 pub struct Training {
     /// How many rows the trees could draw from.
     pub rows: usize,
-    /// A hash of the table's values, by which the training file is recognised.
+    /// A hash of the table's values, by which the training file is recognised; empty if there were several tables.
     pub fingerprint: String,
     /// For classification, how many of the rows each class has.
     pub class_rows: Vec<usize>,
+    /// Empty unless the trees have other origins than the settings and the fingerprint say; see [`Header::runs`].
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub runs: Vec<Run>,
+    /// In a part of a forest, what merging needs. Only this grows with the rows.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shard: Option<Shard>,
 }
 
 /// What the OOB predictions showed.

@@ -16,6 +16,8 @@ pub struct Bags<'a> {
     units: usize,
     /// For balanced bags, the rows of each class that has any.
     class_rows: Vec<Vec<u32>>,
+    /// Each tree's seed and number, where those are not the settings' seed and the tree's position.
+    origins: Vec<(u64, usize)>,
 }
 
 impl<'a> Bags<'a> {
@@ -36,12 +38,18 @@ impl<'a> Bags<'a> {
             }
             class_rows.retain(|rows| !rows.is_empty());
         }
-        Self { settings, groups, units, class_rows }
+        Self { settings, groups, units, class_rows, origins: Vec::new() }
+    }
+
+    /// The bags of a forest whose trees have these seeds and numbers.
+    pub(crate) fn of(self, origins: Vec<(u64, usize)>) -> Self {
+        Self { origins, ..self }
     }
 
     /// How often each row is in the bag of tree number `tree`, counted from 0.
     pub fn counts(&self, tree: usize) -> Vec<u16> {
-        let mut random = Random::new(self.settings.seed, Purpose::Bag, tree);
+        let (seed, number) = self.origins.get(tree).copied().unwrap_or((self.settings.seed, tree));
+        let mut random = Random::new(seed, Purpose::Bag, number);
         let mut counts = vec![0; self.units];
         match self.class_rows.iter().map(Vec::len).min() {
             None => self.draw(&mut random, self.units, self.units, |unit| counts[unit] += 1),

@@ -1,0 +1,3 @@
+//! A model in forms that other programs read.
+
+pub mod onnx;

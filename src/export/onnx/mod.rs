@@ -1,0 +1,157 @@
+//! A model as an ONNX graph that predicts what the model does, in double precision; docs/export.md describes it.
+//!
+//! `TreeEnsemble` only adds up leaves. The mean, median, calibration and label follow as ordinary operators, because
+//! the classifier operator works in single precision and picks the wrong one of two classes.
+
+mod ensemble;
+mod graph;
+mod inputs;
+mod proto;
+
+use prost::Message;
+
+use crate::dataset::ColumnKind;
+use crate::estimate::Calibration;
+use crate::forest::{Combine, Forest, Tree};
+use crate::model::Model;
+use crate::table::quoted;
+use ensemble::Ensemble;
+use graph::Builder;
+use inputs::{Columns, Inputs};
+use proto::{Attribute, DOUBLE, Entry, OperatorSet, STRING, Tensor};
+
+/// ONNX Runtime recurses on depth, and overflows its stack somewhere past this.
+const MOST_DEPTH: usize = 2000;
+/// Protocol Buffers readers refuse more.
+const MOST_BYTES: usize = i32::MAX as usize;
+/// A split, with the leaf that comes with it, takes at least this much.
+const SPLIT_BYTES: usize = 24;
+/// Trees share an operator until their level orders add this many columns, which bounds the memory per row.
+const MOST_EXTRA_COLUMNS: usize = 256;
+
+const PREDICTION: &str = "prediction";
+const PROBABILITIES: &str = "probabilities";
+
+/// Why a graph would not predict what the model does.
+#[derive(Debug, thiserror::Error)]
+pub enum Refusal {
+    /// This column holds dates.
+    #[error(
+        "column {} holds dates, which ONNX cannot read; train with --ignore for it, or turn it into numbers first",
+        quoted(.0)
+    )]
+    Dates(String),
+    /// This column is named like an output.
+    #[error("column {} has the name of one of the graph's outputs; rename it and train again", quoted(.0))]
+    Name(String),
+    /// A tree is this deep.
+    #[error(
+        "a tree is {0} deep, and ONNX Runtime is only safe up to {MOST_DEPTH}; train with --max-depth {MOST_DEPTH}"
+    )]
+    Deep(usize),
+    /// The file would pass 2 GiB.
+    #[error("an ONNX file holds at most 2 GiB, and this one would be larger; train with fewer --trees or --min-leaf 5")]
+    Large,
+}
+
+/// The bytes of an ONNX file that predicts what `model` does.
+pub fn to_bytes(model: &Model) -> Result<Vec<u8>, Refusal> {
+    check(model)?;
+    let (mut builder, inputs) = Inputs::declare(model.schema());
+    let answer = combine(&mut builder, &inputs, &model.forest)?;
+    let mut metadata_props = vec![Entry { key: "target".into(), value: model.schema().target_name().into() }];
+    match model.schema().classes() {
+        Some(classes) => {
+            classify(&mut builder, model, classes, &answer);
+            metadata_props.push(Entry { key: "classes".into(), value: serde_json::json!(classes).to_string() });
+        }
+        None => {
+            let number = builder.with("Squeeze", &answer, Tensor::ints(&[1]), Vec::new());
+            builder.output(&number, PREDICTION, DOUBLE, None);
+        }
+    }
+    // The releases of ONNX 1.16, which brought `TreeEnsemble`.
+    let versions = [("", 21), (graph::ML_DOMAIN, 5)];
+    let file = proto::Model {
+        ir_version: 10,
+        producer_name: env!("CARGO_PKG_NAME").into(),
+        producer_version: env!("CARGO_PKG_VERSION").into(),
+        graph: builder.graph,
+        opset_import: versions.map(|(domain, version)| OperatorSet { domain: domain.into(), version }).into(),
+        metadata_props,
+    };
+    if file.encoded_len() > MOST_BYTES { Err(Refusal::Large) } else { Ok(file.encode_to_vec()) }
+}
+
+fn check(model: &Model) -> Result<(), Refusal> {
+    for column in model.schema().columns() {
+        if matches!(column.kind, ColumnKind::Date { .. }) {
+            return Err(Refusal::Dates(column.name.clone()));
+        }
+        if column.name == PREDICTION || (column.name == PROBABILITIES && model.forest.classes.is_some()) {
+            return Err(Refusal::Name(column.name.clone()));
+        }
+    }
+    match model.forest.trees.iter().map(Tree::depth).max() {
+        Some(depth) if depth > MOST_DEPTH => Err(Refusal::Deep(depth)),
+        _ if model.forest.node_count() / 2 * SPLIT_BYTES > MOST_BYTES => Err(Refusal::Large),
+        _ => Ok(()),
+    }
+}
+
+/// The forest's answer, as a matrix with a column for each class, or one for the number.
+fn combine(builder: &mut Builder, inputs: &Inputs, forest: &Forest) -> Result<String, Refusal> {
+    let (mut rest, mut groups) = (&forest.trees[..], Vec::new());
+    let keeps_trees_apart = forest.combine == Combine::Median;
+    while !rest.is_empty() {
+        let (mut columns, mut count) = (Columns::default(), 0);
+        while count < rest.len() && columns.extra() < MOST_EXTRA_COLUMNS {
+            columns.add(&rest[count]);
+            count += 1;
+        }
+        let mut ensemble = Ensemble::default();
+        for (index, tree) in rest[..count].iter().enumerate() {
+            let places = columns.places(tree);
+            ensemble.add(tree, forest.combine, if keeps_trees_apart { index } else { 0 }, |feature| places[&feature]);
+            if builder.bytes + ensemble.splits() * SPLIT_BYTES > MOST_BYTES {
+                return Err(Refusal::Large);
+            }
+        }
+        let outputs = if keeps_trees_apart { count } else { forest.classes.unwrap_or(1) };
+        let matrix = inputs.matrix(builder, &columns);
+        groups.push(builder.apply("TreeEnsemble", &[matrix], ensemble.into_attributes(outputs)));
+        rest = &rest[count..];
+    }
+
+    let trees = forest.trees.len() as i64;
+    if keeps_trees_apart {
+        let values = builder.concat(&groups);
+        let smallest =
+            builder.with("TopK", &values, Tensor::ints(&[trees / 2 + 1]), vec![Attribute::of_int("largest", 0)]);
+        let middle = Tensor::ints(&[(trees - 1) / 2, trees / 2]);
+        let middle = builder.with("Gather", &smallest, middle, vec![Attribute::of_int("axis", 1)]);
+        return Ok(builder.with("ReduceMean", &middle, Tensor::ints(&[1]), Vec::new()));
+    }
+    let sum = builder.apply("Sum", &groups, Vec::new());
+    Ok(builder.with("Div", &sum, Tensor::doubles(&[trees as f64]), Vec::new()))
+}
+
+fn classify(builder: &mut Builder, model: &Model, classes: &[String], shares: &str) {
+    let probabilities = match &model.header.calibration {
+        Some(Calibration { slope, offsets }) => {
+            let floored = builder.with("Add", shares, Tensor::doubles(&[Calibration::SHARE_FLOOR]), Vec::new());
+            let logs = builder.apply("Log", &[floored], Vec::new());
+            let scaled = builder.with("Mul", &logs, Tensor::doubles(&[*slope]), Vec::new());
+            let shifted = builder.with("Add", &scaled, Tensor::doubles(offsets), Vec::new());
+            builder.apply("Softmax", &[shifted], Vec::new())
+        }
+        None => shares.to_owned(),
+    };
+    let votes = if model.header.recipe.settings.balance { shares } else { &probabilities };
+    let winner =
+        builder.apply("ArgMax", &[votes], vec![Attribute::of_int("axis", 1), Attribute::of_int("keepdims", 0)]);
+    let names = builder.constant(Tensor::strings(classes));
+    let label = builder.apply("Gather", &[names, winner], Vec::new());
+    builder.output(&label, PREDICTION, STRING, None);
+    builder.output(&probabilities, PROBABILITIES, DOUBLE, Some(classes.len()));
+}

@@ -1,0 +1,132 @@
+//! The compact form, which docs/export.md specifies: the header as JSON, then each tree's arrays, packed.
+//!
+//! Each is a section with a checksum of its own, so trees are verified and unpacked in parallel, while in cache. A
+//! general compressor would save a little more, but would take longer than all the rest of loading.
+
+use std::io::{self, Write};
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use super::check::Stored;
+use super::packing::{Packer, Unpacker};
+use super::stored_tree::StoredTree;
+use super::{FORMAT_VERSION, Header, LoadError, Model};
+use crate::forest::{LevelOrder, Tree};
+
+/// The first byte is no text, and a transfer that rewrites line ends would change the last two.
+pub const MAGIC: &[u8] = b"\x89rforest\r\n";
+
+/// How many trees per thread are held in packed form at once.
+const TREES_PER_THREAD: usize = 8;
+
+#[derive(Serialize, Deserialize)]
+struct Start<H, T> {
+    header: H,
+    quantile_targets: Option<T>,
+}
+
+/// Its checksum is seeded with its position, so that sections cannot change places unnoticed.
+struct Section<'a> {
+    position: u64,
+    checksum: u64,
+    bytes: &'a [u8],
+}
+
+pub fn write(model: &Model, out: &mut dyn Write) -> io::Result<()> {
+    out.write_all(MAGIC)?;
+    out.write_all(&FORMAT_VERSION.to_le_bytes())?;
+    let mut position = 0;
+    let mut write_section = |bytes: &[u8]| {
+        out.write_all(&(bytes.len() as u64).to_le_bytes())?;
+        out.write_all(&xxh3_64_with_seed(bytes, position).to_le_bytes())?;
+        position += 1;
+        out.write_all(bytes)
+    };
+    let quantile_targets = model.quantiles.as_ref().map(|quantiles| &quantiles.targets);
+    write_section(&serde_json::to_vec(&Start { header: &model.header, quantile_targets })?)?;
+    let twins = model.quantiles.iter().flat_map(|quantiles| &quantiles.forest.trees);
+    let trees: Vec<&Tree> = model.forest.trees.iter().chain(twins).collect();
+    for trees in trees.chunks(TREES_PER_THREAD * rayon::current_num_threads()) {
+        let packed: Vec<Vec<u8>> = trees.par_iter().map(|&tree| pack(&tree.into())).collect();
+        packed.iter().try_for_each(|bytes| write_section(bytes))?;
+    }
+    Ok(())
+}
+
+/// Reads what follows the magic bytes.
+pub fn read(mut rest: &[u8]) -> Result<Model, LoadError> {
+    let cut_off = || LoadError::Damaged("it is cut off".to_owned());
+    match take_word(&mut rest).ok_or_else(cut_off)? {
+        FORMAT_VERSION => {}
+        version @ 1..256 => return Err(LoadError::Newer(version)),
+        version => return Err(LoadError::Damaged(format!("its format version is {version}"))),
+    }
+    let start = Section::take(&mut rest, 0).ok_or_else(cut_off)?;
+    let start = start.verified().map_err(|problem| LoadError::Damaged(format!("in its header, {problem}")))?;
+    let Start::<Header, Vec<f64>> { header, quantile_targets } =
+        serde_json::from_slice(start).map_err(|error| LoadError::Damaged(error.to_string()))?;
+
+    let count = header.recipe.settings.trees as u64;
+    let mut sections = |first: u64| {
+        let take = |tree| Section::take(&mut rest, first + tree).ok_or_else(cut_off);
+        (0..count).map(take).collect::<Result<Vec<_>, _>>()
+    };
+    let trees = sections(1)?;
+    let quantiles = quantile_targets.map(|targets| Ok((targets, sections(1 + count)?))).transpose()?;
+    if !rest.is_empty() {
+        return Err(LoadError::Damaged("it goes on after its last tree".to_owned()));
+    }
+    let decode = |section: &Section| unpack(section.verified()?).ok_or_else(|| "the arrays are malformed".to_owned());
+    Stored { header, trees, quantiles }.into_model(decode).map_err(LoadError::Damaged)
+}
+
+impl<'a> Section<'a> {
+    fn take(rest: &mut &'a [u8], position: u64) -> Option<Self> {
+        let (length, checksum) = (take_word(rest)?, take_word(rest)?);
+        Some(Self { position, checksum, bytes: rest.split_off(..usize::try_from(length).ok()?)? })
+    }
+
+    fn verified(&self) -> Result<&'a [u8], &'static str> {
+        let matches = xxh3_64_with_seed(self.bytes, self.position) == self.checksum;
+        if matches { Ok(self.bytes) } else { Err("the checksum does not match") }
+    }
+}
+
+fn take_word(rest: &mut &[u8]) -> Option<u64> {
+    Some(u64::from_le_bytes(rest.split_off(..8)?.try_into().ok()?))
+}
+
+fn pack(tree: &StoredTree) -> Vec<u8> {
+    let mut packer = Packer::default();
+    packer.array(tree.feature.iter().map(|&feature| (feature + 1) as u64));
+    packer.array(tree.threshold.iter().map(|threshold| threshold.to_bits()));
+    packer.array(tree.missing_right.iter().map(|&side| side.into()));
+    packer.array(tree.value.iter().map(|value| value.to_bits()));
+    packer.array(tree.class_count.iter().map(|&count| count.into()));
+    packer.array(tree.class.iter().map(|&class| class.into()));
+    packer.array(tree.weight.iter().map(|weight| weight.to_bits().into()));
+    packer.array(tree.orders.iter().map(|order| order.feature as u64));
+    tree.orders.iter().for_each(|order| packer.array(order.levels.iter().map(|&level| level.into())));
+    packer.finish()
+}
+
+/// Numbers too wide for their field are cut short here. The tree is then checked like any other.
+fn unpack(bytes: &[u8]) -> Option<StoredTree> {
+    let mut unpacker = Unpacker::new(bytes);
+    let mut tree = StoredTree {
+        feature: unpacker.array(|feature| (feature as i32).wrapping_sub(1))?,
+        threshold: unpacker.array(f64::from_bits)?,
+        missing_right: unpacker.array(|side| side as u8)?,
+        value: unpacker.array(f64::from_bits)?,
+        class_count: unpacker.array(|count| count as u32)?,
+        class: unpacker.array(|class| class as u32)?,
+        weight: unpacker.array(|bits| f32::from_bits(bits as u32))?,
+        orders: Vec::new(),
+    };
+    for feature in unpacker.array(|feature| feature as usize)? {
+        tree.orders.push(LevelOrder { feature, levels: unpacker.array(|level| level as u32)? });
+    }
+    unpacker.is_finished().then_some(tree)
+}

@@ -1,0 +1,51 @@
+//! The one door for model files. The form is told from the bytes when reading, and from the name when writing.
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use super::{LoadError, Model, compact};
+
+/// A way to store a model. Both hold the same, to the last bit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form {
+    /// Text that any language can read.
+    Json,
+    /// Binary: smaller, faster to load, and guarded by checksums.
+    Compact,
+}
+
+impl Form {
+    /// Compact for a name that ends in `.rf`, else JSON.
+    pub fn of(path: &Path) -> Self {
+        if path.extension().is_some_and(|end| end.eq_ignore_ascii_case("rf")) { Self::Compact } else { Self::Json }
+    }
+}
+
+impl Model {
+    /// Whether a file that starts with these bytes is one of our models, whole or not.
+    pub fn is_ours(start: &[u8]) -> bool {
+        start.starts_with(compact::MAGIC) || Self::is_json(start)
+    }
+
+    /// Reads and checks a model in either form.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, LoadError> {
+        let model = Self::part_from_bytes(bytes)?;
+        match &model.header.training.shard {
+            Some(shard) => Err(LoadError::Shard(shard.number)),
+            None => Ok(model),
+        }
+    }
+
+    /// As [`Self::from_bytes`], but a shard is welcome too.
+    pub fn part_from_bytes(bytes: &[u8]) -> Result<Self, LoadError> {
+        bytes.strip_prefix(compact::MAGIC).map_or_else(|| Self::from_json(bytes), compact::read)
+    }
+
+    /// Writes the model in the given form.
+    pub fn write(&self, form: Form, out: &mut dyn Write) -> io::Result<()> {
+        match form {
+            Form::Json => self.write_json(out),
+            Form::Compact => compact::write(self, out),
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! The compact form loses nothing, and notices damage.
+
+use rforest::model::{LoadError, Model};
+use rforest::train::{Purpose, Random};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use crate::support::*;
+
+/// The magic bytes and the version.
+const START: usize = 18;
+
+fn small_model() -> Vec<u8> {
+    let folder = Folder::new();
+    folder.rf("train data.csv --target amount --trees 2 --max-leaves 12 --no-oob -o small.rf");
+    folder.read("small.rf")
+}
+
+#[test]
+fn converting_either_way_gives_the_bytes_that_training_would() {
+    let folder = Folder::new();
+    for recipe in RECIPES {
+        for (form, threads) in [("json", 1), ("rf", 3)] {
+            folder.rf(&format!("train data.csv {recipe} --trees 20 --threads {threads} -o trained.{form}"));
+        }
+        for (from, to) in [("json", "rf"), ("rf", "json")] {
+            folder.rf(&format!("export trained.{from} -o exported.{to}"));
+            assert!(folder.read(&format!("exported.{to}")) == folder.read(&format!("trained.{to}")), "{recipe}");
+        }
+        assert!(folder.read("trained.rf").len() < folder.read("trained.json").len());
+    }
+}
+
+#[test]
+fn the_form_is_told_from_the_bytes_and_written_by_the_name() {
+    let folder = Folder::new();
+    folder.rf("train data.csv --target kind --trees 5 -o model.json");
+    folder.rf("export --format rf -o disguised.txt");
+    assert_eq!(folder.rf("eval disguised.txt --json"), folder.rf("eval --json"));
+    folder.assert_refused("export model.json -o model.txt", 2, ".json, .rf or .onnx");
+    folder.assert_refused("export model.json -o model.json", 2, "would be overwritten");
+    folder.assert_refused("train data.csv --target kind -o model.onnx", 2, "rf export");
+}
+
+#[test]
+fn every_flipped_bit_cut_and_addition_is_noticed() {
+    let bytes = small_model();
+    assert!(Model::from_bytes(&bytes).is_ok());
+    for at in 0..bytes.len() {
+        assert!(Model::from_bytes(&bytes[..at]).is_err(), "cut at {at}");
+        for bit in 0..8 {
+            let mut flipped = bytes.clone();
+            flipped[at] ^= 1 << bit;
+            assert!(Model::from_bytes(&flipped).is_err(), "bit {bit} of byte {at}");
+        }
+    }
+    assert!(Model::from_bytes(&[&bytes[..], &[0]].concat()).is_err());
+    let mut newer = bytes;
+    newer[START - 8] = 2;
+    assert!(matches!(Model::from_bytes(&newer), Err(LoadError::Newer(2))));
+}
+
+#[test]
+fn nonsense_under_a_right_checksum_is_an_error_or_a_model_that_works() {
+    let bytes = small_model();
+    let length_at = |at: usize| u64::from_le_bytes(bytes[at..at + 8].try_into().unwrap()) as usize;
+    let section = START + 16 + length_at(START);
+    let tree = section + 16..section + 16 + length_at(section);
+    let (mut random, mut refused) = (Random::new(1, Purpose::Explanation, 0), 0);
+    for _ in 0..5000 {
+        let mut edited = bytes.clone();
+        edited[tree.start + random.below(tree.len())] = random.below(256) as u8;
+        let checksum = xxh3_64_with_seed(&edited[tree.clone()], 1);
+        edited[section + 8..tree.start].copy_from_slice(&checksum.to_le_bytes());
+        match Model::from_bytes(&edited) {
+            Ok(model) => assert!(model.forest.trees[0].weights()[0] > 0.0),
+            Err(error) => refused += usize::from(!error.to_string().contains("checksum")),
+        }
+    }
+    assert!(refused > 500, "only {refused} edits reached the checks behind the checksum");
+}
