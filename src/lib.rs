@@ -52,14 +52,18 @@
 //! | [`model`] | all of that as one thing that can be saved |
 //! | [`export`] | a model → ONNX |
 //! | [`select`] | cross-validation and tuning |
+//! | [`explain`] | importance, SHAP, partial dependence, proximity, imputation |
+//! | [`report`] | a model → words, pictures and a page |
 
 pub mod dataset;
 pub mod estimate;
+pub mod explain;
 pub mod export;
 pub mod forest;
 pub mod metrics;
 pub mod model;
 pub mod read;
+pub mod report;
 pub mod select;
 pub mod simd;
 pub mod table;

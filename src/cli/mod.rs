@@ -5,29 +5,40 @@ mod completions;
 mod confusion_text;
 mod csv_out;
 mod cv;
+mod effect;
 mod eval;
 mod evaluation_text;
+mod explain;
 mod export;
+mod importance;
+mod impute;
 mod inspect;
 mod man;
 mod merge;
+mod model_data;
 mod model_file;
+mod outliers;
 mod output;
 mod predict;
 mod prediction_rows;
 mod progress;
 mod reading;
+mod records;
+mod report;
+mod select;
+mod show;
+mod similar;
 mod terminal;
 mod train;
 mod training_flags;
 mod tune;
-mod words;
 
 use std::ffi::OsString;
 use std::io;
 
 use anyhow::Result;
 use clap::{Args, Parser, Subcommand};
+use rforest::report::words;
 use rforest::{dataset, model, simd};
 
 use terminal::Terminal;
@@ -63,6 +74,15 @@ enum Command {
     Cv(cv::Cv),
     Tune(tune::Tune),
     Inspect(inspect::Inspect),
+    Show(show::Show),
+    Importance(importance::Command),
+    Select(select::Select),
+    Explain(explain::Explain),
+    Effect(effect::Command),
+    Similar(similar::Similar),
+    Outliers(outliers::Outliers),
+    Impute(impute::Impute),
+    Report(report::Report),
     Merge(merge::Merge),
     Export(export::Export),
     Completions(completions::Completions),
@@ -118,6 +138,15 @@ impl Command {
             Self::Cv(command) => command.run(terminal),
             Self::Tune(command) => command.run(terminal, arguments),
             Self::Inspect(command) => command.run(terminal),
+            Self::Show(command) => command.run(terminal),
+            Self::Importance(command) => command.run(terminal),
+            Self::Select(command) => command.run(terminal),
+            Self::Explain(command) => command.run(terminal),
+            Self::Effect(command) => command.run(terminal),
+            Self::Similar(command) => command.run(terminal),
+            Self::Outliers(command) => command.run(terminal),
+            Self::Impute(command) => command.run(terminal),
+            Self::Report(command) => command.run(terminal),
             Self::Merge(command) => command.run(terminal),
             Self::Export(command) => command.run(terminal),
             Self::Completions(command) => command.run(terminal),

@@ -14,6 +14,7 @@ mod packing;
 mod recipe;
 mod shard;
 mod stored_tree;
+mod training_set;
 
 use serde::{Deserialize, Serialize};
 
@@ -31,6 +32,7 @@ pub use origin::Run;
 pub(crate) use recipe::balancing_weights;
 pub use recipe::{ClassWeights, Parts, Recipe};
 pub use shard::{Shard, ShardNumber};
+pub use training_set::TrainingSet;
 
 /// Everything needed to predict, and nothing about where or when it was trained.
 #[derive(Clone, Debug, PartialEq)]
