@@ -68,3 +68,11 @@ pub mod select;
 pub mod simd;
 pub mod table;
 pub mod train;
+
+// The wheel holds the program too, which knows the library by its public name.
+#[cfg(feature = "python")]
+extern crate self as rforest;
+#[cfg(feature = "python")]
+mod cli;
+#[cfg(feature = "python")]
+mod python;

@@ -60,7 +60,7 @@ impl Merge {
         }
         let read = |(path, schema)| dataset::load_like(&Source::new(path), &self.reading.options(), schema);
         let data = self.data.as_ref().zip(merger.schema()).map(read).transpose()?;
-        let model = progress::during(terminal, "Merging", || merger.finish(data.as_ref()))?;
+        let model = progress::during(terminal, "Merging", || merger.finish(data.as_ref()))?.model;
         terminal.notes(why_no_oob(&model));
         let saved = progress::during(terminal, "Saving", || destination.save(&model))?;
 

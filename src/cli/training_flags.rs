@@ -30,7 +30,7 @@ pub struct TrainingFlags {
     #[command(flatten)]
     pub forest: ForestFlags,
     #[command(flatten)]
-    reading: ReadingFlags,
+    pub reading: ReadingFlags,
 }
 
 #[derive(Args)]
@@ -136,10 +136,20 @@ enum Aggregate {
 impl TrainingFlags {
     /// Reads the table and prints its notes. `order` names a column to sort the rows by.
     pub fn load(&self, terminal: Terminal, order: Option<&str>) -> Result<Loaded> {
+        let roles = self.roles(order)?;
+        let sources: Vec<Source> = self.data.iter().map(Source::new).collect();
+        let loaded =
+            progress::during(terminal, "Reading", || dataset::load(&sources, &self.reading.options(), &roles))?;
+        terminal.notes(&loaded.notes);
+        Ok(loaded)
+    }
+
+    /// What each column is for, once the flags have passed the checks that need no table.
+    pub fn roles(&self, order: Option<&str>) -> Result<Roles> {
         let task = self.task.or(self.forest.criterion.map(Criterion::task));
         self.forest.check_early(task)?;
         let ColumnFlags { ignore, features, use_anyway, categorical, weight, group } = &self.columns;
-        let roles = Roles {
+        Ok(Roles {
             target: self.target.clone(),
             task,
             ignore: ignore.clone(),
@@ -149,12 +159,7 @@ impl TrainingFlags {
             weight: weight.clone(),
             group: group.clone(),
             order: order.map(str::to_owned),
-        };
-        let sources: Vec<Source> = self.data.iter().map(Source::new).collect();
-        let loaded =
-            progress::during(terminal, "Reading", || dataset::load(&sources, &self.reading.options(), &roles))?;
-        terminal.notes(&loaded.notes);
-        Ok(loaded)
+        })
     }
 }
 

@@ -37,21 +37,25 @@ fn learn(whole: &Table, cast: &Cast) -> Result<Loaded, Error> {
     let (target, classes) = target::learn(&table, cast.target, cast.task, &mut notes)?;
     let inputs = choose(whole, &table, &cast.inputs, &mut notes)?;
 
-    let encode = |(column, typed): (usize, Typed)| {
-        let kind = kind_of(&typed);
-        let mut encoder = ColumnEncoder::new(&kind);
-        let features = encoder.encode(typed);
-        (SchemaColumn { name: table.columns[column].name.clone(), kind, missing: encoder.blanks > 0 }, features)
-    };
-    let (columns, features): (_, Vec<_>) = inputs.into_par_iter().map(encode).unzip();
-    let features = Features::new(features.into_iter().flatten().collect());
-
     let name = |column: usize| table.columns[column].name.clone();
+    let (columns, features) = encode_all(inputs.into_iter().map(|(column, typed)| (name(column), typed)).collect());
     let (weight, group) = (cast.weight.map(name), cast.group.map(name));
     let schema = Schema { target: name(cast.target), classes, columns, weight, group, na: Vec::new(), dialect: None };
     let dataset = Dataset { features, target, weights, groups };
     let fingerprint = fingerprint(&dataset);
     Ok(Loaded { dataset, schema, notes, dropped_rows: dropped, left_out: Vec::new(), order, fingerprint })
+}
+
+/// What a schema says of each named column, and the features of them all.
+pub(super) fn encode_all(columns: Vec<(String, Typed)>) -> (Vec<SchemaColumn>, Features) {
+    let encode = |(name, typed): (String, Typed)| {
+        let kind = kind_of(&typed);
+        let mut encoder = ColumnEncoder::new(&kind);
+        let features = encoder.encode(typed);
+        (SchemaColumn { name, kind, missing: encoder.blanks > 0 }, features)
+    };
+    let (columns, features): (_, Vec<_>) = columns.into_par_iter().map(encode).unzip();
+    (columns, Features::new(features.into_iter().flatten().collect()))
 }
 
 fn kind_of(typed: &Typed) -> ColumnKind {
@@ -60,6 +64,8 @@ fn kind_of(typed: &Typed) -> ColumnKind {
         Typed::Dates(dates) => {
             ColumnKind::Date { parts: dates.useful_parts(), order: dates.order(), time_only: dates.time_only() }
         }
+        // A category needs a level. No cell matches a blank one, so the column stays missing throughout.
+        Typed::Texts { texts, .. } if texts.levels().is_empty() => ColumnKind::Category { levels: vec![String::new()] },
         Typed::Texts { texts, .. } => ColumnKind::Category { levels: levels::of_category(texts) },
         Typed::Empty => unreachable!("empty columns are left out"),
     }

@@ -6,8 +6,8 @@
 use serde_json::Value;
 
 use super::join::join;
-use super::shard::{Shard, ShardOob};
-use super::{Header, Model, Recipe, Run};
+use super::shard::{OobTotals, Shard};
+use super::{Header, Model, Recipe, Run, Trained};
 use crate::dataset::{Loaded, Schema, Target};
 use crate::table::listed;
 use crate::train::Settings;
@@ -30,7 +30,7 @@ macro_rules! require {
 pub struct Merger {
     /// Each with the name that messages call it.
     parts: Vec<(String, Model)>,
-    oob: Option<ShardOob>,
+    oob: Option<OobTotals>,
 }
 
 impl Merger {
@@ -66,40 +66,30 @@ impl Merger {
     }
 
     /// The joint model. Shards bring their OOB totals; whole forests get an OOB only from their `training` table.
-    pub fn finish(self, training: Option<&Loaded>) -> Result<Model, MergeError> {
+    pub fn finish(self, training: Option<&Loaded>) -> Result<Trained, MergeError> {
         let mut parts: Vec<Model> = self.parts.into_iter().map(|(_, model)| model).collect();
         require!(!parts.is_empty(), "there are no models to merge");
         parts.sort_by_key(|part| part.header.training.shard.as_ref().map(|shard| shard.number.index));
         check_complete(&parts.iter().filter_map(|part| part.header.training.shard.as_ref()).collect::<Vec<_>>())?;
+        let are_shards = parts[0].header.training.shard.is_some();
         let mut model = join(parts).map_err(MergeError)?;
-        if let Some(data) = training {
-            check_training(&model.header, data)?;
-        }
-
-        let recipe = &mut model.header.recipe;
-        let sums = match (self.oob, training) {
-            (Some(ShardOob { targets, totals }), _) => {
-                Some((totals, Target { values: targets, classes: model.forest.classes }))
+        let (totals, training_rows) = match training {
+            Some(data) => {
+                model.header.recipe.oob |= !are_shards;
+                totals_from(&model, data)?
             }
-            (None, Some(data)) => {
-                recipe.oob = true;
-                let parts =
-                    recipe.divide(&data.dataset, &data.schema).map_err(|error| MergeError(error.to_string()))?;
-                recipe.has_oob().then(|| (model.oob_sums(&parts.training), parts.training.target))
-            }
-            (None, None) => {
-                require!(
-                    !(recipe.calibrate || recipe.settings.balance),
-                    "these forests calibrate their probabilities on out-of-bag predictions, so joining them takes \
-                     their one training table; pass it with --data"
-                );
-                None
-            }
+            None => (self.oob, Vec::new()),
         };
-        if let Some(oob) = sums.and_then(|(totals, target)| totals.finish(&target)) {
-            model.header.learn_from(oob);
-        }
-        Ok(model)
+        let recipe = &model.header.recipe;
+        require!(
+            totals.is_some() || !(recipe.calibrate || recipe.settings.balance),
+            "these forests calibrate their probabilities on out-of-bag predictions, so joining them takes their one \
+             training table; pass it with --data"
+        );
+        let classes = model.forest.classes;
+        let oob = totals.and_then(|OobTotals { targets, totals }| totals.finish(&Target { values: targets, classes }));
+        let oob = oob.map(|oob| model.header.learn_from(oob));
+        Ok(Trained { model, oob, training_rows, holdout: None })
     }
 }
 
@@ -159,14 +149,12 @@ fn check_complete(shards: &[&Shard]) -> Result<(), MergeError> {
     Ok(())
 }
 
-fn check_training(header: &Header, data: &Loaded) -> Result<(), MergeError> {
-    require!(!header.is_pooled(), "the forests were grown on different tables, so they have no joint OOB; drop --data");
-    require!(data.fingerprint == header.training.fingerprint, "--data is not the table that the forests were grown on");
-    let needed = [
-        header.schema.weight_name().filter(|_| data.dataset.weights.is_none()),
-        header.schema.group_name().filter(|_| data.dataset.groups.is_none()),
-    ];
-    let absent = listed(needed.into_iter().flatten().map(crate::table::quoted));
-    require!(absent.is_empty(), "--data lacks {absent}, which the forests were grown with");
-    Ok(())
+/// The OOB totals of whole forests, and the rows of `data` that they are for.
+fn totals_from(model: &Model, data: &Loaded) -> Result<(Option<OobTotals>, Vec<u32>), MergeError> {
+    let pooled = "the forests were grown on different tables, so they have no joint OOB; drop --data";
+    require!(!model.header.is_pooled(), "{pooled}");
+    let training = model.training_set(data).map_err(|error| MergeError(format!("--data: {error}")))?;
+    let training =
+        training.ok_or_else(|| MergeError("--data is not the table that the forests were grown on".into()))?;
+    Ok((model.oob_totals(&training.dataset), training.rows))
 }

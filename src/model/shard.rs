@@ -7,7 +7,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{Header, Model, Recipe};
+use super::{Header, Model, Recipe, Run};
 use crate::dataset::{Dataset, Loaded, Target};
 use crate::estimate::{OobSums, QuantileForest};
 use crate::train::{Error, Settings, Trainer, Watcher};
@@ -30,11 +30,11 @@ pub struct Shard {
     pub forest_trees: usize,
     /// A hash of the rows' weights and groups, which the table's fingerprint leaves out.
     pub(super) weighting: String,
-    pub(super) oob: Option<ShardOob>,
+    pub(super) oob: Option<OobTotals>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct ShardOob {
+pub(super) struct OobTotals {
     pub targets: Vec<f64>,
     pub totals: OobSums,
 }
@@ -77,9 +77,7 @@ impl Model {
             return Err(Error::Settings(problem));
         }
         let (mut model, dataset) = grow_part(data, recipe, number.trees(forest_trees), watcher)?;
-        let oob = recipe
-            .has_oob()
-            .then(|| ShardOob { totals: model.oob_sums(&dataset), targets: dataset.target.values.clone() });
+        let oob = model.oob_totals(&dataset);
         model.header.training.shard = Some(Shard { number, forest_trees, weighting: weighting(&dataset), oob });
         Ok(model)
     }
@@ -92,10 +90,12 @@ impl Model {
         Ok(grow_part(data, recipe, numbers, watcher)?.0)
     }
 
-    pub(super) fn oob_sums(&self, training: &Dataset) -> OobSums {
-        let mut sums = OobSums::new(&training.target);
-        sums.add(training, &self.bags(training), &self.forest, 0);
-        sums
+    pub(super) fn oob_totals(&self, training: &Dataset) -> Option<OobTotals> {
+        self.header.recipe.has_oob().then(|| {
+            let mut totals = OobSums::new(&training.target);
+            totals.add(training, &self.bags(training), &self.forest, 0);
+            OobTotals { targets: training.target.values.clone(), totals }
+        })
     }
 }
 
@@ -113,7 +113,7 @@ fn grow_part(
     let dataset = recipe.divide(&data.dataset, &data.schema)?.training;
     let forest = Trainer::new(&dataset)?.grow(&recipe.settings, numbers.clone(), watcher)?;
     let mut header = Header::new(data, recipe, &dataset);
-    header.set_runs(vec![super::Run { first: numbers.start, trees: numbers.len(), ..header.runs().remove(0) }]);
+    header.set_runs(vec![Run { first: numbers.start, trees: numbers.len(), ..header.runs().remove(0) }]);
     let mut model = Model { header, forest, quantiles: None };
     let quantiles = || QuantileForest::new(&dataset, &model.bags(&dataset), &model.forest, 0);
     model.quantiles = recipe.quantile_forest.then(quantiles);
@@ -130,7 +130,7 @@ impl Shard {
     /// Whether a shard from a file agrees with the header around it.
     pub(super) fn fits(&self, header: &Header) -> bool {
         let (settings, classes) = (&header.recipe.settings, header.schema.classes().map(<[_]>::len));
-        let oob_fits = |ShardOob { targets, totals }: &ShardOob| {
+        let oob_fits = |OobTotals { targets, totals }: &OobTotals| {
             let target = Target { values: targets.clone(), classes };
             let is_target = |&value: &f64| match classes {
                 Some(classes) => f64::from(value as u32) == value && (value as usize) < classes,

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::Segment;
 
 /// Short enough to be packed while still in cache, and for one wide value to widen little else.
-const SEGMENT_ROWS: usize = 4096;
+pub(super) const SEGMENT_ROWS: usize = 4096;
 
 /// An immutable column of numbers. Cloning shares the storage.
 #[derive(Clone, Debug, Default)]
@@ -70,9 +70,7 @@ impl Numbers {
 
     /// How many values are missing.
     pub fn missing(&self) -> usize {
-        let mut missing = 0;
-        self.for_each_run(|run| missing += run.iter().filter(|value| value.is_nan()).count());
-        missing
+        self.0.iter().map(|(_, segment)| segment.missing()).sum()
     }
 
     /// Whether no row has a value. The first row almost always answers that.

@@ -8,6 +8,8 @@ const SCALES: [f64; 10] = [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9];
 /// Adding this to a double below 2^51 rounds it, and leaves the whole number in the low bits. Unlike `round` and
 /// `as i32`, that vectorises on every x86-64.
 const ROUNDER: f64 = 6_755_399_441_055_744.0;
+/// The same for a single from 0 to 2^23.
+const SINGLE_ROUNDER: f32 = 8_388_608.0;
 
 /// Numbers, of which NaN marks a missing one.
 #[derive(Clone, Debug)]
@@ -28,6 +30,17 @@ impl Segment {
                 Self::Doubles(values.into())
             }
         })
+    }
+
+    /// A quicker [`Self::pack`], which only looks for bytes, as pixels, counts and indicators are.
+    pub fn pack_singles(values: &[f32]) -> Self {
+        let byte = |value: f32| (value + SINGLE_ROUNDER).to_bits() as u8;
+        let is_byte = |value: f32| f32::from(byte(value)).to_bits() == value.to_bits();
+        if values.chunks(256).all(|group| group.iter().fold(true, |all, &value| all & is_byte(value))) {
+            Self::Bytes(Scaled { multiples: values.iter().map(|&value| byte(value)).collect(), places: 0, gap: None })
+        } else {
+            Self::Singles(values.into())
+        }
     }
 
     fn pack_scaled(values: &[f64]) -> Option<Self> {
@@ -69,6 +82,17 @@ impl Segment {
         }
     }
 
+    /// How many values are missing.
+    pub fn missing(&self) -> usize {
+        match self {
+            Self::Bytes(scaled) => scaled.missing(),
+            Self::Shorts(scaled) => scaled.missing(),
+            Self::Ints(scaled) => scaled.missing(),
+            Self::Singles(values) => values.iter().filter(|value| value.is_nan()).count(),
+            Self::Doubles(values) => values.iter().filter(|value| value.is_nan()).count(),
+        }
+    }
+
     /// Fills `out` with the values from `first` on.
     pub fn read(&self, first: usize, out: &mut [f64]) {
         match self {
@@ -94,6 +118,10 @@ impl<T: Copy + PartialEq + Into<f64>> Scaled<T> {
         let (scale, filler) = (SCALES[places], gap.unwrap_or(narrow(0)));
         let multiple = |&value: &f64| if value.is_nan() { filler } else { narrow((value * scale + ROUNDER).to_bits()) };
         Self { multiples: values.iter().map(multiple).collect(), places: places as u8, gap }
+    }
+
+    fn missing(&self) -> usize {
+        self.gap.map_or(0, |gap| self.multiples.iter().filter(|&&whole| whole == gap).count())
     }
 
     fn read(&self, first: usize, out: &mut [f64]) {

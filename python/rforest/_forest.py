@@ -1,0 +1,226 @@
+"""What the classifier and the regressor share: fitting, checking inputs, importance and saving."""
+
+import json
+import sys
+import warnings
+from os import PathLike
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+from joblib import effective_n_jobs
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator
+from sklearn.exceptions import NotFittedError
+from sklearn.utils import assert_all_finite, column_or_1d
+from sklearn.utils.validation import validate_data
+
+from . import _native
+from ._inputs import Arrays, Kind, Target, as_table, is_frame, kinds_of, to_arrays
+from ._parameters import named_as_parameters, parameters_of, settings_of
+
+Vector = NDArray[np.float64]
+Fitted = TypeVar("Fitted", bound="Forest")
+
+
+class Importance(NamedTuple):
+    """For each column, how much the loss rises without it, and the standard error of that."""
+
+    values: Vector
+    standard_errors: Vector
+
+
+class Shap(NamedTuple):
+    """SHAP values by row and column, and the base that they add to. A classifier's have a last axis for the class."""
+
+    values: Vector
+    base: Vector
+
+
+class Forest(BaseEstimator):
+    """A forest for either task. Its subclasses say what a target is."""
+
+    n_features_in_: int
+    n_outputs_: int
+    feature_names_in_: NDArray[np.object_]
+    oob_score_: float
+
+    _model: _native.Model
+    # What each column is; None if all are numbers.
+    _kinds: list[Kind] | None
+    # The columns of a model from a file, which finds them by name as the program does.
+    _wanted: list[str] | None
+
+    def fit(self: Fitted, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Fitted:
+        """Grows the forest. `X` is an array, or a pandas or polars frame that may hold text, dates and blanks."""
+        if y is None:
+            raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None")
+        table = as_table(X, has_text=self.categorical_features is not None)
+        rows, width = table.shape
+        earlier = self._model if self.warm_start and self.__sklearn_is_fitted__() else None
+        if earlier is None:
+            vars(self).pop("_model", None)
+        validate_data(self, table, skip_check_array=True, reset=earlier is None)
+        names = list(getattr(self, "feature_names_in_", [f"x{index}" for index in range(width)]))
+        kinds = self._with_categories(kinds_of(table), names)
+
+        labels, weights = _labels(y, rows), _weights(sample_weight, rows)
+        settings = settings_of(self.get_params(), rows if weights is None else int(np.count_nonzero(weights)), width)
+        values, classes = self._learn_target(labels, settings, is_warm=earlier is not None)
+        name = getattr(y, "name", None)
+        target = Target(name if name and isinstance(name, str) else "y", values, classes, weights)
+        if earlier is not None:
+            _check_growth(json.loads(earlier.header())["settings"]["trees"], settings["trees"])
+        if self.verbose:
+            print(f"Growing {settings['trees']} trees on {rows} rows, {self._threads} at a time", file=sys.stderr)
+        arrays, text = to_arrays(table, kinds), json.dumps(settings, default=repr)
+        with named_as_parameters():
+            self._model, oob = _native.train(arrays, names, target, text, earlier, self._threads)
+        self._kinds, self._wanted, self.n_outputs_ = kinds, None, 1
+        self._keep_oob(oob, labels)
+        return self
+
+    def apply(self, X: Any) -> NDArray[np.intp]:
+        """The index of the leaf that each row reaches in each tree."""
+        arrays, rows = self._arrays(X)
+        return self._model.leaves(arrays, self._threads).astype(np.intp).reshape(rows, -1)
+
+    @property
+    def feature_importances_(self) -> Vector:
+        """Each column's share of the fall in impurity. It favours columns with many values; permutation does not."""
+        self._check_fitted()
+        gains = np.array(self._model.impurity_importance(self._threads))
+        return gains / (gains.sum() or 1.0)
+
+    def permutation_importance(self, X: Any, y: ArrayLike, random_state: int = 0) -> Importance:
+        """How much shuffling each column raises the squared error or Brier score; out of bag on the training rows."""
+        arrays, rows = self._arrays(X)
+        targets = self._known_target(_labels(y, rows))
+        figures = self._model.permutation_importance(arrays, targets, random_state, self._threads)
+        return Importance(*np.array(figures, dtype=np.float64).T)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Writes a model file that `rf` opens: compact if the name ends in `.rf`, else JSON. `.onnx` exports."""
+        self._check_fitted()
+        self._model.save(path)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_model")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.sparse = True
+        return tags
+
+    def _learn_target(
+        self, labels: NDArray[Any], settings: dict[str, Any], is_warm: bool
+    ) -> tuple[Vector, list[str] | None]:
+        """Each row's number or class index, and the classes' names. It adds the settings that depend on them."""
+        return self._known_target(labels), None
+
+    def _known_target(self, labels: NDArray[Any]) -> Vector:
+        values = labels.astype(np.float64)
+        assert_all_finite(values, input_name="y")
+        return values
+
+    def _set_oob(self, rows: NDArray[np.uintp], points: Vector, values: Vector, labels: NDArray[Any]) -> None:
+        """Keeps the OOB predictions of `rows`, and their score."""
+        raise NotImplementedError("each task has its own")
+
+    def _keep_oob(self, oob: tuple[NDArray[np.uintp], Vector, Vector] | None, labels: NDArray[Any]) -> None:
+        for name in ["oob_score_", "oob_prediction_", "oob_decision_function_"]:
+            vars(self).pop(name, None)
+        if not self.oob_score:
+            return
+        if oob is None:
+            raise ValueError("no tree left out any row, so there is no OOB score; use more trees or more rows")
+        if len(oob[0]) < len(labels):
+            unscored = len(labels) - len(oob[0])
+            warnings.warn(f"{unscored} rows have no OOB prediction, and do not count in oob_score_", stacklevel=3)
+        self._set_oob(*oob, labels)
+
+    def _adopt(self, model: _native.Model, header: dict[str, Any]) -> None:
+        """Becomes the fitted estimator of a model from a file."""
+        parameters = parameters_of(header["settings"], has_oob=header["oob"] is not None)
+        self.set_params(**{name: parameters[name] for name in parameters.keys() & self.get_params().keys()})
+        columns = header["schema"]["columns"]
+        names, kinds = [column["name"] for column in columns], [column["type"] for column in columns]
+        self._model, self._wanted, self.n_features_in_, self.n_outputs_ = model, None, len(names), 1
+        self._kinds = None if set(kinds) == {"number"} else kinds
+        if names != [f"x{index}" for index in range(len(names))]:
+            self._wanted, self.feature_names_in_ = names, np.array(names, dtype=object)
+
+    def _with_categories(self, kinds: list[Kind], names: list[str]) -> list[Kind] | None:
+        chosen = self.categorical_features
+        if chosen is not None and not (isinstance(chosen, str) and chosen == "from_dtype"):
+            chosen, positions = np.asarray(chosen), {name: index for index, name in enumerate(names)}
+            if chosen.dtype == bool and chosen.shape == (len(names),):
+                chosen = np.flatnonzero(chosen)
+            for column in np.atleast_1d(chosen).tolist():
+                index = positions.get(column, column)
+                if type(index) is not int or not 0 <= index < len(names):
+                    raise ValueError(f"categorical_features has {column!r}, which is no column of X")
+                kinds[index] = "category"
+        return None if set(kinds) == {"number"} else kinds
+
+    def _arrays(self, X: Any) -> tuple[Arrays, int]:
+        """Rows to predict, and how many they are."""
+        self._check_fitted()
+        table = as_table(X, has_text=self._kinds is not None)
+        if self._wanted is not None and is_frame(table):
+            columns = {str(name).strip(): name for name in table.columns}
+            if absent := [name for name in self._wanted if name not in columns]:
+                raise ValueError(f"X lacks columns that the model needs: {absent}")
+            table = table[[columns[name] for name in self._wanted]]
+        elif table.shape[1] != self.n_features_in_ or is_frame(table) or self._names_matter():
+            # Skipped for a plain array that fits, since it takes longer than predicting a row.
+            validate_data(self, table, skip_check_array=True, reset=False)
+        return to_arrays(table, self._kinds), table.shape[0]
+
+    def _names_matter(self) -> bool:
+        return self._wanted is None and hasattr(self, "feature_names_in_")
+
+    def _shap(self, X: Any, outputs: int) -> Shap:
+        arrays, rows = self._arrays(X)
+        each = [self._model.shap(arrays, output, self._threads).reshape(rows, -1) for output in range(outputs)]
+        both = np.stack(each, axis=-1)
+        return Shap(both[:, :-1], both[:, -1])
+
+    def _intervals(self, X: Any, level: float) -> Vector:
+        arrays, rows = self._arrays(X)
+        with named_as_parameters():
+            return self._model.intervals(arrays, level, self._threads).reshape(rows, -1)
+
+    def _check_fitted(self) -> None:
+        if not self.__sklearn_is_fitted__():
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet; call fit first.")
+
+    @property
+    def _threads(self) -> int:
+        # joblib knows what None and -1 mean here, inside a grid search too.
+        return self.n_jobs if type(self.n_jobs) is int and self.n_jobs > 0 else int(effective_n_jobs(self.n_jobs))
+
+
+def _labels(y: ArrayLike, rows: int) -> NDArray[Any]:
+    labels: NDArray[Any] = column_or_1d(y, warn=True)
+    if len(labels) != rows:
+        raise ValueError(f"X and y have inconsistent numbers of samples: {rows} and {len(labels)}")
+    return labels
+
+
+def _weights(sample_weight: ArrayLike | None, rows: int) -> Vector | None:
+    if sample_weight is None:
+        return None
+    weights = np.asarray(sample_weight, dtype=np.float64)
+    weights = np.full(rows, weights) if weights.ndim == 0 else weights
+    if weights.shape != (rows,):
+        raise ValueError(f"sample_weight has shape {weights.shape}, but X has {rows} rows")
+    if not (np.isfinite(weights).all() and weights.min() >= 0 and weights.any()):
+        raise ValueError("sample_weight must be finite and not negative, and not every weight may be zero")
+    return weights
+
+
+def _check_growth(before: int, after: int) -> None:
+    if after < before:
+        raise ValueError(f"n_estimators={after} must be at least the {before} trees there are when warm_start=True")
+    if after == before:
+        warnings.warn("Warm-start fitting without increasing n_estimators does not fit new trees.", stacklevel=3)

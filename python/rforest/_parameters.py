@@ -1,0 +1,109 @@
+"""Between scikit-learn's parameters and the settings of a model file. The library checks what the values may be."""
+
+import math
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from sklearn.utils import check_random_state
+
+# Parameters that are a setting under another name, or under their own.
+_SETTINGS = {
+    "n_estimators": "trees",
+    "criterion": "criterion",
+    "max_depth": "max_depth",
+    "min_samples_split": "min_split",
+    "min_samples_leaf": "min_leaf",
+    "max_leaf_nodes": "max_leaves",
+    "min_impurity_decrease": "min_gain",
+    "splitter": "splitter",
+    "balance": "balance",
+    "calibrate": "calibrate",
+    "quantile_forest": "quantile_forest",
+}
+# Parameters that we lack, and the one value of each that asks for nothing.
+_LACKING = {"min_weight_fraction_leaf": 0.0, "ccp_alpha": 0.0, "monotonic_cst": None}
+# What the library's messages call things, and what they are called here.
+_FLAGS = {f"--{setting.replace('_', '-')}": name for name, setting in _SETTINGS.items()} | {
+    "train without --no-oob or --sampling none": "fit with oob_score=True",
+    "--sampling none": "bootstrap=False",
+    "--max-features": "max_features",
+    "--sample-fraction": "max_samples, as a share of the rows,",
+    "--class-weight": "class_weight",
+    "--seed": "random_state",
+    "--interval": "an interval's level",
+    "--quantiles": "quantiles",
+    "drop --data": "set oob_score=False",
+}
+_CRITERIA = {"mse": "squared_error", "mae": "absolute_error"}
+
+
+def settings_of(parameters: Mapping[str, Any], rows: int, features: int) -> dict[str, Any]:
+    """The settings that an estimator's parameters ask for, on a table of this size."""
+    for name, idle in _LACKING.items():
+        if not np.array_equal(np.asarray(parameters[name]), np.asarray(idle)):
+            raise ValueError(f"rforest does not support {name}; leave it at {idle}")
+    settings = {setting: _plain(parameters[name]) for name, setting in _SETTINGS.items() if name in parameters}
+    for setting, least in [("min_split", 2), ("min_leaf", 1)]:
+        if isinstance(settings[setting], float) and 0 < settings[setting] <= 1:
+            settings[setting] = max(least, math.ceil(settings[setting] * rows))
+    if settings["max_depth"] == 0:
+        raise ValueError("max_depth must be at least 1, or None")
+
+    max_features = _plain(parameters["max_features"])
+    if isinstance(max_features, int):
+        max_features = min(max_features, features)
+    seed = parameters["random_state"]
+    return settings | {
+        "max_features": "all" if max_features is None else str(max_features),
+        "seed": int(seed if isinstance(seed, Integral) else check_random_state(seed).randint(2**31)),
+        "oob": bool(parameters["oob_score"] or settings.get("calibrate") or settings.get("balance")),
+        **_sampling(parameters, rows),
+    }
+
+
+def parameters_of(settings: Mapping[str, Any], has_oob: bool) -> dict[str, Any]:
+    """The parameters that come nearest to a model file's settings."""
+    parameters = {name: settings[setting] for name, setting in _SETTINGS.items()}
+    count, fraction = settings["max_features"], settings["sample_fraction"]
+    named = {"all": None, "third": 1 / 3, "sqrt": "sqrt", "log2": "log2"}
+    return parameters | {
+        "criterion": _CRITERIA.get(settings["criterion"], settings["criterion"]),
+        "max_features": named[count] if count in named else int(count) if count.isdigit() else float(count),
+        "bootstrap": settings["sampling"] != "none",
+        "max_samples": None if fraction == 1 else float(fraction),
+        "oob_score": has_oob,
+        "random_state": settings["seed"],
+    }
+
+
+@contextmanager
+def named_as_parameters() -> Iterator[None]:
+    """Rewords the library's errors, which name the program's flags."""
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(re.sub("|".join(_FLAGS), lambda flag: _FLAGS[flag[0]], str(error))) from None
+
+
+def _sampling(parameters: Mapping[str, Any], rows: int) -> dict[str, Any]:
+    size = _plain(parameters["max_samples"])
+    if not isinstance(_plain(parameters["bootstrap"]), int):
+        raise ValueError("bootstrap must be True or False")
+    if not parameters["bootstrap"]:
+        if size is not None or parameters["oob_score"]:
+            raise ValueError("max_samples and oob_score are only available if bootstrap=True")
+        return {"sampling": "none"}
+    if size is None:
+        return {}
+    if not (isinstance(size, Real) and size > 0):
+        raise ValueError(f"max_samples must be a number of rows, a share of them, or None; got {size!r}")
+    return {"sample_fraction": (size if isinstance(size, int) else max(1, int(size * rows))) / rows}
+
+
+def _plain(value: Any) -> Any:
+    """Grid searches pass NumPy's scalars."""
+    return value.item() if isinstance(value, np.generic) else value

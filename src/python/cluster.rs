@@ -1,0 +1,152 @@
+//! The steps that the Dask driver hands to workers. They take the program's own flags, and pass plain text and bytes.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use anyhow::{Result, anyhow, ensure};
+use clap::{Args, Command};
+use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedBytes;
+
+use super::model::{Model, compact};
+use super::work;
+use crate::cli::predict::Predict;
+use crate::cli::terminal::Terminal;
+use crate::cli::train::Train;
+use crate::dataset::{self, Draw, Loaded, Roles, Sampler};
+use crate::model::{self, ShardNumber};
+use crate::read::{ReadOptions, Source};
+
+/// One `rf train` command line, to be carried out in parts.
+#[pyclass(frozen, module = "rforest._native")]
+pub struct Job {
+    command: Train,
+    roles: Roles,
+    options: ReadOptions,
+    threads: usize,
+}
+
+#[pymethods]
+impl Job {
+    #[new]
+    fn new(arguments: Vec<OsString>, threads: usize) -> PyResult<Self> {
+        let command: Train = parse(arguments).map_err(work::raise)?;
+        let (roles, options) = (command.training.roles(None).map_err(work::raise)?, command.training.reading.options());
+        Ok(Self { command, roles, options, threads })
+    }
+
+    /// Reads all the files, and grows one shard. Gives its compact form, and the notes on reading.
+    fn shard(&self, py: Python<'_>, index: usize, count: usize) -> PyResult<(Vec<u8>, Vec<String>)> {
+        work::run(py, self.threads, |stop| {
+            let sources: Vec<Source> = self.command.training.data.iter().map(Source::new).collect();
+            let data = dataset::load(&sources, &self.options, &self.roles)?;
+            let (recipe, number) = (self.command.recipe(&data.dataset), ShardNumber { index, count });
+            Ok((compact(&model::Model::train_shard(&data, &recipe, number, &|_| stop.flow())?)?, notes(&data)))
+        })
+    }
+
+    /// What the other steps of sampling must know of the first file.
+    fn sampler(&self, py: Python<'_>) -> PyResult<String> {
+        let first = Source::new(&self.command.training.data[0]);
+        work::run(py, self.threads, |_| Ok(serde_json::to_string(&Sampler::new(&first, &self.options, &self.roles)?)?))
+    }
+
+    fn count(&self, py: Python<'_>, sampler: &str, path: PathBuf) -> PyResult<usize> {
+        self.sampling(py, sampler, |sampler| Ok(sampler.count(&Source::new(path), &self.options)?))
+    }
+
+    /// `draw` is the seed, the groups, the share and the first row.
+    fn pieces(
+        &self,
+        py: Python<'_>,
+        sampler: &str,
+        path: PathBuf,
+        draw: (u64, Vec<u64>, f64, u64),
+    ) -> PyResult<Vec<Vec<u8>>> {
+        let draw = Draw { seed: draw.0, groups: draw.1, share: draw.2, first_row: draw.3 };
+        self.sampling(py, sampler, |sampler| Ok(sampler.pieces(&Source::new(path), &self.options, &draw)?))
+    }
+
+    /// The schema of one sample, and the notes on reading it.
+    fn schema(&self, py: Python<'_>, sampler: &str, pieces: Vec<PyBackedBytes>) -> PyResult<(String, Vec<String>)> {
+        self.sampling(py, sampler, |sampler| {
+            let data = sampler.load(&slices(&pieces), &self.options, &self.roles)?;
+            let recipe = self.command.recipe(&data.dataset);
+            ensure!(
+                !(recipe.calibrate || recipe.settings.balance || recipe.holdout.is_some()),
+                "calibrate, balance and holdout need one training table, so they cannot be combined with sample_rows"
+            );
+            Ok((serde_json::to_string(&data.schema)?, notes(&data)))
+        })
+    }
+
+    /// Grows the trees of part `number.0` of `number.1` on one sample, and gives their compact form.
+    fn group(
+        &self,
+        py: Python<'_>,
+        sampler: &str,
+        schema: &str,
+        pieces: Vec<PyBackedBytes>,
+        number: (usize, usize),
+    ) -> PyResult<Vec<u8>> {
+        self.sampling(py, sampler, |sampler| {
+            let data = sampler.load_like(&slices(&pieces), &self.options, &serde_json::from_str(schema)?)?;
+            let recipe = self.command.recipe(&data.dataset);
+            let numbers = ShardNumber { index: number.0, count: number.1 }.trees(recipe.settings.trees);
+            compact(&model::Model::train_trees(&data, &recipe, numbers, crate::train::UNWATCHED)?)
+        })
+    }
+}
+
+impl Job {
+    fn sampling<T: Send>(
+        &self,
+        py: Python<'_>,
+        sampler: &str,
+        step: impl FnOnce(Sampler) -> Result<T> + Send,
+    ) -> PyResult<T> {
+        work::run(py, self.threads, |_| step(serde_json::from_str(sampler)?))
+    }
+}
+
+#[pyclass(module = "rforest._native")]
+#[derive(Default)]
+pub struct Merger(model::Merger);
+
+#[pymethods]
+impl Merger {
+    #[new]
+    fn new() -> Self {
+        Self::default()
+    }
+
+    fn add(&mut self, py: Python<'_>, name: &str, bytes: &[u8]) -> PyResult<()> {
+        work::run(py, 0, |_| Ok(self.0.add(name, model::Model::part_from_bytes(bytes)?)?))
+    }
+
+    fn finish(&mut self, py: Python<'_>) -> PyResult<Model> {
+        work::run(py, 0, |_| Ok(Model(std::mem::take(&mut self.0).finish(None)?.model)))
+    }
+}
+
+/// Carries out one `rf predict` command line.
+#[pyfunction]
+pub fn predict_file(py: Python<'_>, arguments: Vec<OsString>, threads: usize) -> PyResult<()> {
+    work::run(py, threads, |_| parse::<Predict>(arguments)?.run(Terminal { json: false, quiet: false }))
+}
+
+fn parse<T: Args>(arguments: Vec<OsString>) -> Result<T> {
+    let matches = T::augment_args(Command::new("rf").no_binary_name(true)).try_get_matches_from(arguments);
+    matches.and_then(|matches| T::from_arg_matches(&matches)).map_err(|error| {
+        let text = error.to_string();
+        anyhow!("{}", text.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default())
+    })
+}
+
+fn slices(pieces: &[PyBackedBytes]) -> Vec<&[u8]> {
+    pieces.iter().map(|piece| &**piece).collect()
+}
+
+fn notes(data: &Loaded) -> Vec<String> {
+    data.notes.iter().map(ToString::to_string).collect()
+}

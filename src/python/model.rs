@@ -1,0 +1,195 @@
+//! A trained model, and all that Python can ask of it. Matrices go back flat, row after row.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, anyhow, ensure};
+use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
+use pyo3::prelude::*;
+use pyo3::types::{PyBytes, PyType};
+
+use super::frame::{Arrays, Frame};
+use super::work::{self, Stop};
+use crate::cli::model_file::ModelOutput;
+use crate::cli::output::Output;
+use crate::dataset::{Features, Loaded};
+use crate::explain::{Columns, Importance, Shap, Trial, UNFOLLOWED, impurity_importance};
+use crate::export::onnx;
+use crate::model::{self, Answers, Ask, Form, Predictor};
+
+/// Between two looks for Ctrl-C, a thread takes at most so many walks down a tree, and so many of the input's values.
+const WALKS_AT_ONCE: usize = 1 << 24;
+const VALUES_AT_ONCE: usize = 1 << 22;
+/// The same for SHAP, which visits every node for every row.
+const VISITS_AT_ONCE: usize = 1 << 28;
+
+type Vector<'py, T = f64> = Bound<'py, PyArray1<T>>;
+
+#[pyclass(frozen, module = "rforest._native")]
+pub struct Model(pub model::Model);
+
+#[pymethods]
+impl Model {
+    /// Reads either form of model file.
+    #[new]
+    fn new(py: Python<'_>, bytes: &[u8]) -> PyResult<Self> {
+        let unusable = |error| anyhow!("cannot use this as a model: {error}");
+        work::run(py, 0, |_| Ok(Self(model::Model::from_bytes(bytes).map_err(unusable)?)))
+    }
+
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyType>, (Bound<'py, PyBytes>,))> {
+        Ok((py.get_type::<Self>(), (PyBytes::new(py, &work::run(py, 0, |_| compact(&self.0))?),)))
+    }
+
+    /// Writes the form that the name asks for, whole or not at all.
+    fn save(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
+        work::run(py, 0, |_| {
+            if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("onnx")) {
+                let graph = onnx::to_bytes(&self.0)?;
+                return Output::new(Some(&path), &[""; 0])?.write(|out| Ok(out.write_all(&graph)?)).map(drop);
+            }
+            ModelOutput::new(Some(&path), &[])?.save(&self.0).map(drop)
+        })
+    }
+
+    /// The header as the JSON model has it.
+    fn header(&self) -> PyResult<String> {
+        serde_json::to_string(&self.0.header).map_err(|error| work::raise(error.into()))
+    }
+
+    /// Each row's number, or the index of its label.
+    fn predict<'py>(&self, py: Python<'py>, arrays: Arrays<'py>, threads: usize) -> PyResult<Vector<'py>> {
+        self.answer(py, &arrays, &Ask::default(), threads, |_, answers| answers.points)
+    }
+
+    fn probabilities<'py>(&self, py: Python<'py>, arrays: Arrays<'py>, threads: usize) -> PyResult<Vector<'py>> {
+        self.answer(py, &arrays, &Ask::default(), threads, |_, answers| answers.predictions.values)
+    }
+
+    fn quantiles<'py>(
+        &self,
+        py: Python<'py>,
+        arrays: Arrays<'py>,
+        levels: Vec<f64>,
+        threads: usize,
+    ) -> PyResult<Vector<'py>> {
+        self.answer(py, &arrays, &Ask { quantiles: levels, ..Ask::default() }, threads, |_, answers| answers.quantiles)
+    }
+
+    /// Each row's lower and upper end; for classes, 1 for each that is in the row's set and 0 for the others.
+    fn intervals<'py>(
+        &self,
+        py: Python<'py>,
+        arrays: Arrays<'py>,
+        level: f64,
+        threads: usize,
+    ) -> PyResult<Vector<'py>> {
+        self.answer(py, &arrays, &Ask { interval: Some(level), ..Ask::default() }, threads, |predictor, answers| {
+            let (rule, predictions) = (predictor.interval.expect("it was asked for"), &answers.predictions);
+            let Some(classes) = predictions.classes else {
+                let bounds = |(&point, &spread)| rule.bounds(point, spread);
+                return answers.points.iter().zip(&predictions.spreads).flat_map(bounds).collect();
+            };
+            let mut members = vec![0.0; predictions.values.len()];
+            for (row, (shares, &label)) in predictions.rows().zip(&answers.points).enumerate() {
+                rule.classes(shares, label as usize).for_each(|class| members[row * classes + class] = 1.0);
+            }
+            members
+        })
+    }
+
+    /// For each row, the node that it reaches in each tree.
+    fn leaves<'py>(&self, py: Python<'py>, arrays: Arrays<'py>, threads: usize) -> PyResult<Vector<'py, u32>> {
+        let frame = arrays.frame()?;
+        let by_row = |features: &Features| {
+            let leaves = self.0.forest.leaves(features, 0..features.rows());
+            (0..features.rows()).flat_map(|row| leaves.iter().map(move |tree| tree[row])).collect()
+        };
+        Ok(work::run(py, threads, |stop| self.in_pieces(&frame, self.rows_to_walk(), stop, by_row))?.into_pyarray(py))
+    }
+
+    /// For each row, the SHAP value of each column and then the base, for one class or for the number.
+    fn shap<'py>(&self, py: Python<'py>, arrays: Arrays<'py>, output: usize, threads: usize) -> PyResult<Vector<'py>> {
+        let (frame, forest, columns) = (arrays.frame()?, &self.0.forest, Columns::of(self.0.schema()));
+        let explain = |features: &Features| {
+            let shap = Shap::new(forest, features, &columns, &vec![output; features.rows()], UNFOLLOWED);
+            shap.rows().zip(&shap.base).flat_map(|(values, base)| values.iter().chain([base])).copied().collect()
+        };
+        let values = work::run(py, threads, |stop| {
+            ensure!(output < forest.classes.unwrap_or(1), "the model has no output {output}");
+            self.in_pieces(&frame, VISITS_AT_ONCE / forest.node_count(), stop, explain)
+        });
+        Ok(values?.into_pyarray(py))
+    }
+
+    fn impurity_importance(&self, py: Python<'_>, threads: usize) -> PyResult<Vec<f64>> {
+        let (criterion, columns) = (self.0.header.recipe.settings.criterion, Columns::of(self.0.schema()));
+        let importance = work::run(py, threads, |_| Ok(impurity_importance(&self.0.forest, criterion, &columns)))?;
+        Ok(importance.iter().map(|importance| importance.value).collect())
+    }
+
+    /// Each column's value and standard error. The training rows are recognised, and judged out of bag.
+    fn permutation_importance(
+        &self,
+        py: Python<'_>,
+        arrays: Arrays<'_>,
+        targets: PyReadonlyArray1<'_, f64>,
+        seed: u64,
+        threads: usize,
+    ) -> PyResult<Vec<(f64, Option<f64>)>> {
+        let (frame, targets, schema) = (arrays.frame()?, targets.as_array().to_vec(), self.0.schema());
+        let importance = work::run(py, threads, |_| {
+            let features = frame.features(schema, 0..frame.rows)?;
+            let data = Loaded::new(schema.clone(), features, targets, None).map_err(anyhow::Error::msg)?;
+            let trial = Trial::new(&self.0, &data, self.rows_to_walk().max(1 << 14), seed)?;
+            Ok(trial.permutation_importance(&self.0, seed, UNFOLLOWED))
+        })?;
+        Ok(importance.into_iter().map(|Importance { value, standard_error, .. }| (value, standard_error)).collect())
+    }
+}
+
+impl Model {
+    fn answer<'py>(
+        &self,
+        py: Python<'py>,
+        arrays: &Arrays<'py>,
+        ask: &Ask,
+        threads: usize,
+        pick: impl Fn(&Predictor, Answers) -> Vec<f64> + Sync,
+    ) -> PyResult<Vector<'py>> {
+        let frame = arrays.frame()?;
+        let values = work::run(py, threads, |stop| {
+            let predictor = self.0.predictor(ask)?;
+            let answer = |features: &Features| pick(&predictor, predictor.predict(features, 0..features.rows()));
+            self.in_pieces(&frame, self.rows_to_walk(), stop, answer)
+        });
+        Ok(values?.into_pyarray(py))
+    }
+
+    fn rows_to_walk(&self) -> usize {
+        WALKS_AT_ONCE / self.0.forest.trees.len()
+    }
+
+    /// Joins what `visit` makes of the rows, a piece at a time. The whole input is never copied.
+    fn in_pieces<T>(
+        &self,
+        frame: &Frame,
+        rows_per_thread: usize,
+        stop: &Stop,
+        visit: impl Fn(&Features) -> Vec<T>,
+    ) -> Result<Vec<T>> {
+        let most = rows_per_thread.min(VALUES_AT_ONCE / frame.width).max(64) * rayon::current_num_threads();
+        let (size, mut all) = (frame.rows.div_ceil(frame.rows.div_ceil(most)), Vec::new());
+        for start in (0..frame.rows).step_by(size) {
+            stop.check()?;
+            let piece = visit(&frame.features(self.0.schema(), start..frame.rows.min(start + size))?);
+            if start == 0 { all = piece } else { all.extend(piece) }
+        }
+        Ok(all)
+    }
+}
+
+pub fn compact(model: &model::Model) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    model.write(Form::Compact, &mut bytes)?;
+    Ok(bytes)
+}

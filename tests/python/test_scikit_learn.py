@@ -1,0 +1,122 @@
+"""Changing the import is enough."""
+
+import inspect
+import pickle
+
+import numpy as np
+import pytest
+from sklearn import ensemble
+from sklearn.datasets import make_classification, make_regression
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import check_dataframe_column_names_consistency, parametrize_with_checks
+
+from rforest import RandomForestClassifier, RandomForestRegressor
+
+BOTH = [RandomForestClassifier, RandomForestRegressor]
+# scikit-learn excuses its own forests from these.
+EXCUSED = {
+    f"check_sample_weight_equivalence_on_{form}_data": "a bootstrap of repeated rows is not one of weighted rows"
+    for form in ("dense", "sparse")
+}
+
+
+def data_for(forest, rows=200):
+    if forest is RandomForestClassifier:
+        return make_classification(rows, 6, n_informative=4, n_classes=3, random_state=0)
+    return make_regression(rows, 6, noise=5, random_state=0)
+
+
+@parametrize_with_checks([forest(10) for forest in BOTH], expected_failed_checks=lambda _: EXCUSED)
+def test_scikit_learns_own_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize("forest", BOTH)
+def test_column_names_are_checked_as_scikit_learn_does(forest):
+    check_dataframe_column_names_consistency(forest.__name__, forest(5))
+
+
+@pytest.mark.parametrize("forest", BOTH)
+def test_every_parameter_is_there_with_its_default(forest):
+    ours = inspect.signature(forest).parameters
+    for name, theirs in inspect.signature(getattr(ensemble, forest.__name__)).parameters.items():
+        assert (ours[name].default, ours[name].kind) == (theirs.default, theirs.kind)
+
+
+@pytest.mark.parametrize(
+    "limit",
+    [
+        {"max_depth": 3},
+        {"min_samples_leaf": 0.1},
+        {"min_samples_split": 0.3},
+        {"min_samples_leaf": 15, "criterion": "absolute_error", "max_depth": 1},
+        {"max_leaf_nodes": 7},
+        {"min_impurity_decrease": 150.0},
+    ],
+)
+def test_limits_mean_what_they_mean_in_scikit_learn(limit):
+    X, y = data_for(RandomForestRegressor)
+    ours = RandomForestRegressor(1, bootstrap=False, splitter="exact", **limit).fit(X, y)
+    theirs = ensemble.RandomForestRegressor(1, bootstrap=False, **limit).fit(X, y)
+    np.testing.assert_allclose(ours.predict(X), theirs.predict(X))
+    np.testing.assert_allclose(ours.feature_importances_, theirs.feature_importances_, atol=1e-6)
+
+
+@pytest.mark.parametrize("class_weight", ["balanced", {0: 5, 2: 0.5}])
+def test_weights_mean_what_they_mean_in_scikit_learn(class_weight):
+    X, y = data_for(RandomForestClassifier)
+    y[:50] = 1
+    settings = {"bootstrap": False, "max_features": None, "max_depth": 2, "class_weight": class_weight}
+    ours = RandomForestClassifier(1, splitter="exact", **settings).fit(X, y)
+    theirs = ensemble.RandomForestClassifier(1, **settings).fit(X, y)
+    np.testing.assert_allclose(ours.predict_proba(X), theirs.predict_proba(X), atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "wrong",
+    [
+        {"ccp_alpha": 0.1},
+        {"min_weight_fraction_leaf": 0.1},
+        {"monotonic_cst": [1] * 6},
+        {"class_weight": "balanced_subsample"},
+        {"class_weight": {"typo": 2}},
+        {"n_estimators": 0},
+        {"n_estimators": 2.5},
+        {"criterion": "squared_error"},
+        {"criterion": "purity"},
+        {"max_features": "auto"},
+        {"max_depth": -1},
+        {"min_samples_split": 1},
+        {"max_samples": 0},
+        {"oob_score": True, "bootstrap": False},
+        {"categorical_features": [9]},
+    ],
+)
+def test_a_parameter_that_is_lacking_or_wrong_is_an_error_that_names_it(wrong):
+    with pytest.raises(ValueError, match=next(iter(wrong))):
+        RandomForestClassifier(**wrong).fit(*data_for(RandomForestClassifier))
+
+
+@pytest.mark.parametrize("forest", BOTH)
+def test_a_searched_pipeline_survives_pickling(forest):
+    X, y = data_for(forest)
+    grid = {f"{forest.__name__.lower()}__max_depth": np.array([1, 8])}
+    search = GridSearchCV(make_pipeline(StandardScaler(), forest(20, random_state=0)), grid, cv=3).fit(X, y)
+    assert list(search.best_params_.values()) == [8]
+    np.testing.assert_array_equal(pickle.loads(pickle.dumps(search)).predict(X), search.predict(X))
+
+
+@pytest.mark.parametrize("forest", BOTH)
+def test_a_warm_start_grows_the_forest_of_one_fit(forest):
+    X, y = data_for(forest)
+    warm = forest(25, warm_start=True, oob_score=True, random_state=3).fit(X, y).set_params(n_estimators=40).fit(X, y)
+    cold = forest(40, oob_score=True, random_state=3).fit(X, y)
+    np.testing.assert_array_equal(warm.apply(X), cold.apply(X))
+    assert warm.oob_score_ == cold.oob_score_
+
+
+def test_one_class_is_always_predicted():
+    forest = RandomForestClassifier(3).fit([[0], [1]], ["only", "only"])
+    assert forest.predict_proba([[5]]).tolist() == [[1.0]] and forest.predict([[5]]).tolist() == ["only"]
