@@ -59,7 +59,7 @@ class RandomForestClassifier(ClassifierMixin, Forest):
         balance: bool = False,
         calibrate: bool = False,
     ) -> None:
-        vars(self).update({name: value for name, value in locals().items() if name != "self"})
+        self.__dict__.update({name: value for name, value in locals().items() if name != "self"})
 
     def predict(self, X: Any) -> NDArray[Any]:
         """Each row's class."""
@@ -167,7 +167,7 @@ class RandomForestRegressor(RegressorMixin, Forest):
         splitter: Splitter = "fast",
         quantile_forest: bool = False,
     ) -> None:
-        vars(self).update({name: value for name, value in locals().items() if name != "self"})
+        self.__dict__.update({name: value for name, value in locals().items() if name != "self"})
 
     def predict(self, X: Any) -> Vector:
         """Each row's number."""

@@ -58,7 +58,7 @@ class Forest(BaseEstimator):
         rows, width = table.shape
         earlier = self._model if self.warm_start and self.__sklearn_is_fitted__() else None
         if earlier is None:
-            vars(self).pop("_model", None)
+            self.__dict__.pop("_model", None)
         validate_data(self, table, skip_check_array=True, reset=earlier is None)
         names = list(getattr(self, "feature_names_in_", [f"x{index}" for index in range(width)]))
         kinds = self._with_categories(kinds_of(table), names)
@@ -88,8 +88,8 @@ class Forest(BaseEstimator):
     def feature_importances_(self) -> Vector:
         """Each column's share of the fall in impurity. It favours columns with many values; permutation does not."""
         self._check_fitted()
-        gains = np.array(self._model.impurity_importance(self._threads))
-        return gains / (gains.sum() or 1.0)
+        gains: Vector = np.array(self._model.impurity_importance(self._threads))
+        return gains / (float(gains.sum()) or 1.0)
 
     def permutation_importance(self, X: Any, y: ArrayLike, random_state: int = 0) -> Importance:
         """How much shuffling each column raises the squared error or Brier score; out of bag on the training rows."""
@@ -128,7 +128,7 @@ class Forest(BaseEstimator):
 
     def _keep_oob(self, oob: tuple[NDArray[np.uintp], Vector, Vector] | None, labels: NDArray[Any]) -> None:
         for name in ["oob_score_", "oob_prediction_", "oob_decision_function_"]:
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
         if not self.oob_score:
             return
         if oob is None:

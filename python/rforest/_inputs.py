@@ -51,7 +51,7 @@ def as_table(X: Any, has_text: bool) -> Any:
 def kinds_of(table: Any) -> list[Kind]:
     """What the types of a table's columns say that they are."""
     if not is_frame(table) or _is_pandas_matrix(table):
-        return ["number"] * table.shape[1]  # type: ignore[no-any-return]
+        return ["number" for _ in range(table.shape[1])]
     return [_kind(column) for column in _columns(table)]
 
 
@@ -60,7 +60,7 @@ def to_arrays(table: Any, kinds: Sequence[Kind] | None) -> Arrays:
     if kinds is None and (not is_frame(table) or _is_pandas_matrix(table)):
         return _floats(np.asarray(table))
     columns = _columns(table)
-    return [_column(column, kind) for column, kind in zip(columns, kinds or ["number"] * len(columns), strict=True)]
+    return [_column(column, kinds[index] if kinds else "number") for index, column in enumerate(columns)]
 
 
 def _is_pandas_matrix(frame: Any) -> bool:

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -99,7 +99,7 @@ def _sampling(parameters: Mapping[str, Any], rows: int) -> dict[str, Any]:
         return {"sampling": "none"}
     if size is None:
         return {}
-    if not (isinstance(size, Real) and size > 0):
+    if not (isinstance(size, int | float) and size > 0):
         raise ValueError(f"max_samples must be a number of rows, a share of them, or None; got {size!r}")
     return {"sample_fraction": (size if isinstance(size, int) else max(1, int(size * rows))) / rows}
 

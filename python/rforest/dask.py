@@ -18,7 +18,7 @@ from typing import Any
 from . import _native
 
 try:
-    from dask import delayed
+    from dask.delayed import delayed
     from distributed import Client, LocalCluster
 except ImportError as error:
     raise ImportError("rforest.dask needs Dask: pip install 'rforest[dask]'") from error
@@ -87,17 +87,16 @@ def train(
     _native.Job(job.arguments, job.threads)
 
     with _client(scheduler, workers) as client:
-        tasks = min(tasks or 0, most_tasks) or None
         slots = max(1, sum(client.nthreads().values()))
         if sample_rows is None:
-            model, notes = _grow_shards(client, job, tasks or min(slots, most_tasks))
+            model, notes = _grow_shards(client, job, min(tasks or slots, most_tasks))
             rows = json.loads(model.header())["training"]["rows"]
         else:
             sampler = client.submit(job.run, "sampler", pure=False).result()
             counts = client.gather([client.submit(job.run, "count", sampler, path, pure=False) for path in paths])
             rows = sum(counts)
             # By default the samples together hold each row about four times, so that few rows are in none.
-            groups = tasks or min(max(slots, math.ceil(4 * rows / sample_rows)), most_tasks)
+            groups = min(tasks or max(slots, math.ceil(4 * rows / sample_rows)), most_tasks)
             samples = _samples(job, sampler, list(zip(paths, counts, strict=True)), seed, groups, sample_rows)
             model, notes = _grow_groups(client, job, sampler, samples)
             notes.append(
@@ -167,8 +166,7 @@ def _samples(job: _Job, sampler: str, files: list[tuple[str, int]], seed: int, g
 
 
 def _grow_groups(client: Client, job: _Job, sampler: str, samples: list[Any]) -> tuple[_native.Model, list[str]]:
-    fixed = delayed(job.run, nout=2)("schema", sampler, samples[0])
-    schema, notes = fixed
+    schema, notes = delayed(job.run, nout=2)("schema", sampler, samples[0])
     groups = [
         delayed(job.run)("group", sampler, schema, sample, (index, len(samples)))
         for index, sample in enumerate(samples, 1)

@@ -1,6 +1,6 @@
 """The installed `rf` command, and generated tables to give it."""
 
-import io
+import json
 import subprocess
 import sysconfig
 from pathlib import Path
@@ -23,7 +23,7 @@ def rf(*arguments):
 
 
 def rf_predict(model, data, *flags):
-    return pd.read_csv(io.StringIO(rf("predict", model, data, *flags)), float_precision="round_trip")
+    return pd.DataFrame(map(json.loads, rf("predict", model, data, "--json", *flags).splitlines()))
 
 
 def generated(rows, seed=0, classes=3, levels=6):

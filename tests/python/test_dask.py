@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 import psutil
 import pytest
-from conftest import generated, rf, write_table
 from distributed import Client, WorkerPlugin
 
 import rforest.dask
+
+from conftest import generated, rf, write_table
 
 
 @pytest.fixture(scope="module")
@@ -24,8 +25,8 @@ def files_sorted_by_class(rows, count, **options):
     X, targets = generated(rows, classes=4)
     table = X.assign(y=targets["kind"]).sort_values("y", ignore_index=True)
     paths = [f"part-{index}.csv" for index in range(count)]
-    for path, rows in zip(paths, np.array_split(np.arange(rows), count), strict=True):
-        table.iloc[rows].to_csv(path, **{"index": False, **options})
+    for path, chosen in zip(paths, np.array_split(np.arange(rows), count), strict=True):
+        table.iloc[chosen].to_csv(path, **{"index": False, **options})
     return paths
 
 

@@ -12,10 +12,11 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from conftest import generated, rf, rf_predict, write_table
 
 import rforest
 from rforest import RandomForestClassifier, RandomForestRegressor
+
+from conftest import generated, rf, rf_predict, write_table
 
 X, TARGETS = generated(400)
 X["when"] = pd.Timestamp("2024-01-01") + pd.to_timedelta(np.arange(400) * 7 % 300, unit="h")
@@ -112,7 +113,7 @@ def test_intervals_and_quantiles_are_the_programs():
 
     classifier = RandomForestClassifier(40, oob_score=True, random_state=0).fit(X, TARGETS["kind"])
     classifier.save("model.rf")
-    sets = [";".join(classifier.classes_[members]) for members in classifier.predict_set(X, 0.99)]
+    sets = [list(classifier.classes_[members]) for members in classifier.predict_set(X, 0.99)]
     assert sets == list(rf_predict("model.rf", "data.csv", "--interval", 0.99).classes)
     with pytest.raises(ValueError, match="oob_score=True"):
         RandomForestRegressor(2).fit(X, TARGETS["amount"]).predict_interval(X)

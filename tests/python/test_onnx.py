@@ -8,6 +8,7 @@ import onnx
 import onnxruntime
 import pandas as pd
 import pytest
+
 from conftest import generated, rf, rf_predict, run_rf, write_table
 
 

@@ -28,7 +28,10 @@ def data_for(forest, rows=200):
     return make_regression(rows, 6, noise=5, random_state=0)
 
 
-@parametrize_with_checks([forest(10) for forest in BOTH], expected_failed_checks=lambda _: EXCUSED)
+LACKING = {"check_class_weight_classifiers": "it sets min_weight_fraction_leaf, which we lack"}
+
+
+@parametrize_with_checks([forest(10) for forest in BOTH], expected_failed_checks=lambda _: EXCUSED | LACKING)
 def test_scikit_learns_own_checks(estimator, check):
     check(estimator)
 
@@ -48,7 +51,7 @@ def test_every_parameter_is_there_with_its_default(forest):
 @pytest.mark.parametrize(
     "limit",
     [
-        {"max_depth": 3},
+        {"max_depth": 3, "min_samples_leaf": 8},
         {"min_samples_leaf": 0.1},
         {"min_samples_split": 0.3},
         {"min_samples_leaf": 15, "criterion": "absolute_error", "max_depth": 1},
