@@ -18,6 +18,7 @@ from typing import Any
 from . import _native
 
 try:
+    from dask import config
     from dask.delayed import delayed
     from distributed import Client, LocalCluster
 except ImportError as error:
@@ -196,14 +197,16 @@ def _local_cluster(workers: int | None, **options: object) -> LocalCluster:
     """Worker processes on this machine. A scheduler runs whatever it is sent, so nothing listens beyond loopback."""
     # Its HTTP server starts with or without the dashboard, and unless told otherwise on every interface.
     quiet = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
-    return LocalCluster(
-        n_workers=workers,
-        threads_per_worker=1,
-        host="127.0.0.1",
-        dashboard_address=None,
-        scheduler_kwargs=quiet,
-        **options,
-    )
+    # Dask pauses a worker by its memory, and would wait for ever on what the allocator keeps for later.
+    with config.set({"distributed.nanny.pre-spawn-environ.MIMALLOC_PURGE_DELAY": 0}):
+        return LocalCluster(
+            n_workers=workers,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            dashboard_address=None,
+            scheduler_kwargs=quiet,
+            **options,
+        )
 
 
 def _check_output(output: Path, inputs: list[str]) -> None:

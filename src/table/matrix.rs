@@ -5,10 +5,8 @@ use rayon::prelude::*;
 use super::numbers::SEGMENT_ROWS;
 use super::{Numbers, Segment};
 
-/// The columns that one task turns round: a few cache lines of each row, and a buffer that stays in cache.
-const STRIPE: usize = 48;
-/// The rows that are turned round together: one cache line of each column.
-const TILE: usize = 16;
+/// The side of a square that is turned round in the nearest cache. One task takes a stripe of so many columns.
+const TILE: usize = 64;
 
 /// `f32` or `f64`.
 pub trait Float: Copy + Default + Send + Sync {
@@ -53,28 +51,29 @@ impl Numbers {
     /// If `width` is 0.
     pub fn from_rows<T: Float>(values: &[T], width: usize) -> Vec<Self> {
         let stripe = |first: usize| {
-            let columns = STRIPE.min(width - first);
+            let columns = TILE.min(width - first);
             let turn = |buffer: &mut Vec<T>, rows: &[T]| turn(rows, width, first..first + columns, buffer).into_iter();
             let mut blocks: Vec<_> = values.par_chunks(SEGMENT_ROWS * width).map_init(Vec::new, turn).collect();
             (0..columns).map(move |_| Self::join(blocks.iter_mut().filter_map(Iterator::next)))
         };
         let least_stripes = (SEGMENT_ROWS * width / values.len().max(1)).max(1);
-        (0..width).into_par_iter().step_by(STRIPE).with_min_len(least_stripes).flat_map_iter(stripe).collect()
+        (0..width).into_par_iter().step_by(TILE).with_min_len(least_stripes).flat_map_iter(stripe).collect()
     }
 }
 
 /// One segment for each of some columns of a block of rows.
 fn turn<T: Float>(values: &[T], width: usize, columns: std::ops::Range<usize>, buffer: &mut Vec<T>) -> Vec<Segment> {
     let rows = values.len() / width;
-    // One tile more than needed, or columns a power of two apart would all compete for the same cache sets.
-    let stride = rows.next_multiple_of(TILE) + TILE;
+    // A little more than needed, or columns a power of two apart would all compete for the same cache sets.
+    let stride = rows + 16;
     buffer.resize(stride * columns.len(), T::default());
-    for first in (0..rows).step_by(TILE) {
-        // The last tile repeats the last row, into the spare room.
-        let tile: [&[T]; TILE] =
-            std::array::from_fn(|row| &values[(first + row).min(rows - 1) * width + columns.start..][..columns.len()]);
-        for column in 0..columns.len() {
-            buffer[column * stride + first..][..TILE].copy_from_slice(&tile.map(|row| row[column]));
+    let mut tile = [[T::default(); TILE]; TILE];
+    for (index, values) in values.chunks(TILE * width).enumerate() {
+        for (copy, row) in tile.iter_mut().zip(values.chunks_exact(width)) {
+            copy[..columns.len()].copy_from_slice(&row[columns.clone()]);
+        }
+        for (column, out) in (0..TILE).zip(buffer.chunks_exact_mut(stride)) {
+            out[index * TILE..rows].iter_mut().zip(&tile).for_each(|(out, row)| *out = row[column]);
         }
     }
     buffer.chunks_exact(stride).map(|column| T::packed(&column[..rows]).0).collect()
@@ -86,7 +85,7 @@ mod tests {
 
     #[test]
     fn a_matrix_gives_the_columns_that_indexing_does() {
-        for (rows, width) in [(0, 2), (1, 1), (17, 49), (SEGMENT_ROWS + 5, 7)] {
+        for (rows, width) in [(0, 2), (1, 1), (65, 130), (SEGMENT_ROWS + 5, 7)] {
             let value = |at: usize| match (at % width % 7, (at / width % 256) as f64) {
                 (0, whole) => whole,
                 (1, whole) => whole + 1.0,

@@ -44,6 +44,10 @@ def test_a_local_cluster_listens_on_loopback_only(client):
     assert {socket.laddr.ip for socket in sockets} == {"127.0.0.1"}
 
 
+def test_local_workers_are_told_to_give_freed_memory_back(client):
+    assert set(client.run(os.getenv, "MIMALLOC_PURGE_DELAY").values()) == {"0"}
+
+
 def test_a_worker_that_dies_midway_changes_nothing(client):
     marker = os.path.abspath("killed")
 
