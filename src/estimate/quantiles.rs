@@ -7,8 +7,8 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use crate::dataset::{Dataset, Features};
-use crate::forest::{ClassWeight, Combine, Forest, Node, Tree};
+use crate::dataset::Dataset;
+use crate::forest::{ClassWeight, Combine, Forest, Inputs, Node, Tree};
 use crate::train::Bags;
 
 /// Rows whose leaves are found at once, which bounds the memory that predicting takes.
@@ -46,7 +46,8 @@ impl QuantileForest {
     }
 
     /// For each of `rows`, the first target at which the running weight reaches each of `levels`.
-    pub fn predict(&self, features: &Features, rows: Range<usize>, levels: &[f64]) -> Vec<f64> {
+    pub fn predict<'a>(&self, features: impl Into<Inputs<'a>>, rows: Range<usize>, levels: &[f64]) -> Vec<f64> {
+        let features = features.into();
         let mut quantiles = vec![0.0; rows.len() * levels.len()];
         let size = (LEAVES_AT_ONCE / self.forest.trees.len()).max(1);
         for (start, out) in rows.clone().step_by(size).zip(quantiles.chunks_mut(size * levels.len().max(1))) {

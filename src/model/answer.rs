@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::{Header, Model};
 use crate::dataset::{Features, Schema};
 use crate::estimate::{Conformal, Interval};
-use crate::forest::Predictions;
+use crate::forest::{Inputs, Predictions};
 use crate::table::{did_you_mean, listed, quoted};
 
 /// What to predict, beyond the plain answer.
@@ -104,7 +104,8 @@ impl Model {
 
 impl Predictor<'_> {
     /// Answers for the given rows.
-    pub fn predict(&self, features: &Features, rows: Range<usize>) -> Answers {
+    pub fn predict<'a>(&self, features: impl Into<Inputs<'a>>, rows: Range<usize>) -> Answers {
+        let features = features.into();
         let mut predictions = self.model.forest.predict_rows(features, rows.clone());
         let points = self.model.header.settle(&mut predictions, self.positive.zip(self.threshold));
         let quantile_forest = self.model.quantiles.as_ref().filter(|_| !self.quantiles.is_empty());

@@ -7,7 +7,8 @@ use numpy::{Element, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use rayon::prelude::*;
 
-use crate::dataset::{self, ColumnKind, Feature, Features, Schema};
+use crate::dataset::{self, ColumnKind, Feature, Features, Schema, SchemaColumn};
+use crate::forest::Inputs;
 use crate::table::{Cells, Column, Dates, Float, Numbers, Table, Texts, Typed, quoted};
 
 /// What Python passes: a contiguous matrix, or a list of contiguous columns.
@@ -106,12 +107,24 @@ impl<'a> Frame<'a> {
         names.into_iter().zip(self.cells(0..self.rows)).enumerate().map(typed).collect()
     }
 
+    /// Shows `visit` some rows as the predictor takes them. A matrix that is stored by rows is not copied.
+    pub fn with_inputs<T>(&self, schema: &Schema, rows: Range<usize>, visit: impl FnOnce(Inputs) -> T) -> Result<T> {
+        let is_plain = |column: &SchemaColumn| column.kind == ColumnKind::Number;
+        let fits = self.width == schema.columns().len() && schema.columns().iter().all(is_plain);
+        let cells = rows.start * self.width..rows.end * self.width;
+        Ok(match self.values {
+            Values::SingleRows(values) if fits => visit(Inputs::Singles(&values[cells], self.width)),
+            Values::DoubleRows(values) if fits => visit(Inputs::Doubles(&values[cells], self.width)),
+            _ => visit((&self.features(schema, rows)?).into()),
+        })
+    }
+
     /// Some rows as a model's features. The columns are the schema's, in its order.
     pub fn features(&self, schema: &Schema, rows: Range<usize>) -> Result<Features> {
         let columns = schema.columns();
         ensure!(self.width == columns.len(), "X has {} columns, but the model has {}", self.width, columns.len());
         let cells = self.cells(rows.clone());
-        let plain = |(cells, column): (&Cells, &dataset::SchemaColumn)| match (cells, &column.kind) {
+        let plain = |(cells, column): (&Cells, &SchemaColumn)| match (cells, &column.kind) {
             (Cells::Numbers(numbers), ColumnKind::Number) => Some(Feature::number(numbers.clone())),
             _ => None,
         };

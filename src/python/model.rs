@@ -1,5 +1,6 @@
 //! A trained model, and all that Python can ask of it. Matrices go back flat, row after row.
 
+use std::ops::Range;
 use std::path::PathBuf;
 
 use anyhow::{Result, anyhow, ensure};
@@ -11,14 +12,15 @@ use super::frame::{Arrays, Frame};
 use super::work::{self, Stop};
 use crate::cli::model_file::ModelOutput;
 use crate::cli::output::Output;
-use crate::dataset::{Features, Loaded};
+use crate::dataset::Loaded;
 use crate::explain::{Columns, Importance, Shap, Trial, UNFOLLOWED, impurity_importance};
 use crate::export::onnx;
+use crate::forest::Inputs;
 use crate::model::{self, Answers, Ask, Form, Predictor};
 
 /// Between two looks for Ctrl-C, a thread takes at most so many walks down a tree, and so many of the input's values.
 const WALKS_AT_ONCE: usize = 1 << 24;
-const VALUES_AT_ONCE: usize = 1 << 22;
+const VALUES_AT_ONCE: usize = 1 << 24;
 /// The same for SHAP, which visits every node for every row.
 const VISITS_AT_ONCE: usize = 1 << 28;
 
@@ -100,23 +102,24 @@ impl Model {
     /// For each row, the node that it reaches in each tree.
     fn leaves<'py>(&self, py: Python<'py>, arrays: Arrays<'py>, threads: usize) -> PyResult<Vector<'py, u32>> {
         let frame = arrays.frame()?;
-        let by_row = |features: &Features| {
-            let leaves = self.0.forest.leaves(features, 0..features.rows());
-            (0..features.rows()).flat_map(|row| leaves.iter().map(move |tree| tree[row])).collect()
+        let by_row = |inputs: Inputs| {
+            let leaves = self.0.forest.leaves(inputs, 0..inputs.rows());
+            (0..inputs.rows()).flat_map(|row| leaves.iter().map(move |tree| tree[row])).collect()
         };
-        Ok(work::run(py, threads, |stop| self.in_pieces(&frame, self.rows_to_walk(), stop, by_row))?.into_pyarray(py))
+        Ok(work::run(py, threads, |stop| self.walk(&frame, stop, by_row))?.into_pyarray(py))
     }
 
     /// For each row, the SHAP value of each column and then the base, for one class or for the number.
     fn shap<'py>(&self, py: Python<'py>, arrays: Arrays<'py>, output: usize, threads: usize) -> PyResult<Vector<'py>> {
         let (frame, forest, columns) = (arrays.frame()?, &self.0.forest, Columns::of(self.0.schema()));
-        let explain = |features: &Features| {
-            let shap = Shap::new(forest, features, &columns, &vec![output; features.rows()], UNFOLLOWED);
-            shap.rows().zip(&shap.base).flat_map(|(values, base)| values.iter().chain([base])).copied().collect()
+        let explain = |rows| {
+            let features = frame.features(self.0.schema(), rows)?;
+            let shap = Shap::new(forest, &features, &columns, &vec![output; features.rows()], UNFOLLOWED);
+            Ok(shap.rows().zip(&shap.base).flat_map(|(values, base)| values.iter().chain([base])).copied().collect())
         };
         let values = work::run(py, threads, |stop| {
             ensure!(output < forest.classes.unwrap_or(1), "the model has no output {output}");
-            self.in_pieces(&frame, VISITS_AT_ONCE / forest.node_count(), stop, explain)
+            in_pieces(&frame, VISITS_AT_ONCE / forest.node_count(), stop, explain)
         });
         Ok(values?.into_pyarray(py))
     }
@@ -159,8 +162,7 @@ impl Model {
         let frame = arrays.frame()?;
         let values = work::run(py, threads, |stop| {
             let predictor = self.0.predictor(ask)?;
-            let answer = |features: &Features| pick(&predictor, predictor.predict(features, 0..features.rows()));
-            self.in_pieces(&frame, self.rows_to_walk(), stop, answer)
+            self.walk(&frame, stop, |inputs| pick(&predictor, predictor.predict(inputs, 0..inputs.rows())))
         });
         Ok(values?.into_pyarray(py))
     }
@@ -169,23 +171,26 @@ impl Model {
         WALKS_AT_ONCE / self.0.forest.trees.len()
     }
 
-    /// Joins what `visit` makes of the rows, a piece at a time. The whole input is never copied.
-    fn in_pieces<T>(
-        &self,
-        frame: &Frame,
-        rows_per_thread: usize,
-        stop: &Stop,
-        visit: impl Fn(&Features) -> Vec<T>,
-    ) -> Result<Vec<T>> {
-        let most = rows_per_thread.min(VALUES_AT_ONCE / frame.width).max(64) * rayon::current_num_threads();
-        let (size, mut all) = (frame.rows.div_ceil(frame.rows.div_ceil(most)), Vec::new());
-        for start in (0..frame.rows).step_by(size) {
-            stop.check()?;
-            let piece = visit(&frame.features(self.0.schema(), start..frame.rows.min(start + size))?);
-            if start == 0 { all = piece } else { all.extend(piece) }
-        }
-        Ok(all)
+    fn walk<T>(&self, frame: &Frame, stop: &Stop, visit: impl Fn(Inputs) -> Vec<T>) -> Result<Vec<T>> {
+        in_pieces(frame, self.rows_to_walk(), stop, |rows| frame.with_inputs(self.0.schema(), rows, &visit))
     }
+}
+
+/// Joins what `visit` makes of the rows, a piece at a time, so that the whole input is never copied.
+fn in_pieces<T>(
+    frame: &Frame,
+    rows_per_thread: usize,
+    stop: &Stop,
+    visit: impl Fn(Range<usize>) -> Result<Vec<T>>,
+) -> Result<Vec<T>> {
+    let most = rows_per_thread.min(VALUES_AT_ONCE / frame.width).max(64) * rayon::current_num_threads();
+    let size = frame.rows.div_ceil(frame.rows.div_ceil(most));
+    let mut all = visit(0..size)?;
+    for start in (size..frame.rows).step_by(size) {
+        stop.check()?;
+        all.extend(visit(start..frame.rows.min(start + size))?);
+    }
+    Ok(all)
 }
 
 pub fn compact(model: &model::Model) -> Result<Vec<u8>> {

@@ -76,7 +76,7 @@ def test_every_layout_of_an_array_is_the_same_table():
 
 
 def test_a_large_input_is_predicted_in_pieces_as_its_rows_are_alone():
-    table = np.random.default_rng(0).random((9000, 1000), np.float32)
+    table = np.random.default_rng(0).random((18_000, 1000), np.float32)
     forest = RandomForestRegressor(2, max_features=3).fit(table[:200], table[:200, 0])
     np.testing.assert_array_equal(forest.predict(table)[::450], forest.predict(table[::450]))
 
