@@ -28,6 +28,7 @@ mod report;
 mod select;
 mod show;
 mod similar;
+mod table_flags;
 pub mod terminal;
 pub mod train;
 mod training_flags;

@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 
-use super::{Findings, figure, name, sampled};
+use super::{Findings, Size, figure, name, sampled};
 use crate::explain::sample;
 use crate::forest::Predictions;
 use crate::metrics::{ClassScores, Histogram, NumberScores, Ranking, RankingPoint, Scores};
@@ -24,7 +24,7 @@ pub fn section(found: &Findings) -> Markup {
         section {
             h2 { "How good is it?" }
             div.tiles { @for (figure, meaning, context) in tiles { div { b { (figure) } span { (meaning) } small { (context) } } } }
-            div.cards { (charts) (error_by_trees(found)) }
+            div.cards.pair[found.model.forest.classes.is_none()] { (charts) (error_by_trees(found)) }
         }
     }
 }
@@ -74,7 +74,7 @@ fn class_tiles(found: &Findings, scores: &ClassScores) -> Vec<Tile> {
     tiles.push((
         words::score(scores.roc_auc(positive)),
         html! { "ranking (ROC AUC)" },
-        html! { "A coin: 0.5. Perfect: 1" },
+        html! { "0.5 is chance, 1 is perfect" },
     ));
     tiles
 }
@@ -88,8 +88,7 @@ fn class_charts(found: &Findings, scores: &ClassScores) -> Markup {
 
     let drawn = evaluation.positive.map_or(shown.clone(), |class| vec![class]);
     let rankings = drawn.into_iter().map(|class| (class, Ranking::new(&curve.predictions, &curve.actual, class)));
-    let rankings: Vec<_> =
-        rankings.filter(|(class, ranking)| ranking.roc_auc().is_some() && *class < per_class.len()).collect();
+    let rankings: Vec<_> = rankings.filter(|(_, ranking)| ranking.roc_auc().is_some()).collect();
     let curves = |x: &str, y: &str, start: Option<(f64, f64)>, place: fn(RankingPoint, RankingPoint) -> (f64, f64)| {
         let mut plot = Plot::new(Scale::new(x, [0.0, 1.0], true), Scale::new(y, [0.0, 1.0], true));
         for (index, (class, Ranking(points))) in rankings.iter().enumerate() {
@@ -113,11 +112,11 @@ fn class_charts(found: &Findings, scores: &ClassScores) -> Markup {
     html! {
         (confusion_matrix(found, scores, &shown))
         @if !rankings.is_empty() {
-            (figure("Catches against false alarms", false, roc.finish("ROC curve"), html! {
+            (figure("Catches against false alarms", Size::Card, roc.finish("ROC curve"), html! {
                 "Flagging more rows finds more of the class, at the price of false alarms. The nearer the top left corner, the better."
                 (each) (sample)
             }))
-            (figure("Precision against recall", false, precision.finish("Precision-recall curve"), html! {
+            (figure("Precision against recall", Size::Card, precision.finish("Precision-recall curve"), html! {
                 "How often a flag is right, as more of the class is found. The nearer the top right corner, the better. Average precision is "
                 (words::score(scores.average_precision(evaluation.positive))) "." (each) (sample)
             }))
@@ -139,11 +138,11 @@ fn confusion_matrix(found: &Findings, scores: &ClassScores, shown: &[usize]) -> 
     let (rows, columns) = (("Actual".to_owned(), names.clone()), ("Predicted".to_owned(), names));
     let chart = Heat { rows, columns, cells, legend: Legend::default() }.finish("Confusion matrix");
     figure(
-        "What it takes for what",
-        shown.len() > 8,
+        "Predicted against actual",
+        if shown.len() > 8 { Size::Large } else { Size::Card },
         chart,
         html! {
-            "Rows on the diagonal were predicted right. Any other cell counts a kind of mistake."
+            "The diagonal counts right answers. Every other cell counts one kind of mistake."
             @if shown.len() < per_class.len() { " These are the " (shown.len()) " commonest of " (words::count(per_class.len())) " classes." }
         },
     )
@@ -172,7 +171,7 @@ fn reliability(found: &Findings) -> Markup {
     }
     figure(
         "Can its probabilities be trusted?",
-        false,
+        Size::Card,
         plot.finish("Reliability curve"),
         html! {
             "Dots above the dashes came true more often than promised, and dots below less often. Larger dots hold more rows." (trial_sample(found))
@@ -195,7 +194,7 @@ fn predicted_against_actual(found: &Findings) -> Markup {
     );
     figure(
         "Predicted against actual",
-        false,
+        Size::Card,
         plot.finish("Predicted against actual"),
         html! {
             "Each dot is a row. Above the dashes the forest guessed too high, and below them too low." (sampled(dots.len(), found.trial.population))
@@ -216,7 +215,7 @@ fn error_by_trees(found: &Findings) -> Markup {
     plot.dots(points().next_back(), PALETTE[0], 3.5, 1.0);
     figure(
         "Would more trees help?",
-        false,
+        Size::Card,
         plot.finish("Error by number of trees"),
         html! {
             "The error as trees are added. Once the line is flat, more trees only cost time." (trial_sample(found))
