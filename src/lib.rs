@@ -50,6 +50,7 @@
 //! | [`train`] | a dataset → a forest |
 //! | [`estimate`] | out-of-bag predictions, calibration, intervals, quantiles |
 //! | [`model`] | all of that as one thing that can be saved |
+//! | [`export`] | a model → ONNX |
 //! | [`select`] | cross-validation and tuning |
 //! | [`explain`] | importance, SHAP, partial dependence, proximity, imputation |
 //! | [`report`] | a model → words, pictures and a page |
@@ -57,6 +58,7 @@
 pub mod dataset;
 pub mod estimate;
 pub mod explain;
+pub mod export;
 pub mod forest;
 pub mod metrics;
 pub mod model;
@@ -66,3 +68,11 @@ pub mod select;
 pub mod simd;
 pub mod table;
 pub mod train;
+
+// The wheel holds the program too, which knows the library by its public name.
+#[cfg(feature = "python")]
+extern crate self as rforest;
+#[cfg(feature = "python")]
+mod cli;
+#[cfg(feature = "python")]
+mod python;

@@ -1,6 +1,7 @@
 //! The command line: a file per command, and the pieces that commands share.
 
 mod ask_flags;
+mod completions;
 mod confusion_text;
 mod csv_out;
 mod cv;
@@ -8,14 +9,17 @@ mod effect;
 mod eval;
 mod evaluation_text;
 mod explain;
+mod export;
 mod importance;
 mod impute;
 mod inspect;
+mod man;
+mod merge;
 mod model_data;
-mod model_file;
+pub mod model_file;
 mod outliers;
-mod output;
-mod predict;
+pub mod output;
+pub mod predict;
 mod prediction_rows;
 mod progress;
 mod reading;
@@ -25,8 +29,8 @@ mod select;
 mod show;
 mod similar;
 mod table_flags;
-mod terminal;
-mod train;
+pub mod terminal;
+pub mod train;
 mod training_flags;
 mod tune;
 
@@ -80,6 +84,10 @@ enum Command {
     Outliers(outliers::Outliers),
     Impute(impute::Impute),
     Report(report::Report),
+    Merge(merge::Merge),
+    Export(export::Export),
+    Completions(completions::Completions),
+    Man(man::Man),
 }
 
 #[derive(Args)]
@@ -140,6 +148,10 @@ impl Command {
             Self::Outliers(command) => command.run(terminal),
             Self::Impute(command) => command.run(terminal),
             Self::Report(command) => command.run(terminal),
+            Self::Merge(command) => command.run(terminal),
+            Self::Export(command) => command.run(terminal),
+            Self::Completions(command) => command.run(terminal),
+            Self::Man(command) => command.run(terminal),
         }
     }
 }

@@ -49,6 +49,11 @@ impl Terminal {
         self.result_to(&mut anstream::stdout(), value, text)
     }
 
+    /// As [`Self::result`], but on standard error if the command's `output` took standard output.
+    pub fn result_beside(self, output: &Output, value: &impl Serialize, text: impl FnOnce() -> String) -> Result<()> {
+        if output.is_stdout() { self.result_to(&mut anstream::stderr(), value, text) } else { self.result(value, text) }
+    }
+
     /// The format that was asked for, or that the name of the output implies. Only `plain` can become JSON.
     pub fn format<F: ValueEnum + PartialEq>(
         self,

@@ -35,7 +35,7 @@ impl Model {
             )));
         }
         let Parts { training, training_rows, holdout } = recipe.divide(&data.dataset, &data.schema)?;
-        let (bags, trees) = (Bags::new(&training, &recipe.settings), self.forest.trees.len());
+        let (bags, trees) = (self.bags(&training), self.forest.trees.len());
         Ok(Some(TrainingSet { dataset: training, rows: training_rows, holdout, bags, trees }))
     }
 }
