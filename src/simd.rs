@@ -9,6 +9,10 @@ use fearless_simd::{Level, Simd, f64x8, i32x16, mask32x16, prelude::*};
 
 pub(crate) const LANES: usize = 16;
 
+/// Adding this rounds a number below 2⁵¹ to a whole one, and leaves that in the low bits. Unlike `round` and `as i32`,
+/// that vectorises on every CPU.
+pub(crate) const SHIFTER: f64 = (3u64 << 51) as f64;
+
 /// The values that the `RF_SIMD` environment variable may take, to cap the vector level.
 pub const CAPS: [&str; 2] = ["baseline", "avx2"];
 
@@ -42,6 +46,22 @@ pub(crate) fn halves<S: Simd>(simd: S, block: &[f64; LANES]) -> (f64x8<S>, f64x8
 #[inline(always)]
 pub(crate) fn count_lanes<S: Simd>(mask: mask32x16<S>) -> usize {
     mask.to_bitmask().count_ones() as usize
+}
+
+/// The first place that holds `value`.
+#[inline(always)]
+pub(crate) fn find<'a, S: Simd>(
+    simd: S,
+    blocks: impl IntoIterator<Item = &'a [i32; LANES]>,
+    value: i32,
+) -> Option<usize> {
+    for (block, values) in blocks.into_iter().enumerate() {
+        let found = i32x16::load_array_ref(simd, values).simd_eq(value).to_bitmask();
+        if found != 0 {
+            return Some(block * LANES + found.trailing_zeros() as usize);
+        }
+    }
+    None
 }
 
 /// Each lane plus those before it, plus `before`, which then moves on past them all.

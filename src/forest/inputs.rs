@@ -43,11 +43,7 @@ impl Inputs<'_> {
 
     pub(super) fn value(self, row: usize, feature: usize) -> f64 {
         match self {
-            Self::Columns(features) => {
-                let mut value = [0.0];
-                features[feature].values.read(row, &mut value);
-                value[0]
-            }
+            Self::Columns(features) => features[feature].values.get(row),
             Self::Singles(values, features) => values[row * features + feature].into(),
             Self::Doubles(values, features) => values[row * features + feature],
         }

@@ -16,7 +16,14 @@ pub(crate) fn from_value(value: f64) -> u64 {
 
 #[inline(always)]
 pub(crate) fn to_value(key: u64) -> f64 {
-    f64::from_bits(if key < SIGN { SIGN | (SIGN - key) } else { key - SIGN })
+    let value = f64::from_bits(if key < SIGN { SIGN | (SIGN - key) } else { key - SIGN });
+    if key == MISSING { f64::NAN } else { value }
+}
+
+/// The value as trees see it.
+#[inline(always)]
+pub(crate) fn tidy(value: f64) -> f64 {
+    to_value(from_value(value))
 }
 
 /// The high half of the key just below `key`, or 0 if it is missing. Against the high half of a threshold's key, less

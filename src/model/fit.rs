@@ -83,22 +83,24 @@ impl Header {
 }
 
 fn grow(dataset: &Dataset, bags: &Bags, recipe: &Recipe, watcher: Watcher) -> Result<(Forest, Option<Oob>), Error> {
-    let (trainer, settings) = (Trainer::new(dataset)?, &recipe.settings);
-    let mut sums = recipe.has_oob().then(|| OobSums::new(&dataset.target));
+    let (mut trainer, settings) = (Some(Trainer::new(dataset)?), &recipe.settings);
     let mut forest = Forest { trees: Vec::new(), classes: dataset.target.classes, combine: settings.combine };
-    let mut oob = None;
-    for &size in if recipe.auto_trees { &AUTO_SIZES } else { std::slice::from_ref(&settings.trees) } {
-        let batch = trainer.grow(settings, forest.trees.len()..size, watcher)?;
-        if let Some(sums) = &mut sums {
+    let mut sums = None;
+    let mut sizes = if recipe.auto_trees { &AUTO_SIZES } else { std::slice::from_ref(&settings.trees) }.iter();
+    while let Some((&size, grower)) = sizes.next().zip(trainer.as_ref()) {
+        let batch = grower.grow(settings, forest.trees.len()..size, watcher)?;
+        // The ranks take as much memory as the OOB sums need, so they go first if they can.
+        trainer.take_if(|_| !recipe.auto_trees);
+        if recipe.has_oob() {
+            let sums = sums.get_or_insert_with(|| OobSums::new(&dataset.target));
             sums.add(dataset, bags, &batch, forest.trees.len());
-            oob = sums.finish(&dataset.target);
+            trainer.take_if(|_| {
+                sums.convergence(&dataset.target, None).is_none_or(|rest| rest.remaining_gain(size) <= AUTO_TOLERANCE)
+            });
         }
         forest.trees.extend(batch.trees);
-        if oob.as_ref().and_then(|oob| oob.convergence).is_none_or(|rest| rest.remaining_gain(size) <= AUTO_TOLERANCE) {
-            break;
-        }
     }
-    Ok((forest, oob))
+    Ok((forest, sums.and_then(|sums| sums.finish(&dataset.target))))
 }
 
 fn class_rows(target: &Target) -> Vec<usize> {

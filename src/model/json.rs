@@ -5,11 +5,10 @@ use std::io::{self, Write};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use serde_json::ser::{CompactFormatter, Formatter};
-use serde_json::value::RawValue;
 
 use super::check::Stored;
 use super::stored_tree::StoredTree;
-use super::{Header, Model, OobSummary, Recipe, Training};
+use super::{Header, Model, OobSummary, Recipe, Training, json_trees};
 use crate::dataset::Schema;
 use crate::estimate::Calibration;
 use crate::forest::Tree;
@@ -19,7 +18,7 @@ const FORMAT: &str = "rforest";
 pub const FORMAT_VERSION: u64 = 1;
 
 /// About how many nodes are held as text at once.
-const NODES_PER_BATCH: usize = 1 << 20;
+const NODES_PER_BATCH: usize = 1 << 18;
 
 /// Why bytes are not a usable model.
 #[derive(Debug, thiserror::Error)]
@@ -44,21 +43,20 @@ struct Stamp {
     version: u64,
 }
 
-/// The header's fields are listed again because `flatten` cannot borrow the trees' text.
+/// The file with its trees lifted out, and their numbers in their place.
 #[derive(Deserialize)]
-struct File<'a> {
-    format: String,
-    version: u64,
+struct Outline {
+    #[serde(flatten)]
+    stamp: Stamp,
     schema: Schema,
     settings: Recipe,
     training: Training,
     oob: Option<OobSummary>,
     calibration: Option<Calibration>,
-    #[serde(borrow)]
-    trees: Vec<&'a RawValue>,
+    trees: Vec<usize>,
     quantile_targets: Option<Vec<f64>>,
-    #[serde(borrow, default)]
-    quantile_trees: Vec<&'a RawValue>,
+    #[serde(default)]
+    quantile_trees: Vec<usize>,
 }
 
 impl Model {
@@ -68,16 +66,30 @@ impl Model {
     }
 
     pub(super) fn from_json(bytes: &[u8]) -> Result<Self, LoadError> {
-        let file: File = serde_json::from_slice(bytes).map_err(|error| explain(bytes, &error))?;
-        Stamp { format: file.format, version: file.version }.check()?;
-        let File { schema, settings: recipe, training, oob, calibration, trees, .. } = file;
-        let stored = Stored {
-            header: Header { schema, recipe, training, oob, calibration },
+        let (outline, lifted) = json_trees::lift(bytes);
+        let file: Outline = serde_json::from_slice(&outline).map_err(|error| explain(&outline, &error))?;
+        let Outline {
+            stamp,
+            schema,
+            settings: recipe,
+            training,
+            oob,
+            calibration,
             trees,
-            quantiles: file.quantile_targets.map(|targets| (targets, file.quantile_trees)),
-        };
+            quantile_targets,
+            quantile_trees,
+        } = file;
+        stamp.check()?;
+        // A number that was in the file itself could name one large tree a million times.
+        let mut numbers = [&trees[..], &quantile_trees].concat();
+        numbers.sort_unstable();
+        if !numbers.into_iter().eq(0..lifted.len()) {
+            return Err(LoadError::Damaged("its list of trees holds something else".to_owned()));
+        }
+        let header = Header { schema, recipe, training, oob, calibration };
+        let stored = Stored { header, trees, quantiles: quantile_targets.map(|targets| (targets, quantile_trees)) };
         stored
-            .into_model(|tree| serde_json::from_str(tree.get()).map_err(|error| error.to_string()))
+            .into_model(|&tree| serde_json::from_slice(lifted[tree]).map_err(|error| error.to_string()))
             .map_err(LoadError::Damaged)
     }
 
@@ -133,12 +145,18 @@ fn explain(bytes: &[u8], error: &serde_json::Error) -> LoadError {
 fn write_trees(out: &mut dyn Write, key: &str, trees: &[Tree]) -> io::Result<()> {
     write!(out, ",\n\"{key}\":[")?;
     let batch = (NODES_PER_BATCH / trees[0].node_count()).max(1).next_multiple_of(rayon::current_num_threads());
-    let mut separator = "\n";
-    for trees in trees.chunks(batch) {
-        for text in trees.par_iter().map(|tree| to_json(&StoredTree::from(tree))).collect::<Vec<_>>() {
-            out.write_all(std::mem::replace(&mut separator, ",\n").as_bytes())?;
-            out.write_all(&text?)?;
-        }
+    let (mut separator, mut ready) = ("\n", Vec::new());
+    // Each batch is written while the next is being made.
+    for trees in trees.chunks(batch).chain([&[][..]]) {
+        let mut next = Vec::new();
+        rayon::in_place_scope(|scope| {
+            scope.spawn(|_| trees.par_iter().map(|tree| to_json(&StoredTree::from(tree))).collect_into_vec(&mut next));
+            ready.drain(..).try_for_each(|text: io::Result<Vec<u8>>| {
+                out.write_all(std::mem::replace(&mut separator, ",\n").as_bytes())?;
+                out.write_all(&text?)
+            })
+        })?;
+        ready = next;
     }
     out.write_all(b"\n]")
 }

@@ -8,6 +8,7 @@ mod file;
 mod fit;
 mod join;
 mod json;
+mod json_trees;
 mod merge;
 mod origin;
 mod packing;

@@ -58,6 +58,13 @@ impl Numbers {
         }
     }
 
+    /// The value of one row.
+    #[inline(always)]
+    pub fn get(&self, row: usize) -> f64 {
+        let (end, segment) = &self.0[self.0.partition_point(|(end, _)| *end <= row)];
+        segment.get(end - row)
+    }
+
     /// Shows `visit` all the values in order, a few thousand at a time.
     pub fn for_each_run(&self, mut visit: impl FnMut(&mut [f64])) {
         let mut buffer = vec![0.0; self.len().min(SEGMENT_ROWS)];

@@ -3,13 +3,12 @@
 //! Most numbers in a file have few digits, so they are stored as whole multiples of a power of ten. Dividing such a
 //! multiple by that power rounds correctly, and so gives the very double that parsing its text did.
 
+use crate::simd::SHIFTER;
+
 const SCALES: [f64; 10] = [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9];
 
-/// Adding this to a double below 2^51 rounds it, and leaves the whole number in the low bits. Unlike `round` and
-/// `as i32`, that vectorises on every x86-64.
-const ROUNDER: f64 = 6_755_399_441_055_744.0;
-/// The same for a single from 0 to 2^23.
-const SINGLE_ROUNDER: f32 = 8_388_608.0;
+/// As [`SHIFTER`], for a single from 0 to 2^23.
+const SINGLE_SHIFTER: f32 = 8_388_608.0;
 
 /// Numbers, of which NaN marks a missing one.
 #[derive(Clone, Debug)]
@@ -34,7 +33,7 @@ impl Segment {
 
     /// A quicker [`Self::pack`], which only looks for bytes, as pixels, counts and indicators are.
     pub fn pack_singles(values: &[f32]) -> Self {
-        let byte = |value: f32| (value + SINGLE_ROUNDER).to_bits() as u8;
+        let byte = |value: f32| (value + SINGLE_SHIFTER).to_bits() as u8;
         let is_byte = |value: f32| f32::from(byte(value)).to_bits() == value.to_bits();
         if values.chunks(256).all(|group| group.iter().fold(true, |all, &value| all & is_byte(value))) {
             Self::Bytes(Scaled { multiples: values.iter().map(|&value| byte(value)).collect(), places: 0, gap: None })
@@ -93,6 +92,18 @@ impl Segment {
         }
     }
 
+    /// The value that lies this far from the end: 1 for the last.
+    #[inline(always)]
+    pub fn get(&self, from_end: usize) -> f64 {
+        match self {
+            Self::Bytes(scaled) => scaled.get(from_end),
+            Self::Shorts(scaled) => scaled.get(from_end),
+            Self::Ints(scaled) => scaled.get(from_end),
+            Self::Singles(values) => values[values.len() - from_end].into(),
+            Self::Doubles(values) => values[values.len() - from_end],
+        }
+    }
+
     /// Fills `out` with the values from `first` on.
     pub fn read(&self, first: usize, out: &mut [f64]) {
         match self {
@@ -116,12 +127,18 @@ pub(crate) struct Scaled<T> {
 impl<T: Copy + PartialEq + Into<f64>> Scaled<T> {
     fn pack(values: &[f64], places: usize, gap: Option<T>, narrow: impl Fn(u64) -> T) -> Self {
         let (scale, filler) = (SCALES[places], gap.unwrap_or(narrow(0)));
-        let multiple = |&value: &f64| if value.is_nan() { filler } else { narrow((value * scale + ROUNDER).to_bits()) };
+        let multiple = |&value: &f64| if value.is_nan() { filler } else { narrow((value * scale + SHIFTER).to_bits()) };
         Self { multiples: values.iter().map(multiple).collect(), places: places as u8, gap }
     }
 
     fn missing(&self) -> usize {
         self.gap.map_or(0, |gap| self.multiples.iter().filter(|&&whole| whole == gap).count())
+    }
+
+    #[inline(always)]
+    fn get(&self, from_end: usize) -> f64 {
+        let whole = self.multiples[self.multiples.len() - from_end];
+        if Some(whole) == self.gap { f64::NAN } else { whole.into() / SCALES[usize::from(self.places)] }
     }
 
     fn read(&self, first: usize, out: &mut [f64]) {
@@ -140,7 +157,7 @@ fn convert<T: Copy>(values: &[T], out: &mut [f64], widen: impl Fn(T) -> f64) {
 }
 
 fn is_multiple(value: f64, scale: f64) -> bool {
-    same((value * scale + ROUNDER - ROUNDER) / scale, value)
+    same((value * scale + SHIFTER - SHIFTER) / scale, value)
 }
 
 fn same(stored: f64, value: f64) -> bool {

@@ -3,21 +3,21 @@
 //! Where a tree forks depends only on the data, and each branch carries its own random stream. So the threads decide
 //! who grows a branch, never what it becomes.
 
-use std::sync::{Mutex, MutexGuard};
+use std::sync::Mutex;
 
 use fearless_simd::dispatch;
 
 use super::grow::{Branch, Grower};
 use super::rows::Rows;
+use super::spares::{Spares, lock};
 use super::split::FeatureDraw;
 use super::view::TreeView;
 use super::{Purpose, Random, Settings, Trainer};
 use crate::forest::{Sapling, Tree};
 use crate::simd;
 
-/// The growers that are idle. There are never more than threads.
 #[derive(Default)]
-pub struct Crew(Mutex<Vec<Grower>>);
+pub struct Crew(Spares<Grower>);
 
 /// The parts of one tree, numbered as they were forked, so that a part comes after the one that it hangs from.
 type Parts = Mutex<Vec<Part>>;
@@ -65,13 +65,8 @@ impl Crew {
             all.push(Part { hangs_from: (part, node), sapling: Sapling::default() });
             scope.spawn(move |scope| self.grow_part(scope, view, parts, next, branch));
         };
-        let mut grower = lock(&self.0).pop().unwrap_or_default();
-        let sapling = dispatch!(simd::level(), simd => grower.grow(simd, view, branch, &mut fork));
-        lock(&self.0).push(grower);
+        let sapling =
+            self.0.with(|grower| dispatch!(simd::level(), simd => grower.grow(simd, view, branch, &mut fork)));
         lock(parts)[part].sapling = sapling;
     }
-}
-
-fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
-    shared.lock().expect("no thread panics while it holds a lock")
 }

@@ -1,4 +1,4 @@
-//! A tree while it grows: nodes in the order of their making, with ranks where the finished tree has thresholds.
+//! A tree while it grows: nodes in the order of their making, with ranks or rows where the finished tree has thresholds.
 
 use fearless_simd::Simd;
 
@@ -15,7 +15,7 @@ pub struct Draft {
     class_weights: Vec<ClassWeight>,
 }
 
-/// Looking up the values of ranks misses the cache, so that is left until the misses can overlap.
+/// Looking up the neighbours' values misses the cache, so that is left until the misses can overlap.
 struct DraftSplit {
     node: u32,
     feature: u32,
@@ -26,6 +26,14 @@ struct DraftSplit {
     missing_right: u32,
 }
 
+impl DraftSplit {
+    /// A random threshold is known already, and a split of missing from present values has no upper neighbour.
+    #[inline(always)]
+    fn needs_neighbours(&self) -> bool {
+        self.threshold.is_nan() && self.neighbours[1] != i32::MAX
+    }
+}
+
 impl Draft {
     /// Starts over with a root, which is node 0.
     pub fn clear(&mut self) {
@@ -33,7 +41,7 @@ impl Draft {
         self.splits.clear();
     }
 
-    /// Makes `node` a split between two ranks, and returns the index of its left child.
+    /// Makes `node` a split between two neighbours, and returns the index of its left child.
     #[inline(always)]
     pub fn split(&mut self, node: usize, choice: Choice, neighbours: [i32; 2]) -> usize {
         let (saw_missing, missing_right) = (choice.saw_missing.into(), choice.rule.missing_right.into());
@@ -81,14 +89,22 @@ impl Draft {
     }
 
     pub fn finish(&mut self, view: &TreeView) -> Sapling {
+        let by_rows =
+            self.splits.iter().filter(|split| !view.is_listed(split.feature as usize) && split.needs_neighbours());
+        let mut cells: Vec<_> =
+            by_rows.flat_map(|split| split.neighbours.map(|row| (split.feature, row as u32))).collect();
+        let looked_up = view.look_up(&mut cells);
+        let mut looked_up = looked_up.as_chunks().0.iter().rev().copied();
+
         // Children come after their parents, so going backwards finds their weights complete.
         for (index, split) in self.splits.iter().enumerate().rev() {
-            let DraftSplit { neighbours: [below, above], threshold, .. } = *split;
             let (node, feature) = (split.node as usize, split.feature as usize);
-            let threshold = match view.values(feature) {
-                _ if above == i32::MAX => f64::MAX,
-                values if threshold.is_nan() => threshold_between(values[below as usize], values[above as usize]),
-                _ => threshold,
+            let threshold = if !split.needs_neighbours() {
+                if split.neighbours[1] == i32::MAX { f64::MAX } else { split.threshold }
+            } else if view.is_listed(feature) {
+                threshold_between(split.neighbours.map(|rank| view.values(feature)[rank as usize]))
+            } else {
+                threshold_between(looked_up.next().expect("its rows were looked up"))
             };
             let left = 2 * index + 1;
             let right_is_heavier = self.sapling.weight(left + 1) > self.sapling.weight(left);
@@ -101,7 +117,7 @@ impl Draft {
 
 /// Halving first cannot overflow. Between adjacent floats the sum may round up, and would send `above` left.
 #[inline(always)]
-fn threshold_between(below: f64, above: f64) -> f64 {
+fn threshold_between([below, above]: [f64; 2]) -> f64 {
     let middle = below / 2.0 + above / 2.0;
     if middle >= below && middle < above { middle } else { below }
 }

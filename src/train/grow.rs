@@ -80,7 +80,7 @@ impl Grower {
             };
             node.constants = self.search.features.constants();
             let rows = self.spare_rows.pop().unwrap_or_default();
-            let smaller = split(simd, &mut self.draft, node, choice, self.search.ranks(), rows);
+            let smaller = split(simd, &mut self.draft, view, node, choice, self.search.ranks(), rows);
             if smaller.rows.len < view.branch_rows {
                 waiting.push(smaller);
             } else {
@@ -115,7 +115,7 @@ impl Grower {
             let (ids, ranks) = (node.rows.blocks::<0>().ids, ranks.blocks_mut(node.rows.len));
             let padded = ids.len() * LANES;
             view.gather(&[choice.feature as u32], Reach::new(simd, ids, padded), ranks.as_flattened_mut(), padded);
-            fresh.push(split(simd, &mut self.draft, &mut node, choice, ranks, Box::default()));
+            fresh.push(split(simd, &mut self.draft, view, &mut node, choice, ranks, Box::default()));
             fresh.push(node);
         }
         for (node, _) in candidates.into_iter().flatten() {
@@ -151,6 +151,7 @@ impl Grower {
 fn split<S: Simd>(
     simd: S,
     draft: &mut Draft,
+    view: &TreeView,
     node: &mut Open,
     choice: Choice,
     ranks: &[[i32; LANES]],
@@ -159,10 +160,11 @@ fn split<S: Simd>(
     // "Missing left, the rest right" has no threshold, but its mirror image has one above every value.
     let only_missing_left = choice.saw_missing && choice.rule.last_left == 0;
     let rule = if only_missing_left { Rule { last_left: i32::MAX, missing_right: true } } else { choice.rule };
+    let name_rows = !view.is_listed(choice.feature);
     // Naming the commonest length lets the compiler drop the loops for it.
     let parted = match ranks {
-        [_] => node.rows.partition(simd, &ranks[..1], rule, &mut rows),
-        _ => node.rows.partition(simd, ranks, rule, &mut rows),
+        [_] => node.rows.partition(simd, &ranks[..1], rule, name_rows, &mut rows),
+        _ => node.rows.partition(simd, ranks, rule, name_rows, &mut rows),
     };
     let left = draft.split(node.index, Choice { rule, ..choice }, parted.neighbours);
     node.index = left + usize::from(parted.left_is_smaller);

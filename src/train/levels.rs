@@ -86,7 +86,7 @@ impl Bag {
         let direction = tally.principal_direction();
         tally.is_informative(&direction).then(|| {
             let scores: Vec<f64> = tally.levels.iter().map(|level| tally.score(level)).collect();
-            let mut order: Vec<u32> = (u32::from(column.has_missing())..scores.len() as u32).collect();
+            let mut order: Vec<u32> = (u32::from(column.has_missing)..scores.len() as u32).collect();
             order.sort_by(|&a, &b| scores[a as usize].total_cmp(&scores[b as usize]));
             order
         })
@@ -95,7 +95,7 @@ impl Bag {
 
 impl<'a> Tally<'a> {
     fn new(bag: &'a Bag, column: &RankedColumn) -> Self {
-        let (mut levels, mut cells) = (vec![Level::default(); column.values.len()], Vec::new());
+        let (mut levels, mut cells) = (vec![Level::default(); column.distinct], Vec::new());
         let mut sums = vec![[0.0; 4]; levels.len()];
         for (class, run) in bag.runs.iter().enumerate() {
             let ranks = bag.rows[run.clone()].iter().map(|&row| column.rank(row as usize));

@@ -10,6 +10,7 @@ mod random;
 mod ranks;
 mod rows;
 mod settings;
+mod spares;
 mod split;
 mod view;
 
@@ -63,7 +64,7 @@ pub struct Trainer<'a> {
     /// The rows' own weights, in sorted order.
     weights: Option<Vec<f32>>,
     whole_weights: bool,
-    has_missing: Vec<bool>,
+
     /// The categories with more than two levels. Two levels are in the best order either way.
     needs_order: Vec<bool>,
 }
@@ -77,22 +78,14 @@ impl<'a> Trainer<'a> {
         let is_small_whole = |weight: &f32| weight.fract() == 0.0 && *weight <= 256.0;
         let mut needs_order = Vec::new();
         for (feature, column) in dataset.features.iter().zip(&ranked.columns) {
-            if feature
-                .levels
-                .is_some_and(|levels| !are_indices(&column.values[usize::from(column.has_missing())..], levels))
-            {
+            if feature.levels.is_some_and(|levels| {
+                !are_indices(&column.values(feature, &ranked.order)[usize::from(column.has_missing)..], levels)
+            }) {
                 return Err(Error::Data("a category holds a value that is not the index of a level".to_owned()));
             }
             needs_order.push(feature.levels.is_some_and(|levels| levels > 2));
         }
-        Ok(Self {
-            dataset,
-            whole_weights: weights.iter().flatten().all(is_small_whole),
-            has_missing: ranked.columns.iter().map(|column| column.has_missing()).collect(),
-            needs_order,
-            weights,
-            ranked,
-        })
+        Ok(Self { dataset, whole_weights: weights.iter().flatten().all(is_small_whole), needs_order, weights, ranked })
     }
 
     /// The dataset that it trains on.

@@ -5,7 +5,7 @@
 
 use fearless_simd::{Simd, f32x16, f64x8, i32x16, mask32x16, prelude::*, u32x16};
 
-use crate::simd::{Buffer, LANES, count_lanes, halves, lanes_before};
+use crate::simd::{Buffer, LANES, count_lanes, find, halves, lanes_before};
 
 #[derive(Default)]
 pub struct Rows {
@@ -42,7 +42,7 @@ impl Rule {
 
 /// What a partition found.
 pub struct Parted {
-    /// The highest rank up to the rule's, and the lowest above it or `i32::MAX`.
+    /// The highest rank up to the rule's, and the lowest above it or `i32::MAX`; or, if asked for, a row that has each.
     pub neighbours: [i32; 2],
     pub left_is_smaller: bool,
 }
@@ -107,7 +107,14 @@ impl Rows {
 
     /// Keeps the larger side and moves the smaller to `smaller`, which therefore needs at most half the memory.
     #[inline(always)]
-    pub fn partition<S: Simd>(&mut self, simd: S, ranks: &[[i32; LANES]], rule: Rule, smaller: &mut Self) -> Parted {
+    pub fn partition<S: Simd>(
+        &mut self,
+        simd: S,
+        ranks: &[[i32; LANES]],
+        rule: Rule,
+        name_rows: bool,
+        smaller: &mut Self,
+    ) -> Parted {
         let len = self.len;
         let (mut below, mut above) = (i32x16::splat(simd, 0), i32x16::splat(simd, i32::MAX));
         let mut left = 0;
@@ -118,7 +125,12 @@ impl Rows {
             above = low.select(above, above.min(ranks));
             left += count_lanes(rule.goes_left(ranks) & lanes_before(simd, len, block));
         }
-        let left_is_smaller = 2 * left <= len;
+        let (left_is_smaller, mut neighbours) = (2 * left <= len, [below.reduce_max(), above.reduce_min()]);
+        if name_rows {
+            for neighbour in &mut neighbours {
+                *neighbour = find(simd, ranks, *neighbour).map_or(i32::MAX, |place| self.ids[place] as i32);
+            }
+        }
 
         let flip = mask32x16::splat(simd, !left_is_smaller);
         let (mut stay, mut leave) = (self.cursor(len), smaller.cursor(len / 2));
@@ -130,7 +142,7 @@ impl Rows {
             stay.append(rows, !leaves & real);
         }
         (self.len, smaller.len) = (stay.finish(), leave.finish());
-        Parted { neighbours: [below.reduce_max(), above.reduce_min()], left_is_smaller }
+        Parted { neighbours, left_is_smaller }
     }
 
     #[inline(always)]

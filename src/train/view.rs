@@ -6,7 +6,7 @@ use super::levels::Bag;
 use super::ranks::Reach;
 use super::rows::Rows;
 use super::{Settings, Trainer};
-use crate::forest::LevelOrder;
+use crate::forest::{LevelOrder, key};
 
 /// A side branch with this many rows is worth a task of its own, unless that makes more than a few hundred.
 const LEAST_BRANCH_ROWS: usize = 8192;
@@ -70,13 +70,35 @@ impl<'a> TreeView<'a> {
     /// Whether rank 0 of `feature` stands for missing values.
     #[inline(always)]
     pub fn has_missing(&self, feature: usize) -> bool {
-        self.trainer.has_missing[feature]
+        self.trainer.ranked.columns[feature].has_missing
     }
 
     /// The value of each rank of a feature that has been gathered.
     #[inline(always)]
     pub fn values(&self, feature: usize) -> &[f64] {
-        self.reordering(feature).map_or(&self.trainer.ranked.columns[feature].values, |reordering| &reordering.values)
+        self.reordering(feature).map_or_else(|| self.own_values(feature), |reordering| &reordering.values)
+    }
+
+    /// Whether to find a value of `feature` by its rank, rather than by a row that has it.
+    #[inline(always)]
+    pub fn is_listed(&self, feature: usize) -> bool {
+        self.trainer.ranked.columns[feature].is_listed || self.trainer.needs_order[feature]
+    }
+
+    /// The values that features have in rows, given as pairs. Each stage is a loop of its own, so that its cache misses
+    /// overlap.
+    pub fn look_up(&self, cells: &mut [(u32, u32)]) -> Vec<f64> {
+        let (features, order) = (&self.trainer.dataset.features[..], &self.trainer.ranked.order[..]);
+        cells.iter_mut().for_each(|(_, row)| *row = order[*row as usize]);
+        let mut values: Vec<f64> =
+            cells.iter().map(|&(feature, row)| features[feature as usize].values.get(row as usize)).collect();
+        values.iter_mut().for_each(|value| *value = key::tidy(*value));
+        values
+    }
+
+    #[inline(always)]
+    fn own_values(&self, feature: usize) -> &[f64] {
+        self.trainer.ranked.columns[feature].values(&self.trainer.dataset.features[feature], &self.trainer.ranked.order)
     }
 
     /// How many features to gather at once for a node of this many rows.
@@ -119,13 +141,13 @@ impl<'a> TreeView<'a> {
     fn reorder(&self, bag: &Bag, feature: usize) -> Option<Box<Reordering>> {
         let column = &self.trainer.ranked.columns[feature];
         let order = self.trainer.needs_order[feature].then(|| bag.order_levels(column))??;
-        let mut values = Vec::from_iter(column.has_missing().then_some(f64::NAN));
-        let mut ranks = vec![0; column.values.len()];
+        let mut values = Vec::from_iter(column.has_missing.then_some(f64::NAN));
+        let mut ranks = vec![0; column.distinct];
         for (place, &rank) in order.iter().enumerate() {
             ranks[rank as usize] = values.len() as i32;
             values.push(place as f64);
         }
-        let levels = order.iter().map(|&rank| column.values[rank as usize] as u32).collect();
+        let levels = order.iter().map(|&rank| self.own_values(feature)[rank as usize] as u32).collect();
         Some(Box::new(Reordering { ranks, values, levels }))
     }
 }

@@ -10,7 +10,8 @@ mod sort;
 use fearless_simd::dispatch;
 use rayon::prelude::*;
 
-use crate::dataset::Dataset;
+use super::spares::Spares;
+use crate::dataset::{Dataset, Feature};
 use crate::forest::key;
 use crate::simd;
 pub use column::RankedColumn;
@@ -24,6 +25,8 @@ const PADDING: usize = 3;
 
 /// A node with less than one row in this many reads the row-major copy, where a row's features share a cache line.
 const SPARSE: usize = 16;
+
+const VALUES_PER_TASK: usize = 1 << 14;
 
 pub struct Ranked {
     /// The dataset's row at each sorted place. From here on, "row" means such a place.
@@ -51,8 +54,19 @@ impl Ranked {
             order.push(row as u32);
             targets.push(key::to_value(key));
         });
-        let rank = |ranker: &mut Ranker, feature| dispatch!(simd::level(), simd => ranker.rank(simd, feature, &order));
-        let columns: Vec<RankedColumn> = dataset.features.par_iter().map_init(Ranker::default, rank).collect();
+        drop(keys);
+        let rankers = Spares::<Ranker>::default();
+        let rank = |features: &[Feature]| -> Vec<RankedColumn> {
+            rankers.with(|ranker| {
+                features
+                    .iter()
+                    .map(|feature| dispatch!(simd::level(), simd => ranker.rank(simd, feature, &order)))
+                    .collect()
+            })
+        };
+        let per_task = (VALUES_PER_TASK / order.len()).max(1);
+        let columns: Vec<RankedColumn> = dataset.features.par_chunks(per_task).flat_map_iter(rank).collect();
+        drop(rankers);
 
         let mut record_size = 0;
         let field = |column: &RankedColumn| {

@@ -6,9 +6,12 @@
 use fearless_simd::{Simd, f32x16, f64x8, i32x16, prelude::*, u64x8};
 use fearless_simd_macros::simd;
 
-use crate::simd::{Buffer, LANES, count_lanes, halves, lanes_before, running_sums};
+use crate::simd::{Buffer, LANES, SHIFTER, count_lanes, halves, lanes_before, running_sums};
 use crate::train::rows::RowBlocks;
 use crate::train::{Criterion, Settings};
+
+/// Up to this total weight, scaling by the targets' range leaves each row 24 bits.
+const LIGHT_WEIGHT: i32 = 64;
 
 /// Amounts that are summed together, into one channel each or one per class.
 #[derive(Default)]
@@ -298,11 +301,6 @@ fn mean_and_spread<S: Simd>(simd: S, rows: RowBlocks, least: f64) -> (f64, f64) 
     }
     (rise, spread.reduce_sum())
 }
-
-const LIGHT_WEIGHT: i32 = 64;
-
-/// Adding this rounds a number below 2⁵¹ to a whole one, and leaves that in the low bits.
-const SHIFTER: f64 = (3u64 << 51) as f64;
 
 /// The power of two that brings `total` to between 2²⁹ and 2³⁰.
 #[inline(always)]

@@ -8,7 +8,7 @@ use fearless_simd::{Simd, i32x16, prelude::*};
 
 use fearless_simd_macros::simd;
 
-use crate::simd::{Buffer, LANES};
+use crate::simd::{Buffer, LANES, find};
 
 #[derive(Default)]
 pub struct Cuts {
@@ -76,14 +76,8 @@ impl Cuts {
     #[simd]
     pub fn repeat_with_missing_right<S: Simd>(&mut self, simd: S, blocks: Range<usize>) {
         let width = self.width;
-        let mut missing = blocks.start * LANES;
-        loop {
-            let zeros = i32x16::load_array_ref(simd, &self.vectors()[missing / LANES * width]).simd_eq(0).to_bitmask();
-            missing += (zeros.trailing_zeros() as usize).min(LANES);
-            if zeros != 0 {
-                break;
-            }
-        }
+        let ranks = self.vectors()[blocks.start * width..].iter().step_by(width);
+        let missing = blocks.start * LANES + find(simd, ranks, 0).expect("the missing rows have a cut");
         let copy = self.blocks * width;
         self.extend(blocks.len());
         let (old, new) = self.lanes.blocks_mut(self.blocks * width * LANES).split_at_mut(copy);
