@@ -24,7 +24,10 @@ def against_onedal(workload: Workload) -> tuple[Pair, Pair]:
     settings = {"classes": workload.classes, "n_estimators": workload.trees, "max_features": workload.max_features}
     settings["min_samples_split"] = workload.min_split
     return (
-        ([RF, "train", train, *matched_flags(workload), "-o", ours], [*script, "train", train, theirs, json.dumps(settings)]),
+        (
+            [RF, "train", train, *matched_flags(workload), "-o", ours],
+            [*script, "train", train, theirs, json.dumps(settings)],
+        ),
         ([RF, "predict", ours, test, "-o", OUTPUT], [*script, "predict", theirs, test, OUTPUT]),
     )
 
@@ -47,7 +50,10 @@ def best_of(pair: Pair, repeats: int) -> tuple[Usage, Usage]:
 def error_of(command: list[object], workload: Workload) -> float:
     """The share of wrong labels, or the RMSE, in the file that a predict command writes."""
     run(command)
-    predicted, actual = pl.read_csv(OUTPUT, infer_schema=False)[:, 0].cast(pl.Float64).to_numpy(), workload.load("test")[1]
+    predicted, actual = (
+        pl.read_csv(OUTPUT, infer_schema=False)[:, 0].cast(pl.Float64).to_numpy(),
+        workload.load("test")[1],
+    )
     return float((predicted != actual).mean()) if workload.classes else loss(predicted, actual)
 
 
@@ -57,7 +63,13 @@ def compare(peer: str, workloads: list[Workload], repeats: int) -> None:
     for workload in workloads:
         training, predicting = (against_onedal if peer == "oneDAL" else against_fastforest)(workload)
         (train, peer_train), (predict, peer_predict) = best_of(training, repeats), best_of(predicting, repeats)
-        ratios.append((peer_train.seconds / train.seconds, peer_predict.seconds / predict.seconds, peer_train.megabytes / train.megabytes))
+        ratios.append(
+            (
+                peer_train.seconds / train.seconds,
+                peer_predict.seconds / predict.seconds,
+                peer_train.megabytes / train.megabytes,
+            )
+        )
         print_row(
             workload.name,
             f"{train.seconds:.2f} / {peer_train.seconds:.2f}",
@@ -68,7 +80,9 @@ def compare(peer: str, workloads: list[Workload], repeats: int) -> None:
             " / ".join(f"{error_of(command, workload):.4g}" for command in predicting),
         )
     print()
-    for name, column in zip(["Train", "Predict", "The peer's peak memory over ours"], zip(*ratios, strict=True), strict=True):
+    for name, column in zip(
+        ["Train", "Predict", "The peer's peak memory over ours"], zip(*ratios, strict=True), strict=True
+    ):
         print(f"{name}: geometric mean {geometric_mean(column):.1f}x, worst {min(column):.1f}x.")
 
 

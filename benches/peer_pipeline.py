@@ -23,7 +23,9 @@ def train(table: str, model_path: str, settings: str) -> None:
 def predict(model_path: str, table: str, output: str) -> None:
     with Path(model_path).open("rb") as file:
         model = pickle.load(file)
-    pl.DataFrame({"prediction": model.predict(pl.read_csv(table).drop("y").cast(pl.Float32).to_numpy())}).write_csv(output)
+    pl.DataFrame({"prediction": model.predict(pl.read_csv(table).drop("y").cast(pl.Float32).to_numpy())}).write_csv(
+        output
+    )
 
 
 if __name__ == "__main__":

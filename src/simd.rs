@@ -26,6 +26,14 @@ pub(crate) fn level() -> Level {
     *LEVEL
 }
 
+/// How many blocks cover `len` items. Unlike `div_ceil` it has no branch, and it tells the compiler that the count is
+/// small, which saves a check in every slice.
+#[inline(always)]
+pub(crate) fn blocks_for(len: usize) -> usize {
+    debug_assert!(len < 1 << 35);
+    ((len + (LANES - 1)) >> LANES.ilog2()) as u32 as usize
+}
+
 /// The numbers 0 to 15.
 #[inline(always)]
 pub(crate) fn lane_numbers<S: Simd>(simd: S) -> i32x16<S> {
@@ -93,7 +101,7 @@ pub(crate) fn prefetch<T>(items: &[T], index: usize) {
 #[derive(Default)]
 pub(crate) struct Buffer<T> {
     storage: Vec<T>,
-    start: usize,
+    start: u8,
 }
 
 impl<T: Copy + Default> Buffer<T> {
@@ -110,20 +118,22 @@ impl<T: Copy + Default> Buffer<T> {
         let mut storage = vec![T::default(); len + len / 4 + 3 * LANES];
         let start = storage.as_ptr().align_offset(64) % LANES;
         storage[start..][..self.len()].copy_from_slice(self);
-        *self = Self { storage, start };
+        *self = Self { storage, start: start as u8 };
     }
 
     /// The blocks that cover the first `len` items.
     #[inline(always)]
     pub fn blocks(&self, len: usize) -> &[[T; LANES]] {
-        self[..len.next_multiple_of(LANES)].as_chunks().0
+        let start = usize::from(self.start);
+        self.storage[start..start + blocks_for(len) * LANES].as_chunks().0
     }
 
     /// The blocks that cover the first `len` items, after making room for them.
     #[inline(always)]
     pub fn blocks_mut(&mut self, len: usize) -> &mut [[T; LANES]] {
         self.reserve(len);
-        self[..len.next_multiple_of(LANES)].as_chunks_mut().0
+        let start = usize::from(self.start);
+        self.storage[start..start + blocks_for(len) * LANES].as_chunks_mut().0
     }
 }
 
@@ -132,13 +142,13 @@ impl<T> Deref for Buffer<T> {
 
     #[inline(always)]
     fn deref(&self) -> &[T] {
-        &self.storage[self.start..]
+        &self.storage[self.start.into()..]
     }
 }
 
 impl<T> DerefMut for Buffer<T> {
     #[inline(always)]
     fn deref_mut(&mut self) -> &mut [T] {
-        &mut self.storage[self.start..]
+        &mut self.storage[self.start.into()..]
     }
 }

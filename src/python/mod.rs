@@ -12,10 +12,6 @@ use std::ffi::OsString;
 
 use pyo3::prelude::*;
 
-// It serves Rust's allocations alone, and leaves the process's `malloc` as it is.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 /// Runs the `rf` program, once in a process, and returns its exit status.
 #[pyfunction]
 fn main(py: Python<'_>, arguments: Vec<OsString>) -> u8 {

@@ -73,7 +73,7 @@ impl<'a> Bags<'a> {
     fn draw(&self, random: &mut Random, population: usize, full_size: usize, mut add: impl FnMut(usize)) {
         let size = ((full_size as f64 * self.settings.sample_fraction).round() as usize).max(1);
         match self.settings.sampling {
-            Sampling::Bootstrap => (0..size).for_each(|_| add(random.below(population))),
+            Sampling::Bootstrap => random.many_below(population, size, add),
             Sampling::Subsample => {
                 let mut units: Vec<u32> = (0..population as u32).collect();
                 random.choose(&mut units, size).iter().for_each(|&unit| add(unit as usize));

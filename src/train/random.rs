@@ -40,14 +40,26 @@ impl Random {
         Self(ChaCha8Rng::from_seed(key))
     }
 
-    /// A uniform whole number below `bound`, which is from 1 to 2³² − 1 (Lemire's multiply and reject).
+    /// A uniform whole number below `bound`, which is from 1 to 2³² − 1 .
     #[inline(always)]
     pub fn below(&mut self, bound: usize) -> usize {
-        let bound = bound as u32;
         loop {
-            let product = u64::from(self.0.next_u32()) * u64::from(bound);
-            if product as u32 >= bound || product as u32 >= bound.wrapping_neg() % bound {
-                return (product >> 32) as usize;
+            if let Some(number) = cut(self.0.next_u32(), bound as u32) {
+                return number;
+            }
+        }
+    }
+
+    /// Visits what `count` calls of [`Self::below`] would give, faster.
+    #[inline(always)]
+    pub fn many_below(&mut self, bound: usize, mut count: usize, mut visit: impl FnMut(usize)) {
+        let mut words = [[0; 4]; 512];
+        while count > 0 {
+            let words = &mut words[..count.min(512)];
+            self.0.fill_bytes(words.as_flattened_mut());
+            for number in words.iter().filter_map(|&word| cut(u32::from_le_bytes(word), bound as u32)) {
+                visit(number);
+                count -= 1;
             }
         }
     }
@@ -69,4 +81,11 @@ impl Random {
     pub fn shuffle<T>(&mut self, items: &mut [T]) {
         self.choose(items, items.len());
     }
+}
+
+/// Lemire's method: scales a word to below `bound`, and rejects the few words that would make that uneven.
+#[inline(always)]
+fn cut(word: u32, bound: u32) -> Option<usize> {
+    let product = u64::from(word) * u64::from(bound);
+    (product as u32 >= bound || product as u32 >= bound.wrapping_neg() % bound).then_some((product >> 32) as usize)
 }

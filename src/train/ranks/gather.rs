@@ -4,13 +4,14 @@
 
 use fearless_simd::{Simd, prelude::*, u32x16};
 
+use super::Field;
 use crate::simd::{LANES, prefetch};
 
 /// Rows are gathered this many at a time.
-const GROUP: usize = 4;
+const GROUP: usize = 8;
 
-/// How many groups ahead records are fetched.
-const AHEAD: usize = 12;
+/// How many groups of records are fetched ahead, and then read together.
+const STRIP: usize = 8;
 
 /// Rows whose maximum is known.
 #[derive(Clone, Copy)]
@@ -27,7 +28,10 @@ impl<'a> Reach<'a> {
         for rows in rows {
             last = last.max(u32x16::load_array_ref(simd, rows));
         }
-        Self { groups: &rows.as_flattened().as_chunks().0[..len.div_ceil(GROUP)], last: last.reduce_max() as usize }
+        Self {
+            groups: &rows.as_flattened().as_chunks().0[..(len + GROUP - 1) >> GROUP.ilog2()],
+            last: last.reduce_max() as usize,
+        }
     }
 
     #[inline(always)]
@@ -47,39 +51,44 @@ impl<'a> Reach<'a> {
         }
     }
 
-    /// Copies `N` fields of each row's record while that is in cache. Field i goes to `out[i * stride..]`.
+    /// Copies a field of each row's record. For a node so small that its records are in cache.
+    #[inline(always)]
+    pub fn copy_field(self, records: &[u8], size: usize, field: Field, out: &mut [i32]) {
+        assert!(self.last * size + field.offset + 4 <= records.len());
+        for (rows, out) in self.groups.iter().zip(out[..self.len()].as_chunks_mut::<GROUP>().0) {
+            for (&row, out) in rows.iter().zip(out) {
+                // SAFETY: `row` is at most `self.last`, whose four bytes were checked above.
+                *out = (unsafe { word_at(records, row as usize * size + field.offset) } & field.mask) as i32;
+            }
+        }
+    }
+
+    /// Copies fields a few rows at a time, so that each record comes from memory once, and ahead of its use. Field i goes
+    /// to `out[i * stride..]`.
     #[inline(never)]
-    pub fn copy_fields<const N: usize>(
+    pub fn copy_fields(
         self,
         records: &[u8],
         size: usize,
-        fields: [super::Field; N],
+        fields: impl Iterator<Item = Field> + Clone,
         out: &mut [i32],
         stride: usize,
     ) {
-        let (nearest, farthest) = fields
-            .iter()
-            .fold((usize::MAX, 0), |(least, most), field| (field.offset.min(least), field.offset.max(most)));
-        let mut rest = out;
-        let mut lanes = fields.map(|field| {
-            let bytes = &records[field.offset..];
-            assert!(self.last * size + 4 <= bytes.len());
-            let out = &mut rest.split_off_mut(..stride).expect("there is room for each field")[..self.len()];
-            (bytes, field.mask, out.as_chunks_mut::<GROUP>().0)
-        });
-        for (group, rows) in self.groups.iter().enumerate() {
-            if let Some(ahead) = self.groups.get(group + AHEAD) {
-                for &row in ahead {
-                    prefetch(records, row as usize * size + nearest);
-                    prefetch(records, row as usize * size + farthest);
-                }
+        let offsets = fields.clone().map(|field| field.offset);
+        let (nearest, farthest) =
+            offsets.fold((usize::MAX, 0), |(least, most), offset| (offset.min(least), offset.max(most)));
+        for (index, groups) in self.groups.chunks(STRIP).enumerate() {
+            for &row in self.groups.get((index + 1) * STRIP..).unwrap_or_default().iter().take(STRIP).flatten() {
+                prefetch(records, row as usize * size + nearest);
+                prefetch(records, row as usize * size + farthest);
             }
-            let starts = rows.map(|row| row as usize * size);
-            for (bytes, mask, out) in &mut lanes {
-                for (start, out) in starts.into_iter().zip(&mut out[group]) {
-                    // SAFETY: `start` is at most that of `self.last`, whose four bytes were checked above.
-                    *out = (unsafe { word_at(bytes, start) } & *mask) as i32;
-                }
+            for (number, field) in fields.clone().enumerate() {
+                Self { groups, ..self }.copy_field(
+                    records,
+                    size,
+                    field,
+                    &mut out[number * stride + index * STRIP * GROUP..],
+                );
             }
         }
     }

@@ -26,6 +26,9 @@ const PADDING: usize = 3;
 /// A node with less than one row in this many reads the row-major copy, where a row's features share a cache line.
 const SPARSE: usize = 16;
 
+/// The records of a node this small were just read for its parent.
+const IN_CACHE_ROWS: usize = 128;
+
 const VALUES_PER_TASK: usize = 1 << 14;
 
 pub struct Ranked {
@@ -87,7 +90,15 @@ impl Ranked {
     /// Copies the ranks that `features` have for `rows`. Those of feature i go to `out[i * stride..]`.
     #[inline(always)]
     pub fn gather(&self, features: &[u32], rows: Reach, out: &mut [i32], stride: usize) {
-        if !self.reads_records(rows.len()) {
+        let (records, size) = (&self.records[..], self.record_size);
+        let fields = features.iter().map(|&feature| self.fields[feature as usize]);
+        if rows.len() <= IN_CACHE_ROWS {
+            for (index, field) in fields.enumerate() {
+                rows.copy_field(records, size, field, &mut out[index * stride..]);
+            }
+        } else if self.reads_records(rows.len()) {
+            rows.copy_fields(records, size, fields, out, stride);
+        } else {
             for (index, &feature) in features.iter().enumerate() {
                 let (column, out) = (&self.columns[feature as usize], &mut out[index * stride..]);
                 match column.width {
@@ -96,18 +107,6 @@ impl Ranked {
                     3 => rows.copy_column::<3>(&column.bytes, out),
                     _ => rows.copy_column::<4>(&column.bytes, out),
                 }
-            }
-            return;
-        }
-        let (records, size, field) =
-            (&self.records[..], self.record_size, |feature: u32| self.fields[feature as usize]);
-        for (index, features) in features.chunks(4).enumerate() {
-            let out = &mut out[4 * index * stride..];
-            match *features {
-                [a, b, c, d] => rows.copy_fields(records, size, [a, b, c, d].map(field), out, stride),
-                [a, b, c] => rows.copy_fields(records, size, [a, b, c].map(field), out, stride),
-                [a, b] => rows.copy_fields(records, size, [a, b].map(field), out, stride),
-                _ => rows.copy_fields(records, size, [field(features[0])], out, stride),
             }
         }
     }

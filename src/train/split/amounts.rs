@@ -6,7 +6,7 @@
 use fearless_simd::{Simd, f32x16, f64x8, i32x16, prelude::*, u64x8};
 use fearless_simd_macros::simd;
 
-use crate::simd::{Buffer, LANES, SHIFTER, count_lanes, halves, lanes_before, running_sums};
+use crate::simd::{Buffer, LANES, SHIFTER, count_lanes, halves, lane_numbers, lanes_before, running_sums};
 use crate::train::rows::RowBlocks;
 use crate::train::{Criterion, Settings};
 
@@ -35,6 +35,8 @@ pub struct Amounts {
     /// Rows, and rows with a positive target: `--min-leaf` and `poisson` forbid sides that are short of them.
     pub counts: Layer,
     pub has_counts: bool,
+    /// For picked rows, their places among all.
+    places: Buffer<i32>,
 }
 
 /// What scoring needs to know of the whole node.
@@ -241,31 +243,25 @@ impl Amounts {
         window: [i32; 2],
         picked: &mut Buffer<i32>,
     ) {
-        self.has_counts = all.has_counts;
-        self.target.classes = all.target.classes;
         let mut len = 0;
+        self.places.reserve(all.target.len);
+        let places = &mut self.places[..];
         for (block, ranks) in ranks.iter().enumerate() {
             let ranks = i32x16::load_array_ref(simd, ranks);
             let chosen =
                 ranks.simd_ge(window[0]) & ranks.simd_le(window[1]) & lanes_before(simd, all.target.len, block);
-            append(ranks.as_array(), chosen, picked, len);
-            append(&all.target.weights[block * LANES..], chosen, &mut self.target.weights, len);
-            append(&all.target.seconds[block * LANES..], chosen, &mut self.target.seconds, len);
-            if all.has_counts {
-                append(&all.counts.weights[block * LANES..], chosen, &mut self.counts.weights, len);
-                append(&all.counts.seconds[block * LANES..], chosen, &mut self.counts.seconds, len);
-            }
+            (lane_numbers(simd) + (block * LANES) as i32).compress(chosen).store_slice(&mut places[len..len + LANES]);
             len += count_lanes(chosen);
         }
-        (self.target.len, self.counts.len) = (len, len);
-        let last = picked[len.saturating_sub(1)];
-        picked.reserve(len);
-        picked[len..][..LANES].fill(last);
-        for amounts in
-            [&mut self.target.weights, &mut self.target.seconds, &mut self.counts.weights, &mut self.counts.seconds]
-        {
-            amounts.reserve(len);
-            amounts[len..][..LANES].fill(0);
+        (self.target.len, self.counts.len, self.target.classes, self.has_counts) =
+            (len, len, all.target.classes, all.has_counts);
+        let places = &places[..len];
+        take(ranks.as_flattened(), places, picked, true);
+        take(&all.target.weights, places, &mut self.target.weights, false);
+        take(&all.target.seconds, places, &mut self.target.seconds, all.target.classes.is_some());
+        if all.has_counts {
+            take(&all.counts.weights, places, &mut self.counts.weights, false);
+            take(&all.counts.seconds, places, &mut self.counts.seconds, false);
         }
         if !self.are_few() {
             self.pack(simd);
@@ -273,10 +269,16 @@ impl Amounts {
     }
 }
 
+/// Copies the items at `places`, and pads them with the last one or with zeros.
 #[inline(always)]
-fn append<S: Simd>(from: &[i32], chosen: fearless_simd::mask32x16<S>, to: &mut Buffer<i32>, at: usize) {
-    to.reserve(at);
-    i32x16::from_slice(chosen.token(), &from[..LANES]).compress(chosen).store_slice(&mut to[at..at + LANES]);
+fn take(from: &[i32], places: &[i32], to: &mut Buffer<i32>, repeat_last: bool) {
+    to.reserve(places.len());
+    let (mut last, to) = (0, &mut to[..places.len() + LANES]);
+    for (to, &place) in to.iter_mut().zip(places) {
+        last = from[place as usize];
+        *to = last;
+    }
+    to[places.len()..].fill(if repeat_last { last } else { 0 });
 }
 
 #[inline(always)]

@@ -8,7 +8,7 @@ use super::buckets::Span;
 use super::cuts::Cuts;
 use super::lister::Lister;
 use super::pairs;
-use crate::simd::{Buffer, LANES, lanes_before};
+use crate::simd::{Buffer, LANES, blocks_for, lanes_before};
 use crate::train::view::TreeView;
 use crate::train::{Criterion, Random, Splitter};
 
@@ -48,7 +48,7 @@ impl Batch {
     /// The ranks of a trial's feature, for a node of this many rows.
     #[inline(always)]
     pub fn ranks_of(&self, trial: &Trial, rows: usize) -> &[[i32; LANES]] {
-        self.ranks[trial.ranks..][..rows.next_multiple_of(LANES)].as_chunks().0
+        self.ranks[trial.ranks..][..blocks_for(rows) * LANES].as_chunks().0
     }
 
     /// The index of the trial that offered `cut`.
@@ -67,7 +67,7 @@ impl Batch {
         context: &mut Context,
     ) -> bool {
         let Context { view, amounts, .. } = *context;
-        let blocks = if BLOCKS > 0 { BLOCKS } else { amounts.target.len.div_ceil(LANES) };
+        let blocks = if BLOCKS > 0 { BLOCKS } else { blocks_for(amounts.target.len) };
         let ranks = self.ranks[start..][..blocks * LANES].as_chunks_mut().0;
         pad(simd, ranks, amounts.target.len);
         // Pairs need no span, and its two reductions would be a good part of their cost.

@@ -2,7 +2,7 @@
 
 use fearless_simd::{Simd, i32x16, prelude::*};
 
-use crate::simd::{Buffer, LANES, lane_numbers};
+use crate::simd::{Buffer, LANES, blocks_for, lane_numbers};
 
 /// The ranks that a feature has in a node.
 #[derive(Clone, Copy)]
@@ -87,7 +87,7 @@ impl<'a> Buckets<'a> {
     #[inline(always)]
     pub fn write_tops<S: Simd>(self, simd: S, out: &mut [[i32; LANES]], width: usize) {
         let mut even = ((lane_numbers(simd) + 1) << self.shift) + (self.origin - 1);
-        for block in 0..self.count.div_ceil(LANES) {
+        for block in 0..blocks_for(self.count) {
             let tops = match self.tops {
                 Tops::Listed(tops) => i32x16::load_array_ref(simd, &tops[block]),
                 // Only the bucket of missing rows lies below the least rank.

@@ -11,7 +11,7 @@ use fearless_simd_macros::simd;
 use super::amounts::{Amounts, Layer};
 use super::buckets::Buckets;
 use super::cuts::Cuts;
-use crate::simd::{Buffer, LANES, lane_numbers, running_sums};
+use crate::simd::{Buffer, LANES, blocks_for, lane_numbers, running_sums};
 
 /// Up to this many classes, two buckets are summed faster by a pass per class than by one histogram.
 const FEW_CLASSES: usize = 8;
@@ -33,7 +33,7 @@ impl Histogram {
     #[inline(always)]
     pub fn list_cuts<S: Simd>(&mut self, simd: S, buckets: Buckets, amounts: &Amounts, cuts: &mut Cuts) {
         let width = cuts.width();
-        let out = cuts.extend(buckets.count.div_ceil(LANES));
+        let out = cuts.extend(blocks_for(buckets.count));
         buckets.write_tops(simd, out, width);
         self.sum_left(simd, buckets, &amounts.target, &mut out[1..], width);
         if amounts.has_counts {
@@ -47,7 +47,7 @@ impl Histogram {
         if buckets.count == 2 && layer.channels() <= FEW_CLASSES {
             return sum_two_buckets(simd, buckets, layer, out);
         }
-        let (blocks, planes) = (buckets.count.div_ceil(LANES), layer.classes.unwrap_or(1));
+        let (blocks, planes) = (blocks_for(buckets.count), layer.classes.unwrap_or(1));
         // Neighbouring rows often share a bucket. Taking turns among copies keeps them from waiting for each other.
         let copies = if layer.len >= 4 * planes * blocks * LANES { 4 } else { 1 };
         let (layout, cells) = (Layout { blocks, copies }, planes * blocks * copies * LANES);

@@ -27,7 +27,7 @@ use super::ranks::Reach;
 use super::rows::{Rows, Rule};
 use super::view::TreeView;
 use super::{Criterion, Random, Settings, Splitter};
-use crate::simd::LANES;
+use crate::simd::{LANES, blocks_for};
 use amounts::{Amounts, Totals};
 use batch::{Batch, Context};
 pub use draw::FeatureDraw;
@@ -93,7 +93,7 @@ impl Search {
     /// The best split of `rows`, whose targets are not all equal; none if every feature is constant or no cut is allowed.
     #[inline(always)]
     pub fn find<S: Simd>(&mut self, simd: S, view: &TreeView, rows: &Rows, random: &mut Random) -> Option<Choice> {
-        match rows.len.div_ceil(LANES) {
+        match blocks_for(rows.len) {
             1 => self.run::<S, 1>(simd, view, rows, random),
             pairs::MOST_BLOCKS => self.run::<S, { pairs::MOST_BLOCKS }>(simd, view, rows, random),
             _ => self.run::<S, 0>(simd, view, rows, random),
