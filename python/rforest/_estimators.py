@@ -90,8 +90,11 @@ class RandomForestClassifier(ClassifierMixin, Forest):
     ) -> tuple[Vector, list[str] | None]:
         assert_all_finite(labels, input_name="y")
         if labels.dtype == object:
+            distinct = set(labels)
+            if None in distinct:
+                raise ValueError("y has missing labels; drop those rows")
             # Sorting only the distinct labels is far quicker, since each comparison is a call.
-            classes = np.array(sorted(set(labels), key=lambda label: (isinstance(label, str), label)), dtype=object)
+            classes = np.array(sorted(distinct, key=lambda label: (isinstance(label, str), label)), dtype=object)
             positions = {label: index for index, label in enumerate(classes)}
             codes = np.array([positions[label] for label in labels])
         else:

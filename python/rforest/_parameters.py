@@ -50,6 +50,9 @@ def settings_of(parameters: Mapping[str, Any], rows: int, features: int) -> dict
     for setting, least in [("min_split", 2), ("min_leaf", 1)]:
         if isinstance(settings[setting], float) and 0 < settings[setting] <= 1:
             settings[setting] = max(least, math.ceil(settings[setting] * rows))
+    for name, value in parameters.items():
+        if isinstance(value, float) and not math.isfinite(value):
+            raise ValueError(f"{name} must be a finite number")
     if settings["max_depth"] == 0:
         raise ValueError("max_depth must be at least 1, or None")
 

@@ -143,6 +143,8 @@ def test_shap_values_add_up_and_importance_is_the_programs():
 
 
 def test_bad_files_and_tables_are_plain_errors():
+    with pytest.raises(ValueError, match="missing labels"):
+        RandomForestClassifier().fit([[0], [1]], ["a", None])
     forest = RandomForestRegressor(2).fit(X, TARGETS["amount"])
     with pytest.raises(FileNotFoundError):
         forest.save("no/such/folder.rf")

@@ -93,6 +93,7 @@ def test_weights_mean_what_they_mean_in_scikit_learn(class_weight):
         {"max_depth": -1},
         {"min_samples_split": 1},
         {"max_samples": 0},
+        {"min_impurity_decrease": np.nan},
         {"oob_score": True, "bootstrap": False},
         {"categorical_features": [9]},
     ],
