@@ -1,6 +1,6 @@
 """Checks that one exact tree reaches the training loss of scikit-learn's tree at the same depth.
 
-Up to ties the two are the same tree. A tie sends them different ways below it, so deep trees differ a little either way.
+Up to ties the two are the same tree. A tie sends them different ways below it, so deep trees may differ either way.
 """
 
 import argparse

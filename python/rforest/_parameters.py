@@ -16,6 +16,7 @@ _SETTINGS = {
     "criterion": "criterion",
     "max_depth": "max_depth",
     "min_samples_split": "min_split",
+    "min_weight_fraction_leaf": "min_leaf_weight",
     "min_samples_leaf": "min_leaf",
     "max_leaf_nodes": "max_leaves",
     "min_impurity_decrease": "min_gain",
@@ -25,7 +26,7 @@ _SETTINGS = {
     "quantile_forest": "quantile_forest",
 }
 # Parameters that we lack, and the one value of each that asks for nothing.
-_LACKING = {"min_weight_fraction_leaf": 0.0, "ccp_alpha": 0.0, "monotonic_cst": None}
+_LACKING = {"ccp_alpha": 0.0, "monotonic_cst": None}
 # What the library's messages call things, and what they are called here.
 _FLAGS = {f"--{setting.replace('_', '-')}": name for name, setting in _SETTINGS.items()} | {
     "train without --no-oob or --sampling none": "fit with oob_score=True",
@@ -89,7 +90,9 @@ def named_as_parameters() -> Iterator[None]:
     try:
         yield
     except ValueError as error:
-        raise ValueError(re.sub("|".join(_FLAGS), lambda flag: _FLAGS[flag[0]], str(error))) from None
+        raise ValueError(
+            re.sub("|".join(sorted(_FLAGS, reverse=True)), lambda flag: _FLAGS[flag[0]], str(error))
+        ) from None
 
 
 def _sampling(parameters: Mapping[str, Any], rows: int) -> dict[str, Any]:

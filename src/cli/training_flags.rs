@@ -77,6 +77,9 @@ pub struct ForestFlags {
     /// Fewest distinct rows in a leaf [default: 1]
     #[arg(long, alias = "min-samples-leaf", value_name = "N")]
     pub min_leaf: Option<usize>,
+    /// Least share of a tree's weight in a leaf [default: 0]
+    #[arg(long, alias = "min-weight-fraction-leaf", value_name = "SHARE")]
+    pub min_leaf_weight: Option<f64>,
     /// Most splits from the root to a leaf [default: no limit]
     #[arg(long, value_name = "N")]
     pub max_depth: Option<usize>,
@@ -197,6 +200,7 @@ impl ForestFlags {
             splitter: self.splitter.unwrap_or(default.splitter),
             min_split: self.min_split.unwrap_or(default.min_split),
             min_leaf: self.min_leaf.unwrap_or(default.min_leaf),
+            min_leaf_weight: self.min_leaf_weight.unwrap_or(default.min_leaf_weight),
             max_depth: self.max_depth,
             max_leaves: self.max_leaves,
             min_gain: self.min_gain.unwrap_or(default.min_gain),

@@ -109,6 +109,7 @@ impl<'a> Overview<'a> {
         let limits = [
             Some(format!("{} to split", counted(settings.min_split, "row"))),
             Some(format!("{} in a leaf", count(settings.min_leaf))),
+            (settings.min_leaf_weight > 0.0).then(|| format!("weight share {}", settings.min_leaf_weight)),
             settings.max_depth.map(|depth| format!("depth {depth}")),
             settings.max_leaves.map(|leaves| counted(leaves, "leaf")),
             (settings.min_gain > 0.0).then(|| format!("gain {}", settings.min_gain)),

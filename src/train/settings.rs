@@ -26,6 +26,9 @@ pub struct Settings {
     pub min_split: usize,
     /// The fewest distinct rows in a leaf.
     pub min_leaf: usize,
+    /// The least share of the bag's weight in a leaf.
+    #[serde(default)]
+    pub min_leaf_weight: f64,
     /// The most splits between the root and a leaf.
     pub max_depth: Option<usize>,
     /// The most leaves in a tree. With a limit, the split of highest gain is made first.
@@ -127,6 +130,7 @@ impl Settings {
             splitter: Splitter::Fast,
             min_split,
             min_leaf: 1,
+            min_leaf_weight: 0.0,
             max_depth: None,
             max_leaves: None,
             min_gain: 0.0,
@@ -157,6 +161,7 @@ impl Settings {
         self.max_features.check("--max-features", self.tree_features.of(features))?;
         require(self.min_split >= 2, "--min-split must be at least 2")?;
         require(self.min_leaf >= 1, "--min-leaf must be at least 1")?;
+        require((0.0..=0.5).contains(&self.min_leaf_weight), "--min-leaf-weight must be from 0 to 0.5")?;
         require(self.max_leaves.is_none_or(|leaves| leaves >= 2), "--max-leaves must be at least 2")?;
         require(self.min_gain >= 0.0 && self.min_gain.is_finite(), "--min-gain must be 0 or more")?;
         let fraction_within = |most: f64| self.sample_fraction > 0.0 && self.sample_fraction <= most;

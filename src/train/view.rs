@@ -20,6 +20,8 @@ pub struct TreeView<'a> {
     pub whole_weights: bool,
     /// The least fall in weight × impurity that a split must bring.
     pub least_gain: f64,
+    /// The least weight in a leaf.
+    pub least_weight: f64,
     /// The fewest rows in a branch that is forked.
     pub branch_rows: usize,
     /// Present if there are categories to order.
@@ -62,6 +64,7 @@ impl<'a> TreeView<'a> {
             // Whole weights are summed as they are, so their total must fit.
             whole_weights: trainer.whole_weights && weight <= f64::from(1 << 29),
             least_gain: settings.min_gain * weight,
+            least_weight: settings.min_leaf_weight * weight,
             branch_rows: LEAST_BRANCH_ROWS.max(root.len / MOST_BRANCHES),
             categories,
         }

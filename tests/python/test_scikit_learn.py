@@ -28,10 +28,7 @@ def data_for(forest, rows=200):
     return make_regression(rows, 6, noise=5, random_state=0)
 
 
-LACKING = {"check_class_weight_classifiers": "it sets min_weight_fraction_leaf, which we lack"}
-
-
-@parametrize_with_checks([forest(10) for forest in BOTH], expected_failed_checks=lambda _: EXCUSED | LACKING)
+@parametrize_with_checks([forest(10) for forest in BOTH], expected_failed_checks=lambda _: EXCUSED)
 def test_scikit_learns_own_checks(estimator, check):
     check(estimator)
 
@@ -55,6 +52,8 @@ def test_every_parameter_is_there_with_its_default(forest):
         {"min_samples_leaf": 0.1},
         {"min_samples_split": 0.3},
         {"min_samples_leaf": 15, "criterion": "absolute_error", "max_depth": 1},
+        {"min_weight_fraction_leaf": 0.07},
+        {"min_weight_fraction_leaf": 0.5, "criterion": "absolute_error"},
         {"max_leaf_nodes": 7},
         {"min_impurity_decrease": 150.0},
     ],
@@ -71,7 +70,12 @@ def test_limits_mean_what_they_mean_in_scikit_learn(limit):
 def test_weights_mean_what_they_mean_in_scikit_learn(class_weight):
     X, y = data_for(RandomForestClassifier)
     y[:50] = 1
-    settings = {"bootstrap": False, "max_features": None, "max_depth": 2, "class_weight": class_weight}
+    settings = {
+        "bootstrap": False,
+        "max_features": None,
+        "min_weight_fraction_leaf": 0.15,
+        "class_weight": class_weight,
+    }
     ours = RandomForestClassifier(1, splitter="exact", **settings).fit(X, y)
     theirs = ensemble.RandomForestClassifier(1, **settings).fit(X, y)
     np.testing.assert_allclose(ours.predict_proba(X), theirs.predict_proba(X), atol=1e-6)
@@ -81,7 +85,7 @@ def test_weights_mean_what_they_mean_in_scikit_learn(class_weight):
     "wrong",
     [
         {"ccp_alpha": 0.1},
-        {"min_weight_fraction_leaf": 0.1},
+        {"min_weight_fraction_leaf": 0.6},
         {"monotonic_cst": [1] * 6},
         {"class_weight": "balanced_subsample"},
         {"class_weight": {"typo": 2}},

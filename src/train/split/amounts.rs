@@ -50,6 +50,20 @@ pub struct Totals {
     pub target_scale: f64,
     /// What centring took from each scaled target.
     pub centre: f64,
+    /// What the product of the two sides' weights must exceed.
+    pub least_evenness: f32,
+}
+
+impl Totals {
+    /// Forbids sides lighter than `least`. The product of the sides rises with the lighter one, so it can stand in.
+    #[inline(always)]
+    pub fn require_weight(&mut self, least: f64) {
+        self.least_evenness = 0.0;
+        if least > 0.0 {
+            let (short, whole) = ((least * self.weight_scale).ceil() - 0.5, f64::from(self.weight));
+            self.least_evenness = if 2.0 * short < whole { (short * (whole - short)) as f32 } else { f32::INFINITY };
+        }
+    }
 }
 
 impl Layer {

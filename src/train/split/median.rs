@@ -127,7 +127,8 @@ impl MedianSearch {
             // Absolute error ties often. Dropping the gain's last bits lets evenness, not rounding, settle those ties.
             let gain = ((whole_loss - loss) + 1024.0 * whole_loss - 1024.0 * whole_loss).max(0.0);
             let score = Score { gain, evenness: right_weight as f32 * (totals.weight - right_weight) as f32 };
-            if score >= best.0 && before >> 32 != item >> 32 && len - left >= min_leaf {
+            let is_allowed = len - left >= min_leaf && score.evenness > totals.least_evenness;
+            if score >= best.0 && before >> 32 != item >> 32 && is_allowed {
                 best = (score, (before >> 32) as i32);
             }
         }

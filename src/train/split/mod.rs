@@ -121,6 +121,7 @@ impl Search {
     fn run<S: Simd, const BLOCKS: usize>(&mut self, simd: S, view: &TreeView, rows: &Rows, random: &mut Random) {
         let (settings, rows) = (view.settings, rows.blocks::<BLOCKS>());
         self.amounts.measure(simd, rows, settings, view.whole_weights, &mut self.totals);
+        self.totals.require_weight(view.least_weight);
         if settings.criterion == Criterion::Mae {
             self.median.start(rows, &self.amounts.target, &mut self.totals);
         }

@@ -87,7 +87,7 @@ impl Scan<'_> {
             let (sums, counts) = vectors[block * width..][1..width].split_at(channels);
             let (gain, evenness) = self.score::<S, LOGS, CLASSES>(simd, sums);
             let mut better = gain.simd_gt(best_gain) | gain.simd_eq(best_gain) & evenness.simd_gt(best_evenness);
-            better &= evenness.simd_gt(0.0);
+            better &= evenness.simd_gt(self.totals.least_evenness);
             if self.has_counts {
                 let least = [self.settings.min_leaf.min(i32::MAX as usize) as i32, self.least_positives()];
                 for ((left, &total), least) in counts.iter().zip(&self.totals.sums[channels..]).zip(least) {
