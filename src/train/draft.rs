@@ -3,7 +3,7 @@
 use fearless_simd::Simd;
 
 use super::Criterion;
-use super::rows::RowBlocks;
+use super::rows::{RowBlocks, Rule};
 use super::split::{Choice, weighted_median};
 use super::view::TreeView;
 use crate::forest::{ClassWeight, Sapling, Split};
@@ -22,8 +22,8 @@ struct DraftSplit {
     neighbours: [i32; 2],
     /// As in [`Choice`].
     threshold: f64,
-    saw_missing: u32,
-    missing_right: u32,
+    saw_missing: bool,
+    missing_right: bool,
 }
 
 impl DraftSplit {
@@ -44,23 +44,21 @@ impl Draft {
     /// Makes `node` a split between two neighbours, and returns the index of its left child.
     #[inline(always)]
     pub fn split(&mut self, node: usize, choice: Choice, neighbours: [i32; 2]) -> usize {
-        let (saw_missing, missing_right) = (choice.saw_missing.into(), choice.rule.missing_right.into());
-        let (node, feature) = (node as u32, choice.feature as u32);
+        let Choice { feature, rule: Rule { missing_right, .. }, saw_missing, threshold, .. } = choice;
         self.splits.push(DraftSplit {
-            node,
-            feature,
+            node: node as u32,
+            feature: feature as u32,
             neighbours,
-            threshold: choice.threshold,
+            threshold,
             saw_missing,
             missing_right,
         });
         self.sapling.add_children()
     }
 
-    /// Leaves `node` for the branch that grows from `rows` to replace.
-    #[inline(always)]
-    pub fn stand_in<S: Simd>(&mut self, simd: S, node: usize, rows: RowBlocks) {
-        self.sapling.set_weight(node, rows.moments(simd, 0.0).0 as f32);
+    /// Leaves `node` for a branch of this weight to replace.
+    pub fn stand_in(&mut self, node: usize, weight: f64) {
+        self.sapling.set_weight(node, weight as f32);
     }
 
     /// Makes `node` a leaf that holds `rows`.
@@ -108,7 +106,7 @@ impl Draft {
             };
             let left = 2 * index + 1;
             let right_is_heavier = self.sapling.weight(left + 1) > self.sapling.weight(left);
-            let missing_right = if split.saw_missing == 1 { split.missing_right == 1 } else { right_is_heavier };
+            let missing_right = if split.saw_missing { split.missing_right } else { right_is_heavier };
             self.sapling.set_split(node, Split { feature, threshold, missing_right }, left);
         }
         std::mem::take(&mut self.sapling)

@@ -40,11 +40,14 @@ impl Rule {
     }
 }
 
-/// What a partition found.
-pub struct Parted {
-    /// The highest rank up to the rule's, and the lowest above it or `i32::MAX`; or, if asked for, a row that has each.
-    pub neighbours: [i32; 2],
-    pub left_is_smaller: bool,
+/// How to partition a node.
+#[derive(Clone, Copy)]
+pub struct Parting {
+    pub rule: Rule,
+    /// Whether the left side is the one that moves.
+    pub left_leaves: bool,
+    /// Whether to name the neighbours by row instead of by rank.
+    pub name_rows: bool,
 }
 
 impl<'a> RowBlocks<'a> {
@@ -105,16 +108,17 @@ impl Rows {
         self.targets[0] == self.targets[self.len - 1]
     }
 
-    /// Keeps the larger side and moves the smaller to `smaller`, which therefore needs at most half the memory.
+    /// Moves one side to `other`. Returns the cut's neighbours: the highest rank up to the rule's, and the lowest above
+    /// it or `i32::MAX`.
     #[inline(always)]
     pub fn partition<S: Simd>(
         &mut self,
         simd: S,
         ranks: &[[i32; LANES]],
-        rule: Rule,
-        name_rows: bool,
-        smaller: &mut Self,
-    ) -> Parted {
+        parting: Parting,
+        other: &mut Self,
+    ) -> [i32; 2] {
+        let Parting { rule, left_leaves, name_rows } = parting;
         let len = self.len;
         let (mut below, mut above) = (i32x16::splat(simd, 0), i32x16::splat(simd, i32::MAX));
         let mut left = 0;
@@ -125,15 +129,15 @@ impl Rows {
             above = low.select(above, above.min(ranks));
             left += count_lanes(rule.goes_left(ranks) & lanes_before(simd, len, block));
         }
-        let (left_is_smaller, mut neighbours) = (2 * left <= len, [below.reduce_max(), above.reduce_min()]);
+        let mut neighbours = [below.reduce_max(), above.reduce_min()];
         if name_rows {
             for neighbour in &mut neighbours {
                 *neighbour = find(simd, ranks, *neighbour).map_or(i32::MAX, |place| self.ids[place] as i32);
             }
         }
 
-        let flip = mask32x16::splat(simd, !left_is_smaller);
-        let (mut stay, mut leave) = (self.cursor(len), smaller.cursor(len / 2));
+        let flip = mask32x16::splat(simd, !left_leaves);
+        let (mut stay, mut leave) = (self.cursor(len), other.cursor(if left_leaves { left } else { len - left }));
         for (block, ranks) in ranks.iter().enumerate() {
             let real = lanes_before(simd, len, block);
             let leaves = rule.goes_left(i32x16::load_array_ref(simd, ranks)) ^ flip;
@@ -141,8 +145,8 @@ impl Rows {
             leave.append(rows, leaves & real);
             stay.append(rows, !leaves & real);
         }
-        (self.len, smaller.len) = (stay.finish(), leave.finish());
-        Parted { neighbours, left_is_smaller }
+        (self.len, other.len) = (stay.finish(), leave.finish());
+        neighbours
     }
 
     #[inline(always)]

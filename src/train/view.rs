@@ -2,15 +2,18 @@
 
 use std::sync::OnceLock;
 
+use fearless_simd::{Simd, i32x16, prelude::*};
+
 use super::levels::Bag;
 use super::ranks::Reach;
 use super::rows::Rows;
 use super::{Settings, Trainer};
 use crate::forest::{LevelOrder, key};
+use crate::simd::LANES;
 
 /// A side branch with this many rows is worth a task of its own, unless that makes more than a few hundred.
-const LEAST_BRANCH_ROWS: usize = 8192;
-const MOST_BRANCHES: usize = 256;
+const LEAST_BRANCH_ROWS: f64 = 16_384.0;
+const MOST_BRANCHES: f64 = 256.0;
 
 pub struct TreeView<'a> {
     trainer: &'a Trainer<'a>,
@@ -22,8 +25,8 @@ pub struct TreeView<'a> {
     pub least_gain: f64,
     /// The least weight in a leaf.
     pub least_weight: f64,
-    /// The fewest rows in a branch that is forked.
-    pub branch_rows: usize,
+    /// The least weight of a branch that is forked.
+    pub branch_weight: f64,
     /// Present if there are categories to order.
     categories: Option<Categories>,
 }
@@ -57,6 +60,8 @@ impl<'a> TreeView<'a> {
             bag: Bag::new(root.blocks::<0>(), trainer.dataset.target.classes.is_some()),
             reorderings: (0..features).map(|_| OnceLock::new()).collect(),
         });
+        // Whole weights must fork where repeated rows would.
+        let row_weight = if trainer.whole_weights { 1.0 } else { weight / root.len as f64 };
         Self {
             trainer,
             settings,
@@ -65,7 +70,7 @@ impl<'a> TreeView<'a> {
             whole_weights: trainer.whole_weights && weight <= f64::from(1 << 29),
             least_gain: settings.min_gain * weight,
             least_weight: settings.min_leaf_weight * weight,
-            branch_rows: LEAST_BRANCH_ROWS.max(root.len / MOST_BRANCHES),
+            branch_weight: (LEAST_BRANCH_ROWS * row_weight).max(weight / MOST_BRANCHES),
             categories,
         }
     }
@@ -115,14 +120,14 @@ impl<'a> TreeView<'a> {
 
     /// Copies the ranks that `features` have for `rows`. Those of feature i go to `out[i * stride..]`.
     #[inline(always)]
-    pub fn gather(&self, features: &[u32], rows: Reach, out: &mut [i32], stride: usize) {
-        self.trainer.ranked.gather(features, rows, out, stride);
+    pub fn gather<S: Simd>(&self, simd: S, features: &[u32], rows: Reach, out: &mut [i32], stride: usize) {
+        self.trainer.ranked.gather(simd, features, rows, out, stride);
         if self.categories.is_none() {
             return;
         }
         for (index, &feature) in features.iter().enumerate() {
             if let Some(reordering) = self.reordering(feature as usize) {
-                renumber(&mut out[index * stride..][..rows.len()], &reordering.ranks);
+                renumber(simd, &mut out[index * stride..][..stride], &reordering.ranks);
             }
         }
     }
@@ -155,10 +160,15 @@ impl<'a> TreeView<'a> {
     }
 }
 
-/// Out of line, where the compiler will not turn it into vector gathers, which are slower.
-#[inline(never)]
-fn renumber(ranks: &mut [i32], new_ranks: &[i32]) {
-    for group in ranks.as_chunks_mut::<4>().0 {
-        *group = group.map(|rank| new_ranks[rank as u32 as usize]);
+#[inline(always)]
+fn renumber<S: Simd>(simd: S, ranks: &mut [i32], new_ranks: &[i32]) {
+    for block in ranks.as_chunks_mut().0 {
+        let block: &mut [i32; LANES] = block;
+        i32x16::from_fn(
+            simd,
+            #[inline(always)]
+            |lane| new_ranks[block[lane] as u32 as usize],
+        )
+        .store_array(block);
     }
 }

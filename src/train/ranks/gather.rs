@@ -2,12 +2,13 @@
 //! checks would triple the instructions, so rows are checked once, by their maximum.
 #![expect(unsafe_code)]
 
-use fearless_simd::{Simd, prelude::*, u32x16};
+use fearless_simd::{Simd, i32x8, prelude::*, u32x16};
+use fearless_simd_macros::simd;
 
 use super::Field;
 use crate::simd::{LANES, prefetch};
 
-/// Rows are gathered this many at a time.
+/// Rows are gathered half a block at a time.
 const GROUP: usize = 8;
 
 /// How many groups of records are fetched ahead, and then read together.
@@ -39,35 +40,45 @@ impl<'a> Reach<'a> {
         self.groups.len() * GROUP
     }
 
-    /// Copies from a column of ranks of `WIDTH` bytes, which is padded so that four bytes can be read at any row.
-    #[inline(never)]
-    pub fn copy_column<const WIDTH: usize>(self, column: &[u8], out: &mut [i32]) {
-        assert!(self.last * WIDTH + 4 <= column.len());
-        for (rows, out) in self.groups.iter().zip(out.as_chunks_mut::<GROUP>().0) {
-            for (&row, out) in rows.iter().zip(out) {
-                // SAFETY: `row` is at most `self.last`, whose four bytes were checked above.
-                *out = (unsafe { word_at(column, row as usize * WIDTH) } & super::mask_of(WIDTH)) as i32;
-            }
+    /// Copies from a column of ranks of `width` bytes, which is padded so that four bytes can be read at any row.
+    #[simd]
+    pub fn copy_column<S: Simd>(self, simd: S, column: &[u8], width: usize, out: &mut [i32]) {
+        let field = Field { offset: 0, mask: super::mask_of(width) };
+        // A width that is known when compiling saves a multiplication for each row.
+        match width {
+            1 => self.copy_field(simd, column, 1, field, out),
+            2 => self.copy_field(simd, column, 2, field, out),
+            _ => self.copy_field(simd, column, width, field, out),
         }
     }
 
-    /// Copies a field of each row's record. For a node so small that its records are in cache.
+    /// Copies a field of each row's record, filling out the last block with ranks that the rows have.
+    ///
+    /// Blocks are put together in registers. Loading a block that was just stored rank by rank would stall the processor.
     #[inline(always)]
-    pub fn copy_field(self, records: &[u8], size: usize, field: Field, out: &mut [i32]) {
-        assert!(self.last * size + field.offset + 4 <= records.len());
-        for (rows, out) in self.groups.iter().zip(out[..self.len()].as_chunks_mut::<GROUP>().0) {
-            for (&row, out) in rows.iter().zip(out) {
-                // SAFETY: `row` is at most `self.last`, whose four bytes were checked above.
-                *out = (unsafe { word_at(records, row as usize * size + field.offset) } & field.mask) as i32;
+    pub fn copy_field<S: Simd>(self, simd: S, bytes: &[u8], size: usize, field: Field, out: &mut [i32]) {
+        assert!(self.last * size + field.offset + 4 <= bytes.len());
+        for (groups, out) in self.groups.chunks(2).zip(out.as_chunks_mut().0) {
+            let mut halves = [i32x8::splat(simd, 0); 2];
+            for (index, rows) in groups.iter().enumerate() {
+                // SAFETY: each row is at most `self.last`, whose four bytes were checked above.
+                let words = i32x8::from_fn(
+                    simd,
+                    #[inline(always)]
+                    |lane| unsafe { word_at(bytes, rows[lane] as usize * size + field.offset) },
+                );
+                halves[index..].fill(words);
             }
+            (halves[0].combine(halves[1]) & field.mask as i32).store_array(out);
         }
     }
 
     /// Copies fields a few rows at a time, so that each record comes from memory once, and ahead of its use. Field i goes
     /// to `out[i * stride..]`.
-    #[inline(never)]
-    pub fn copy_fields(
+    #[simd]
+    pub fn copy_fields<S: Simd>(
         self,
+        simd: S,
         records: &[u8],
         size: usize,
         fields: impl Iterator<Item = Field> + Clone,
@@ -84,6 +95,7 @@ impl<'a> Reach<'a> {
             }
             for (number, field) in fields.clone().enumerate() {
                 Self { groups, ..self }.copy_field(
+                    simd,
                     records,
                     size,
                     field,
@@ -97,7 +109,7 @@ impl<'a> Reach<'a> {
 /// # Safety
 /// `offset + 4` must not exceed the length of `bytes`.
 #[inline(always)]
-unsafe fn word_at(bytes: &[u8], offset: usize) -> u32 {
+unsafe fn word_at(bytes: &[u8], offset: usize) -> i32 {
     // SAFETY: the caller vouches for the range, and any four bytes are a valid array.
-    u32::from_le_bytes(unsafe { bytes.as_ptr().add(offset).cast::<[u8; 4]>().read() })
+    i32::from_le_bytes(unsafe { bytes.as_ptr().add(offset).cast::<[u8; 4]>().read() })
 }

@@ -7,7 +7,7 @@ mod column;
 mod gather;
 mod sort;
 
-use fearless_simd::dispatch;
+use fearless_simd::{Simd, dispatch};
 use rayon::prelude::*;
 
 use super::spares::Spares;
@@ -89,24 +89,19 @@ impl Ranked {
 
     /// Copies the ranks that `features` have for `rows`. Those of feature i go to `out[i * stride..]`.
     #[inline(always)]
-    pub fn gather(&self, features: &[u32], rows: Reach, out: &mut [i32], stride: usize) {
+    pub fn gather<S: Simd>(&self, simd: S, features: &[u32], rows: Reach, out: &mut [i32], stride: usize) {
         let (records, size) = (&self.records[..], self.record_size);
         let fields = features.iter().map(|&feature| self.fields[feature as usize]);
         if rows.len() <= IN_CACHE_ROWS {
             for (index, field) in fields.enumerate() {
-                rows.copy_field(records, size, field, &mut out[index * stride..]);
+                rows.copy_field(simd, records, size, field, &mut out[index * stride..]);
             }
         } else if self.reads_records(rows.len()) {
-            rows.copy_fields(records, size, fields, out, stride);
+            rows.copy_fields(simd, records, size, fields, out, stride);
         } else {
             for (index, &feature) in features.iter().enumerate() {
-                let (column, out) = (&self.columns[feature as usize], &mut out[index * stride..]);
-                match column.width {
-                    1 => rows.copy_column::<1>(&column.bytes, out),
-                    2 => rows.copy_column::<2>(&column.bytes, out),
-                    3 => rows.copy_column::<3>(&column.bytes, out),
-                    _ => rows.copy_column::<4>(&column.bytes, out),
-                }
+                let column = &self.columns[feature as usize];
+                rows.copy_column(simd, &column.bytes, column.width, &mut out[index * stride..]);
             }
         }
     }

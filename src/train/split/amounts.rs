@@ -92,14 +92,9 @@ impl Amounts {
         self.target.channels() + 2 * usize::from(self.has_counts)
     }
 
-    /// Whether to compare all pairs of rows instead of filling a histogram.
+    /// Readies the amounts for a histogram.
     #[inline(always)]
-    pub fn are_few(&self) -> bool {
-        self.target.len <= super::pairs::MOST_BLOCKS * LANES
-    }
-
-    #[inline(always)]
-    fn pack<S: Simd>(&mut self, simd: S) {
+    pub fn pack<S: Simd>(&mut self, simd: S) {
         self.target.pack(simd);
         if self.has_counts {
             self.counts.pack(simd);
@@ -276,9 +271,6 @@ impl Amounts {
         if all.has_counts {
             take(&all.counts.weights, places, &mut self.counts.weights, false);
             take(&all.counts.seconds, places, &mut self.counts.seconds, false);
-        }
-        if !self.are_few() {
-            self.pack(simd);
         }
     }
 }

@@ -8,7 +8,7 @@ use super::buckets::Span;
 use super::cuts::Cuts;
 use super::lister::Lister;
 use super::pairs;
-use crate::simd::{Buffer, LANES, blocks_for, lanes_before};
+use crate::simd::{Buffer, LANES, blocks_for};
 use crate::train::view::TreeView;
 use crate::train::{Criterion, Random, Splitter};
 
@@ -69,7 +69,7 @@ impl Batch {
         let Context { view, amounts, .. } = *context;
         let blocks = if BLOCKS > 0 { BLOCKS } else { blocks_for(amounts.target.len) };
         let ranks = self.ranks[start..][..blocks * LANES].as_chunks_mut().0;
-        pad(simd, ranks, amounts.target.len);
+
         // Pairs need no span, and its two reductions would be a good part of their cost.
         let (mut span, saw_missing) = if BLOCKS > 0 {
             let Some(has_zero) = glance(simd, ranks) else { return false };
@@ -93,7 +93,7 @@ impl Batch {
         let has_cuts = view.settings.criterion != Criterion::Mae;
         match span {
             _ if !has_cuts => {}
-            None => pairs::list_cuts(simd, ranks, amounts, &mut self.cuts),
+            None => pairs::list_cuts::<S, BLOCKS>(simd, ranks, amounts, &mut self.cuts),
             Some(span) => {
                 let exact = view.settings.splitter != Splitter::Fast;
                 coarse = context.lister.list_bucket_cuts(simd, ranks, span, amounts, exact, &mut self.cuts);
@@ -109,15 +109,6 @@ impl Batch {
         }
         true
     }
-}
-
-/// Fills the last block, past the `len` ranks that were gathered, with a rank that the node has.
-#[inline(always)]
-fn pad<S: Simd>(simd: S, ranks: &mut [[i32; LANES]], len: usize) {
-    let (filler, last) = (i32x16::splat(simd, ranks[0][0]), ranks.len() - 1);
-    lanes_before(simd, len, last)
-        .select(i32x16::load_array_ref(simd, &ranks[last]), filler)
-        .store_array(&mut ranks[last]);
 }
 
 /// Whether any rank is 0; none if they are all the same.

@@ -46,11 +46,14 @@ impl Lister {
 
     /// Appends a cut at every rank.
     #[inline(always)]
-    pub fn list_every_cut<S: Simd>(&mut self, simd: S, ranks: &[[i32; LANES]], amounts: &Amounts, cuts: &mut Cuts) {
-        if amounts.are_few() {
-            pairs::list_cuts(simd, ranks, amounts, cuts);
-        } else {
-            self.list_each_rank(simd, ranks, Span::of(simd, ranks, false), amounts, cuts);
+    pub fn list_every_cut<S: Simd>(&mut self, simd: S, ranks: &[[i32; LANES]], amounts: &mut Amounts, cuts: &mut Cuts) {
+        match ranks.len() {
+            1 => pairs::list_cuts::<S, 1>(simd, ranks, amounts, cuts),
+            2 => pairs::list_cuts::<S, 2>(simd, ranks, amounts, cuts),
+            _ => {
+                amounts.pack(simd);
+                self.list_each_rank(simd, ranks, Span::of(simd, ranks, false), amounts, cuts);
+            }
         }
     }
 

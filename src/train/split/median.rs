@@ -5,9 +5,9 @@
 //! feature costs linear time.
 
 use super::amounts::{Layer, Totals};
-use super::scan::Score;
+use super::scan::{Found, Score};
 use crate::train::ranks::sort_by_high_half;
-use crate::train::rows::{RowBlocks, Rule};
+use crate::train::rows::RowBlocks;
 
 #[derive(Default)]
 pub struct MedianSearch {
@@ -89,26 +89,26 @@ impl MedianSearch {
         totals.target_scale = totals.weight_scale;
     }
 
-    /// The best cut of one feature.
-    pub fn best_cut(&mut self, ranks: &[i32], has_missing: bool, totals: &Totals, min_leaf: usize) -> (Score, Rule) {
+    /// The best cut of one feature, and whether it sends the missing rows right.
+    pub fn best_cut(&mut self, ranks: &[i32], has_missing: bool, totals: &Totals, min_leaf: usize) -> (Found, bool) {
         let most = ranks.iter().fold(0, |most, &rank| most | rank);
         self.by_rank.clear();
         self.by_rank.extend(ranks.iter().zip(1..).map(|(&rank, link)| (rank as u64) << 32 | link));
         sort_by_high_half(&mut self.by_rank, &mut self.spare, i32::BITS - most.leading_zeros());
-        let (score, last_left) = self.sweep(totals, min_leaf);
+        let found = self.sweep(totals, min_leaf);
         if has_missing {
             let missing = self.by_rank.partition_point(|item| item >> 32 == 0);
             self.by_rank.rotate_left(missing);
-            let (other, last_left) = self.sweep(totals, min_leaf);
-            if other > score {
-                return (other, Rule { last_left, missing_right: true });
+            let other = self.sweep(totals, min_leaf);
+            if other.score > found.score {
+                return (other, true);
             }
         }
-        (score, Rule { last_left, missing_right: false })
+        (found, false)
     }
 
-    /// The best cut between neighbours in `by_rank`, and the rank before it.
-    fn sweep(&mut self, totals: &Totals, min_leaf: usize) -> (Score, i32) {
+    /// The best cut between neighbours in `by_rank`.
+    fn sweep(&mut self, totals: &Totals, min_leaf: usize) -> Found {
         let len = self.by_rank.len();
         self.relink();
         let mut side = self.whole;
@@ -119,7 +119,7 @@ impl MedianSearch {
 
         self.relink();
         let (mut side, mut right_weight) = (self.whole, 0);
-        let mut best = (Score::NONE, 0);
+        let mut best = Found::default();
         for left in (min_leaf..len).rev() {
             let (before, item) = (self.by_rank[left - 1], self.by_rank[left]);
             right_weight += self.links[item as u32 as usize].weight;
@@ -128,8 +128,8 @@ impl MedianSearch {
             let gain = ((whole_loss - loss) + 1024.0 * whole_loss - 1024.0 * whole_loss).max(0.0);
             let score = Score { gain, evenness: right_weight as f32 * (totals.weight - right_weight) as f32 };
             let is_allowed = len - left >= min_leaf && score.evenness > totals.least_evenness;
-            if score >= best.0 && before >> 32 != item >> 32 && is_allowed {
-                best = (score, (before >> 32) as i32);
+            if score >= best.score && before >> 32 != item >> 32 && is_allowed {
+                best = Found { score, last_left: (before >> 32) as i32, left_weight: totals.weight - right_weight };
             }
         }
         best

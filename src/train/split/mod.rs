@@ -35,7 +35,7 @@ use lister::Lister;
 use median::MedianSearch;
 pub use median::weighted_median;
 use refine::Refiner;
-use scan::Score;
+use scan::{Found, Score};
 
 /// The split that won.
 #[derive(Clone, Copy)]
@@ -44,6 +44,8 @@ pub struct Choice {
     pub rule: Rule,
     /// Whether any of the node's rows lack the feature.
     pub saw_missing: bool,
+    /// The weight of the left side, and of the right.
+    pub weights: [f64; 2],
     /// The random splitter's threshold. Otherwise NaN, and the threshold follows from the partition.
     pub threshold: f64,
 }
@@ -59,19 +61,24 @@ struct Node<'a> {
 /// The best cut so far, by its place in one of the two batches.
 #[derive(Default)]
 struct Leader {
-    score: Score,
+    found: Found,
+    missing_right: bool,
     batch: usize,
     trial: usize,
     cut: usize,
-    rule: Rule,
 }
 
 impl Leader {
     #[inline(always)]
     fn offer(&mut self, challenger: Self) {
-        if challenger.score > self.score {
+        if challenger.found.score > self.found.score {
             *self = challenger;
         }
+    }
+
+    #[inline(always)]
+    fn exists(&self) -> bool {
+        self.found.score.gain >= 0.0
     }
 }
 
@@ -90,22 +97,34 @@ pub struct Search {
 }
 
 impl Search {
-    /// The best split of `rows`, whose targets are not all equal; none if every feature is constant or no cut is allowed.
+    /// The best split of `rows`, whose targets are not all equal; none if every feature is constant, no cut is allowed, or
+    /// the best gains too little.
     #[inline(always)]
     pub fn find<S: Simd>(&mut self, simd: S, view: &TreeView, rows: &Rows, random: &mut Random) -> Option<Choice> {
         match blocks_for(rows.len) {
             1 => self.run::<S, 1>(simd, view, rows, random),
+            2 => self.run::<S, 2>(simd, view, rows, random),
+
             pairs::MOST_BLOCKS => self.run::<S, { pairs::MOST_BLOCKS }>(simd, view, rows, random),
             _ => self.run::<S, 0>(simd, view, rows, random),
         }
-        let Leader { score, batch, trial, rule, .. } = self.leader;
-        let trial = self.batches[batch].trials.get(trial).filter(|_| score.gain >= 0.0)?;
-        Some(Choice { feature: trial.feature, rule, saw_missing: trial.saw_missing, threshold: trial.threshold })
+        if !self.leader.exists() || view.least_gain > 0.0 && self.gain(view.settings) < view.least_gain {
+            return None;
+        }
+        let Leader { found: Found { last_left, left_weight, .. }, missing_right, batch, trial, .. } = self.leader;
+        let (trial, unit) = (&self.batches[batch].trials[trial], 1.0 / self.totals.weight_scale);
+        Some(Choice {
+            feature: trial.feature,
+            rule: Rule { last_left, missing_right },
+            saw_missing: trial.saw_missing,
+            weights: [f64::from(left_weight) * unit, f64::from(self.totals.weight - left_weight) * unit],
+            threshold: trial.threshold,
+        })
     }
 
     /// The fall in weight × impurity from the last split found.
     pub fn gain(&self, settings: &Settings) -> f64 {
-        scan::true_gain(self.leader.score, Node { amounts: &self.amounts, totals: &self.totals, settings })
+        scan::true_gain(self.leader.found.score, Node { amounts: &self.amounts, totals: &self.totals, settings })
     }
 
     /// The ranks of the last split's feature, for the node's rows.
@@ -125,12 +144,12 @@ impl Search {
         if settings.criterion == Criterion::Mae {
             self.median.start(rows, &self.amounts.target, &mut self.totals);
         }
-        self.leader.score = Score::NONE;
+        self.leader.found.score = Score::NONE;
         let (stride, reach, batch_size) =
             (rows.ids.len() * LANES, Reach::new(simd, rows.ids, rows.len), view.batch_size(rows.len));
         let mut wanted = view.features_per_split;
         while wanted > 0 {
-            let spare = usize::from(self.leader.score.gain >= 0.0 && self.leader.batch == 0);
+            let spare = usize::from(self.leader.exists() && self.leader.batch == 0);
             let batch = &mut self.batches[spare];
             batch.trials.clear();
             batch.cuts.clear(self.amounts.channels());
@@ -143,6 +162,7 @@ impl Search {
                     wanted = 0;
                 }
                 view.gather(
+                    simd,
                     &self.features.features()[places.clone()],
                     reach,
                     &mut batch.ranks[gathered * stride..],
@@ -176,19 +196,19 @@ impl Search {
     #[inline(always)]
     fn score_cuts<S: Simd>(&mut self, simd: S, index: usize, settings: &Settings) {
         let batch = &self.batches[index];
-        let (score, cut) =
+        let (found, cut) =
             scan::best_cut(simd, &batch.cuts, Node { amounts: &self.amounts, totals: &self.totals, settings });
         let trial = batch.trial_of(cut);
-        let rule = Rule { last_left: batch.cuts.rank(cut), missing_right: batch.trials[trial].missing_right };
-        self.leader.offer(Leader { score, batch: index, trial, cut, rule });
+        self.leader.offer(Leader { found, missing_right: batch.trials[trial].missing_right, batch: index, trial, cut });
     }
 
     fn score_by_medians(&mut self, index: usize, settings: &Settings) {
         let batch = &self.batches[index];
         for (number, trial) in batch.trials.iter().enumerate() {
             let ranks = &batch.ranks[trial.ranks..][..self.amounts.target.len];
-            let (score, rule) = self.median.best_cut(ranks, trial.saw_missing, &self.totals, settings.min_leaf);
-            self.leader.offer(Leader { score, batch: index, trial: number, cut: 0, rule });
+            let (found, missing_right) =
+                self.median.best_cut(ranks, trial.saw_missing, &self.totals, settings.min_leaf);
+            self.leader.offer(Leader { found, missing_right, batch: index, trial: number, cut: 0 });
         }
     }
 
@@ -198,10 +218,15 @@ impl Search {
         let (batch, node) = (&self.batches[index], Node { amounts: &self.amounts, totals: &self.totals, settings });
         for (number, trial) in batch.trials.iter().enumerate().filter(|(_, trial)| trial.coarse) {
             for bucket in trial.first_cut + usize::from(trial.saw_missing)..trial.end_cut {
-                let (score, last_left) =
-                    self.refiner.search(simd, node, batch, trial, bucket..bucket + 1, &mut self.lister);
-                let rule = Rule { last_left, missing_right: trial.missing_right };
-                self.leader.offer(Leader { score, batch: index, trial: number, cut: bucket, rule });
+                let found = self.refiner.search(simd, node, batch, trial, bucket..bucket + 1, &mut self.lister);
+
+                self.leader.offer(Leader {
+                    found,
+                    missing_right: trial.missing_right,
+                    batch: index,
+                    trial: number,
+                    cut: bucket,
+                });
             }
         }
     }
@@ -211,10 +236,9 @@ impl Search {
     fn refine_leader<S: Simd>(&mut self, simd: S, settings: &Settings) {
         let (leader, node) = (&mut self.leader, Node { amounts: &self.amounts, totals: &self.totals, settings });
         let batch = &self.batches[leader.batch];
-        if let Some(trial) = batch.trials.get(leader.trial).filter(|trial| trial.coarse && leader.score.gain >= 0.0) {
+        if let Some(trial) = batch.trials.get(leader.trial).filter(|trial| trial.coarse && leader.exists()) {
             let buckets = leader.cut..trial.end_cut.min(leader.cut + 2);
-            (leader.score, leader.rule.last_left) =
-                self.refiner.search(simd, node, batch, trial, buckets, &mut self.lister);
+            leader.found = self.refiner.search(simd, node, batch, trial, buckets, &mut self.lister);
         }
     }
 }

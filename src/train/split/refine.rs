@@ -10,7 +10,7 @@ use super::amounts::Amounts;
 use super::batch::{Batch, Trial};
 use super::cuts::Cuts;
 use super::lister::Lister;
-use super::scan::{self, Score};
+use super::scan::{self, Found};
 use crate::simd::Buffer;
 
 #[derive(Default)]
@@ -21,7 +21,7 @@ pub struct Refiner {
 }
 
 impl Refiner {
-    /// The best score within some of a trial's `buckets`, and the last rank that its cut sends left.
+    /// The best cut within some of a trial's `buckets`.
     #[simd]
     pub fn search<S: Simd>(
         &mut self,
@@ -31,19 +31,18 @@ impl Refiner {
         trial: &Trial,
         buckets: Range<usize>,
         lister: &mut Lister,
-    ) -> (Score, i32) {
+    ) -> Found {
         let cut_before = (buckets.start > trial.first_cut).then(|| buckets.start - 1);
         let window = [cut_before.map_or(0, |cut| batch.cuts.rank(cut) + 1), batch.cuts.rank(buckets.end - 1)];
         self.amounts.pick(simd, node.amounts, batch.ranks_of(trial, node.amounts.target.len), window, &mut self.ranks);
         if self.amounts.target.len == 0 {
-            return (Score::NONE, 0);
+            return Found::default();
         }
         self.cuts.clear(self.amounts.channels());
-        lister.list_every_cut(simd, self.ranks.blocks(self.amounts.target.len), &self.amounts, &mut self.cuts);
+        lister.list_every_cut(simd, self.ranks.blocks(self.amounts.target.len), &mut self.amounts, &mut self.cuts);
         if let Some(cut) = cut_before {
             self.cuts.add(simd, batch.cuts.sums(cut));
         }
-        let (score, cut) = scan::best_cut(simd, &self.cuts, node);
-        (score, self.cuts.rank(cut))
+        scan::best_cut(simd, &self.cuts, node).0
     }
 }

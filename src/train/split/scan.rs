@@ -9,7 +9,7 @@
 //!
 //! Neither subtracts a parent's score from its children's, so single precision loses nothing to cancellation.
 
-use fearless_simd::{Simd, f32x16, i32x16, prelude::*};
+use fearless_simd::{Simd, f32x16, f64x8, i32x16, prelude::*};
 use fearless_simd_macros::simd;
 
 use super::Node;
@@ -32,9 +32,18 @@ impl Score {
     pub const NONE: Self = Self { gain: -1.0, evenness: 0.0 };
 }
 
-impl Default for Score {
+/// The best of some cuts.
+#[derive(Clone, Copy)]
+pub struct Found {
+    pub score: Score,
+    /// The last rank that it sends left, and the weight of the left side in the node's units.
+    pub last_left: i32,
+    pub left_weight: i32,
+}
+
+impl Default for Found {
     fn default() -> Self {
-        Self::NONE
+        Self { score: Score::NONE, last_left: 0, left_weight: 0 }
     }
 }
 
@@ -50,14 +59,17 @@ pub fn true_gain(score: Score, Node { amounts, totals, settings }: Node) -> f64 
     }
 }
 
-/// The best cut and its score; the first, in a tie.
+/// The best cut and its place; the first, in a tie.
 #[inline(always)]
-pub fn best_cut<S: Simd>(simd: S, cuts: &Cuts, Node { amounts, totals, settings }: Node) -> (Score, usize) {
+pub fn best_cut<S: Simd>(simd: S, cuts: &Cuts, Node { amounts, totals, settings }: Node) -> (Found, usize) {
     let scan = Scan { cuts, totals, settings, has_counts: amounts.has_counts };
-    match (matches!(settings.criterion, Criterion::Entropy | Criterion::Poisson), amounts.target.classes) {
-        (false, None) => scan.run::<S, false, false>(simd, 2),
-        (logs, classes) => scan.run_other(simd, logs, classes),
-    }
+    let (score, cut) =
+        match (matches!(settings.criterion, Criterion::Entropy | Criterion::Poisson), amounts.target.classes) {
+            (false, None) => scan.run::<S, false, false>(simd, 2),
+            (logs, classes) => scan.run_other(simd, logs, classes),
+        };
+    let left_weight = cuts.sums(cut).take(amounts.target.classes.unwrap_or(1)).sum();
+    (Found { score, last_left: cuts.rank(cut), left_weight }, cut)
 }
 
 struct Scan<'a> {
@@ -80,31 +92,36 @@ impl Scan<'_> {
 
     #[inline(always)]
     fn run<S: Simd, const LOGS: bool, const CLASSES: bool>(&self, simd: S, channels: usize) -> (Score, usize) {
-        let (mut best_gain, mut best_evenness) = (f32x16::splat(simd, -1.0), f32x16::splat(simd, 0.0));
-        let (mut best_cut, mut cut) = (lane_numbers(simd), lane_numbers(simd));
-        let (vectors, width) = (self.cuts.vectors(), self.cuts.width());
+        // A gain's bits followed by an evenness's make a double that sorts as the score does, so one maximum serves both.
+        let mut best = [(f64x8::splat(simd, 0.0), f64x8::splat(simd, 0.0)); 2];
+        let mut cuts = lane_numbers(simd).to_float::<f32x16<S>>().widen();
+        let (vectors, width, none) = (self.cuts.vectors(), self.cuts.width(), f32x16::splat(simd, 0.0));
         for block in 0..self.cuts.len() / LANES {
             let (sums, counts) = vectors[block * width..][1..width].split_at(channels);
             let (gain, evenness) = self.score::<S, LOGS, CLASSES>(simd, sums);
-            let mut better = gain.simd_gt(best_gain) | gain.simd_eq(best_gain) & evenness.simd_gt(best_evenness);
-            better &= evenness.simd_gt(self.totals.least_evenness);
+            let mut allowed = evenness.simd_gt(self.totals.least_evenness);
             if self.has_counts {
                 let least = [self.settings.min_leaf.min(i32::MAX as usize) as i32, self.least_positives()];
                 for ((left, &total), least) in counts.iter().zip(&self.totals.sums[channels..]).zip(least) {
                     let left = i32x16::load_array_ref(simd, left);
-                    better &= left.simd_ge(least) & left.simd_le(total - least);
+                    allowed &= left.simd_ge(least) & left.simd_le(total - least);
                 }
             }
-            best_gain = better.select(gain, best_gain);
-            best_evenness = better.select(evenness, best_evenness);
-            best_cut = better.select(cut, best_cut);
-            cut += LANES as i32;
+            let keys = allowed.select(evenness, none).interleave(allowed.select(gain.abs(), none));
+            for ((best_key, best_cut), (key, cut)) in best.iter_mut().zip([(keys.0, cuts.0), (keys.1, cuts.1)]) {
+                let key: f64x8<S> = key.bitcast();
+                (*best_key, *best_cut) = (key.max(*best_key), key.simd_gt(*best_key).select(cut, *best_cut));
+            }
+            cuts = (cuts.0 + LANES as f64, cuts.1 + LANES as f64);
         }
-        let gain = best_gain.reduce_max();
-        let best_evenness = best_gain.simd_eq(gain).select(best_evenness, f32x16::splat(simd, -1.0));
-        let evenness = best_evenness.reduce_max();
-        let cut = best_evenness.simd_eq(evenness).select(best_cut, i32x16::splat(simd, i32::MAX)).reduce_min();
-        (Score { gain: gain.into(), evenness }, cut as usize)
+        let [(low_keys, low_cuts), (high_keys, high_cuts)] = best;
+        let (key, never) = (low_keys.max(high_keys).reduce_max(), f64x8::splat(simd, f64::MAX));
+        let cut = low_keys.simd_eq(key).select(low_cuts, never).min(high_keys.simd_eq(key).select(high_cuts, never));
+        let [gain, evenness] = [key.to_bits() >> 32, key.to_bits()].map(|bits| f32::from_bits(bits as u32));
+        (
+            if key.to_bits() == 0 { Score::NONE } else { Score { gain: gain.into(), evenness } },
+            cut.reduce_min() as u32 as usize,
+        )
     }
 
     #[inline(always)]
