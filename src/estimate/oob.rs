@@ -141,8 +141,17 @@ impl OobSums {
 
     /// The predictions so far; none if every tree saw every row.
     pub fn finish(&self, target: &Target) -> Option<Oob> {
+        let ((predictions, actual), convergence) =
+            rayon::join(|| self.predictions(target), || self.convergence(target, None));
+        let trees = self.rows.iter().map(|row| row.trees).collect();
+        (!actual.is_empty()).then_some(Oob { trees, predictions, actual, convergence })
+    }
+
+    /// The prediction and the target of each row that has one.
+    fn predictions(&self, target: &Target) -> (Predictions, Vec<f64>) {
         let (scale, width) = (scale_of(target), target.classes.unwrap_or(1));
-        let (mut predictions, mut actual) = (Predictions::empty(target.classes), Vec::new());
+        let (mut predictions, mut actual) = (Predictions::empty(target.classes), Vec::with_capacity(self.rows.len()));
+        predictions.values.reserve(self.sums.len());
         for (row, (totals, sums)) in self.rows.iter().zip(self.sums.chunks_exact(width)).enumerate() {
             if totals.trees == 0 {
                 continue;
@@ -160,9 +169,7 @@ impl OobSums {
                 predictions.spreads.push(totals.variance(sums).sqrt() / scale);
             }
         }
-        let convergence = self.convergence(target, None);
-        let trees = self.rows.iter().map(|row| row.trees).collect();
-        (!actual.is_empty()).then_some(Oob { trees, predictions, actual, convergence })
+        (predictions, actual)
     }
 
     /// How the squared error of the trees' mean falls with their number, with rows weighing `weights`.
@@ -189,7 +196,9 @@ impl OobSums {
 
 impl RowSums {
     fn variance(&self, sums: &[i64]) -> f64 {
-        variance(sums.iter().map(|&sum| sum as f64 * sum as f64).sum(), self.squares as f64, self.trees as usize)
+        // Converting all 128 bits at once is a slow library call.
+        let squares = (self.squares >> 64) as u64 as f64 * (1u128 << 64) as f64 + self.squares as u64 as f64;
+        variance(sums.iter().map(|&sum| sum as f64 * sum as f64).sum(), squares, self.trees as usize)
     }
 }
 

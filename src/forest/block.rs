@@ -19,7 +19,13 @@ pub struct RowSet(Vec<u64>);
 impl RowSet {
     /// The rows whose item passes `test`.
     pub fn matching<T>(items: &[T], test: impl Fn(&T) -> bool) -> Self {
-        let word = |items: &[T]| items.iter().rev().fold(0, |word, item| word << 1 | u64::from(test(item)));
+        let word = |items: &[T]| {
+            let mut flags = [0u8; 64];
+            flags.iter_mut().zip(items).for_each(|(flag, item)| *flag = test(item).into());
+            // The multiplication gathers the low bits of eight bytes into the top byte.
+            let gather = |bytes: &[u8; 8]| (u64::from_le_bytes(*bytes).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8;
+            u64::from_le_bytes(std::array::from_fn(|byte| gather(&flags.as_chunks().0[byte])))
+        };
         Self(items.chunks(64).map(word).collect())
     }
 
@@ -102,10 +108,15 @@ impl<'a> Block<'a> {
         let mut next = 0;
         while next < self.rows.len() {
             let mut count = 0;
-            while count < TILE && next < self.rows.len() {
-                chosen[count] = next as u32;
-                count += usize::from(only.is_none_or(|only| only.contains(self.rows.start + next)));
-                next += 1;
+            while count + 64 <= TILE && next < self.rows.len() {
+                let row = self.rows.start + next;
+                let span = (64 - row % 64).min(self.rows.len() - next);
+                let mut bits = only.map_or(u64::MAX, |only| only.0[row / 64] >> (row % 64)) & (u64::MAX >> (64 - span));
+                while bits != 0 {
+                    chosen[count % TILE] = next as u32 + bits.trailing_zeros();
+                    (bits, count) = (bits & (bits - 1), count + 1);
+                }
+                next += span;
             }
             for &feature in &reordered {
                 let Category { levels, keys } = &self.categories[feature];

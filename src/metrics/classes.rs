@@ -32,24 +32,22 @@ impl ClassScores {
         let rows = || probabilities.rows().zip(actual).map(|(row, &actual)| (row, actual as usize));
         let rank = |class| {
             let ranking = Ranking::new(probabilities, actual, class);
-            (ranking.roc_auc(), ranking.average_precision())
+            ((ranking.roc_auc(), ranking.average_precision()), (classes == 2).then(|| Histogram::new(&ranking)))
         };
-        let (roc_aucs, average_precisions) = (0..classes).into_par_iter().map(rank).unzip();
-        Self {
-            confusion: Confusion::new(
-                classes,
-                actual.iter().zip(labels).map(|(&actual, &label)| (actual as usize, label as usize)),
-            ),
-            log_loss: mean(
-                rows().map(|(row, actual)| 0.0 - libm::log(probability_of(row, actual).max(LEAST_PROBABILITY))),
-            ),
-            brier: mean(rows().map(|(row, actual)| brier(row, actual))),
-            roc_aucs,
-            average_precisions,
-            histograms: (0..if classes == 2 { 2 } else { 0 })
-                .map(|class| Histogram::new(probabilities, actual, class))
-                .collect(),
-        }
+        let by_rows = || {
+            let pairs = actual.iter().zip(labels).map(|(&actual, &label)| (actual as usize, label as usize));
+            let log_loss = |(row, actual)| 0.0 - libm::log(probability_of(row, actual).max(LEAST_PROBABILITY));
+            (
+                Confusion::new(classes, pairs),
+                mean(rows().map(log_loss)),
+                mean(rows().map(|(row, actual)| brier(row, actual))),
+            )
+        };
+        let by_classes = || -> ((Vec<_>, Vec<_>), Vec<_>) { (0..classes).into_par_iter().map(rank).unzip() };
+        let ((confusion, log_loss, brier), ((roc_aucs, average_precisions), histograms)) =
+            rayon::join(by_rows, by_classes);
+        let histograms = histograms.into_iter().flatten().collect();
+        Self { confusion, log_loss, brier, roc_aucs, average_precisions, histograms }
     }
 
     /// The area under the ROC curve of the `positive` class, or without one the mean over the classes.

@@ -35,8 +35,12 @@ pub struct PerClass {
 impl Confusion {
     /// Counts pairs of actual and predicted class.
     pub fn new(classes: usize, pairs: impl IntoIterator<Item = (usize, usize)>) -> Self {
-        let mut counts = BTreeMap::new();
-        pairs.into_iter().for_each(|pair| *counts.entry(pair).or_insert(0) += 1);
+        // Most rows are right, and those need no map.
+        let (mut right, mut counts) = (vec![0; classes], BTreeMap::new());
+        for (actual, predicted) in pairs {
+            *if actual == predicted { &mut right[actual] } else { counts.entry((actual, predicted)).or_insert(0) } += 1;
+        }
+        counts.extend((0..).zip(right).filter(|&(_, rows)| rows > 0).map(|(class, rows)| ((class, class), rows)));
         Self {
             classes,
             cells: counts.into_iter().map(|((actual, predicted), rows)| (actual, predicted, rows)).collect(),

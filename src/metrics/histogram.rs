@@ -2,8 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Confusion;
-use crate::forest::Predictions;
+use super::{Confusion, Ranking};
 
 const STEPS: usize = 1000;
 
@@ -27,13 +26,14 @@ pub struct Reliability {
 }
 
 impl Histogram {
-    /// Counts rows by their probability of `class`.
-    pub fn new(probabilities: &Predictions, actual: &[f64], class: usize) -> Self {
+    /// Counts the rows of a ranking by their probability.
+    pub fn new(ranking: &Ranking) -> Self {
         let mut steps = vec![([0; 2], 0.0); STEPS + 1];
-        for (row, &actual) in probabilities.rows().zip(actual) {
-            let (rows, sum) = &mut steps[step_of(row[class])];
-            rows[usize::from(actual as usize == class)] += 1;
-            *sum += row[class];
+        for (from, to) in ranking.steps() {
+            let ([others, own], sum) = &mut steps[step_of(to.threshold)];
+            let (more_others, more_own) = ((to.false_alarms - from.false_alarms) as u32, (to.hits - from.hits) as u32);
+            (*others, *own) = (*others + more_others, *own + more_own);
+            *sum += to.threshold * f64::from(more_others + more_own);
         }
         let used = (0..).zip(steps).filter(|(_, (rows, _))| *rows != [0; 2]);
         Self(used.map(|(step, ([others, own], sum))| (step, others, own, sum as f32)).collect())

@@ -60,7 +60,8 @@ impl Ranking {
         Some(strips.sum::<f64>() / all.hits as f64)
     }
 
-    fn steps(&self) -> impl Iterator<Item = (RankingPoint, RankingPoint)> {
+    /// Each point with the one before it.
+    pub(super) fn steps(&self) -> impl Iterator<Item = (RankingPoint, RankingPoint)> {
         std::iter::once(RankingPoint::default()).chain(self.0.iter().copied()).zip(self.0.iter().copied())
     }
 }

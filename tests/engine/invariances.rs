@@ -42,13 +42,14 @@ proptest! {
 
     #[test]
     fn whole_weights_equal_repeated_rows(seed: u64, rows in 2..150usize, criterion in 0..6usize) {
-        let settings = Settings { max_depth: Some(5), ..exact_tree(CRITERIA[criterion]) };
+        let settings = exact_tree(CRITERIA[criterion]);
         let plain = Dataset { weights: None, ..table(seed, rows, settings.criterion.task()) };
         prop_assume!(can_train(&plain, settings.criterion));
         let times = |row: usize| 1 + (row * row + seed as usize % 5) % 4;
         let weighted = Dataset { weights: Some(column(rows, |row| times(row) as f64)), ..plain.clone() };
         let repeated = plain.take(&(0..rows).flat_map(|row| vec![row as u32; times(row)]).collect::<Vec<_>>());
-        let predict = |dataset: &Dataset| train::fit(dataset, &settings).unwrap().predict(&plain.features).values;
+        let unseen = table(seed.wrapping_add(1), 200, settings.criterion.task()).features;
+        let predict = |dataset: &Dataset| train::fit(dataset, &settings).unwrap().predict(&unseen).values;
         for (weighted, repeated) in predict(&weighted).into_iter().zip(predict(&repeated)) {
             prop_assert!((weighted - repeated).abs() < 1e-9);
         }

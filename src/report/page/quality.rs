@@ -157,7 +157,8 @@ fn reliability(found: &Findings) -> Markup {
     };
     let (values, wrong): (Vec<f64>, Vec<f64>) = curve.predictions.rows().zip(&curve.actual).map(claim).unzip();
     let edges: Vec<f64> = (0..=10).map(|tenths| f64::from(tenths) / 10.0).collect();
-    let bands = Histogram::new(&Predictions { values, ..Predictions::empty(Some(1)) }, &wrong, 0).reliability(&edges);
+    let bands = Histogram::new(&Ranking::new(&Predictions { values, ..Predictions::empty(Some(1)) }, &wrong, 0))
+        .reliability(&edges);
 
     let subject =
         evaluation.positive.map_or("its first choice".to_owned(), |class| words::short(&evaluation.classes[class]));

@@ -59,17 +59,14 @@ impl<'a> Reach<'a> {
     pub fn copy_field<S: Simd>(self, simd: S, bytes: &[u8], size: usize, field: Field, out: &mut [i32]) {
         assert!(self.last * size + field.offset + 4 <= bytes.len());
         for (groups, out) in self.groups.chunks(2).zip(out.as_chunks_mut().0) {
-            let mut halves = [i32x8::splat(simd, 0); 2];
-            for (index, rows) in groups.iter().enumerate() {
-                // SAFETY: each row is at most `self.last`, whose four bytes were checked above.
-                let words = i32x8::from_fn(
-                    simd,
-                    #[inline(always)]
-                    |lane| unsafe { word_at(bytes, rows[lane] as usize * size + field.offset) },
-                );
-                halves[index..].fill(words);
-            }
-            (halves[0].combine(halves[1]) & field.mask as i32).store_array(out);
+            // SAFETY: each row is at most `self.last`, whose four bytes were checked above.
+            let word = |row: u32| unsafe { word_at(bytes, row as usize * size + field.offset) };
+            let low = i32x8::from_fn(simd, |lane| word(groups[0][lane]));
+            let high = match groups.get(1) {
+                Some(rows) => i32x8::from_fn(simd, |lane| word(rows[lane])),
+                None => low,
+            };
+            (low.combine(high) & field.mask as i32).store_array(out);
         }
     }
 

@@ -104,6 +104,9 @@ impl Batch {
             Trial { feature, ranks: start, first_cut, end_cut, threshold, saw_missing, missing_right: false, coarse };
         self.trials.push(trial);
         if saw_missing && has_cuts {
+            if BLOCKS == 0 {
+                context.lister.histogram.finish(simd, &mut self.cuts);
+            }
             self.cuts.repeat_with_missing_right(simd, first_cut / LANES..end_cut / LANES);
             self.trials.push(Trial { first_cut: end_cut, end_cut: self.cuts.len(), missing_right: true, ..trial });
         }

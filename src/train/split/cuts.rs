@@ -39,6 +39,11 @@ impl Cuts {
         self.lanes.blocks(self.blocks * self.width * LANES)
     }
 
+    #[inline(always)]
+    pub fn vectors_mut(&mut self) -> &mut [[i32; LANES]] {
+        self.lanes.blocks_mut(self.blocks * self.width * LANES)
+    }
+
     /// Adds blocks, and returns their vectors to be filled.
     #[inline(always)]
     pub fn extend(&mut self, blocks: usize) -> &mut [[i32; LANES]] {

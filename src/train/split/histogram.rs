@@ -16,72 +16,104 @@ use crate::simd::{Buffer, LANES, blocks_for, lane_numbers, running_sums};
 /// Up to this many classes, two buckets are summed faster by a pass per class than by one histogram.
 const FEW_CLASSES: usize = 8;
 
+/// Cells that wait to be read should stay in the first-level cache.
+const MOST_UNREAD_BLOCKS: usize = 64;
+
 #[derive(Default)]
 pub struct Histogram {
     pair_cells: Buffer<u64>,
     class_cells: Buffer<i32>,
+    /// Histograms that are filled but not yet read, and how many blocks of cells they take.
+    unread: Vec<Layout>,
+    blocks_in_use: usize,
 }
 
 /// Where rows' amounts are added: by class, then block of buckets, then copy, then lane.
 #[derive(Clone, Copy)]
 struct Layout {
+    first_cell_block: usize,
+    /// 0 for pairs of amounts.
+    classes: usize,
     blocks: usize,
     copies: usize,
+    /// The vector of the cuts that takes the first sums.
+    out: usize,
 }
 
 impl Histogram {
+    /// Adds cuts whose sums are complete only after [`Self::finish`]. Reading cells straight after filling them stalls
+    /// the processor, so small histograms wait and share one stall.
     #[inline(always)]
     pub fn list_cuts<S: Simd>(&mut self, simd: S, buckets: Buckets, amounts: &Amounts, cuts: &mut Cuts) {
-        let width = cuts.width();
-        let out = cuts.extend(blocks_for(buckets.count));
-        buckets.write_tops(simd, out, width);
-        self.sum_left(simd, buckets, &amounts.target, &mut out[1..], width);
+        let (width, first) = (cuts.width(), cuts.vectors().len());
+        buckets.write_tops(simd, cuts.extend(blocks_for(buckets.count)), width);
+        self.fill(simd, buckets, &amounts.target, cuts, first + 1);
         if amounts.has_counts {
-            self.sum_left(simd, buckets, &amounts.counts, &mut out[width - 2..], width);
+            self.fill(simd, buckets, &amounts.counts, cuts, first + width - 2);
+        }
+        if self.blocks_in_use > MOST_UNREAD_BLOCKS {
+            self.finish(simd, cuts);
         }
     }
 
-    /// Writes channel `c` of block `b` to `out[b * width + c]`.
     #[simd]
-    fn sum_left<S: Simd>(&mut self, simd: S, buckets: Buckets, layer: &Layer, out: &mut [[i32; LANES]], width: usize) {
+    fn fill<S: Simd>(&mut self, simd: S, buckets: Buckets, layer: &Layer, cuts: &mut Cuts, out: usize) {
         if buckets.count == 2 && layer.channels() <= FEW_CLASSES {
-            return sum_two_buckets(simd, buckets, layer, out);
+            return sum_two_buckets(simd, buckets, layer, &mut cuts.vectors_mut()[out..]);
         }
         let (blocks, planes) = (blocks_for(buckets.count), layer.classes.unwrap_or(1));
         // Neighbouring rows often share a bucket. Taking turns among copies keeps them from waiting for each other.
         let copies = if layer.len >= 4 * planes * blocks * LANES { 4 } else { 1 };
-        let (layout, cells) = (Layout { blocks, copies }, planes * blocks * copies * LANES);
-
+        let layout =
+            Layout { first_cell_block: self.blocks_in_use, classes: layer.classes.unwrap_or(0), blocks, copies, out };
+        self.unread.push(layout);
+        self.blocks_in_use += planes * blocks * copies;
+        let (start, end) = (layout.first_cell_block, self.blocks_in_use * LANES);
         if layer.classes.is_some() {
-            let cells = self.class_cells.blocks_mut(cells);
-            scatter(simd, cells.as_flattened_mut(), buckets, layer, layout, layer.weights.blocks(layer.len));
-            let mut cells = cells.iter_mut();
-            for class in 0..planes {
-                let mut before = i32x16::splat(simd, 0);
+            let cells = self.class_cells.blocks_mut(end)[start..].as_flattened_mut();
+            scatter(simd, cells, buckets, layer, layout, layer.weights.blocks(layer.len));
+        } else {
+            let cells = self.pair_cells.blocks_mut(end)[start..].as_flattened_mut();
+            scatter(simd, cells, buckets, layer, layout, layer.packed.blocks(layer.len));
+        }
+    }
+
+    /// Turns the cells into the running sums of the cuts that were listed.
+    #[simd]
+    pub fn finish<S: Simd>(&mut self, simd: S, cuts: &mut Cuts) {
+        let (width, zero, end) =
+            (cuts.width(), i32x16::splat(simd, 0), std::mem::take(&mut self.blocks_in_use) * LANES);
+        for &Layout { first_cell_block, classes, blocks, copies, out } in &self.unread {
+            let out = &mut cuts.vectors_mut()[out..];
+            if classes == 0 {
+                let (mut cells, mut before) =
+                    (self.pair_cells.blocks_mut(end)[first_cell_block..].iter_mut(), [zero; 2]);
                 for block in 0..blocks {
-                    let mut sums = i32x16::splat(simd, 0);
+                    let (mut low, mut high) = (zero, zero);
+                    for copy in cells.by_ref().take(copies) {
+                        let copy = std::mem::take(copy);
+                        low += u64x8::from_slice(simd, &copy[..8]).bitcast::<i32x16<S>>();
+                        high += u64x8::from_slice(simd, &copy[8..]).bitcast::<i32x16<S>>();
+                    }
+                    let (weights, seconds) = low.deinterleave(high);
+                    running_sums(weights, &mut before[0]).store_array(&mut out[block * width]);
+                    running_sums(seconds, &mut before[1]).store_array(&mut out[block * width + 1]);
+                }
+                continue;
+            }
+            let mut cells = self.class_cells.blocks_mut(end)[first_cell_block..].iter_mut();
+            for class in 0..classes {
+                let mut before = zero;
+                for block in 0..blocks {
+                    let mut sums = zero;
                     for copy in cells.by_ref().take(copies) {
                         sums += i32x16::load_array(simd, std::mem::take(copy));
                     }
                     running_sums(sums, &mut before).store_array(&mut out[block * width + class]);
                 }
             }
-        } else {
-            let cells = self.pair_cells.blocks_mut(cells);
-            scatter(simd, cells.as_flattened_mut(), buckets, layer, layout, layer.packed.blocks(layer.len));
-            let (mut cells, mut before) = (cells.iter_mut(), [i32x16::splat(simd, 0); 2]);
-            for block in 0..blocks {
-                let [mut low, mut high] = [i32x16::splat(simd, 0); 2];
-                for copy in cells.by_ref().take(copies) {
-                    let copy = std::mem::take(copy);
-                    low += u64x8::from_slice(simd, &copy[..8]).bitcast::<i32x16<S>>();
-                    high += u64x8::from_slice(simd, &copy[8..]).bitcast::<i32x16<S>>();
-                }
-                let (weights, seconds) = low.deinterleave(high);
-                running_sums(weights, &mut before[0]).store_array(&mut out[block * width]);
-                running_sums(seconds, &mut before[1]).store_array(&mut out[block * width + 1]);
-            }
         }
+        self.unread.clear();
     }
 }
 

@@ -16,11 +16,11 @@ const MOST_SUMS: usize = 1 << 22;
 #[derive(Default)]
 pub struct Lister {
     separator: Separator,
-    histogram: Histogram,
+    pub histogram: Histogram,
 }
 
 impl Lister {
-    /// Appends the cuts of a large node. Returns whether they are coarse, so that buckets hide other cuts.
+    /// Appends the cuts of a large node, for the histogram to finish. Returns whether they are coarse, so that buckets hide other cuts.
     #[inline(always)]
     pub fn list_bucket_cuts<S: Simd>(
         &mut self,
@@ -53,6 +53,7 @@ impl Lister {
             _ => {
                 amounts.pack(simd);
                 self.list_each_rank(simd, ranks, Span::of(simd, ranks, false), amounts, cuts);
+                self.histogram.finish(simd, cuts);
             }
         }
     }

@@ -179,6 +179,9 @@ impl Search {
                     gathered += 1;
                 }
             }
+            if BLOCKS == 0 {
+                self.lister.histogram.finish(simd, &mut batch.cuts);
+            }
             match settings.criterion {
                 _ if batch.trials.is_empty() => {}
                 Criterion::Mae => self.score_by_medians(spare, settings),
