@@ -160,6 +160,7 @@ impl Search {
                 let places = self.features.draw(wanted.min(batch_size - gathered), random);
                 if places.is_empty() {
                     wanted = 0;
+                    break;
                 }
                 view.gather(
                     simd,
