@@ -8,7 +8,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use crate::dataset::Dataset;
-use crate::forest::{ClassWeight, Combine, Forest, Inputs, Node, Tree};
+use crate::forest::{ClassWeight, Combine, Forest, Inputs, Leaves, Node, Tree};
 use crate::train::Bags;
 
 /// Rows whose leaves are found at once, which bounds the memory that predicting takes.
@@ -75,22 +75,20 @@ impl QuantileForest {
 
 /// `members` are the bag's rows as leaf, target and weight, sorted. Every leaf has some.
 fn twin_of(tree: &Tree, members: &[(u32, u32, f64)]) -> Tree {
-    let mut twin = Tree::with_capacity(tree.node_count(), tree.orders().to_vec());
-    let mut by_leaf = members.chunk_by(|a, b| a.0 == b.0);
-    for node in tree.nodes() {
-        match node {
-            Node::Split { split, .. } => twin.push_split(split),
-            Node::Leaf(leaf) => {
-                let members = by_leaf.next().expect("a leaf was made from rows of the bag");
-                // The leaf's own weight is the unit, since training may have rescaled extreme weights.
-                let total: f64 = members.iter().map(|member| member.2).sum();
-                let class = |same: &[(u32, u32, f64)]| {
-                    let weight = same.iter().map(|member| member.2).sum::<f64>() / total * leaf.weight();
-                    ClassWeight { class: same[0].1, weight: (weight as f32).max(f32::MIN_POSITIVE) }
-                };
-                twin.push_classes(&members.chunk_by(|a, b| a.1 == b.1).map(class).collect::<Vec<_>>());
-            }
-        }
+    let (mut counts, mut classes) = (Vec::new(), Vec::new());
+    for members in members.chunk_by(|a, b| a.0 == b.0) {
+        // The leaf's own weight is the unit, since training may have rescaled extreme weights.
+        let unit = tree.leaf(members[0].0 as usize).weight() / members.iter().map(|member| member.2).sum::<f64>();
+        let class = |same: &[(u32, u32, f64)]| {
+            let weight = same.iter().map(|member| member.2).sum::<f64>() * unit;
+            ClassWeight { class: same[0].1, weight: (weight as f32).max(f32::MIN_POSITIVE) }
+        };
+        let before = classes.len();
+        classes.extend(members.chunk_by(|a, b| a.1 == b.1).map(class));
+        counts.push((classes.len() - before) as u32);
     }
-    twin
+    let splits = tree.nodes().filter_map(|node| if let Node::Split { split, .. } = node { Some(split) } else { None });
+    let is_leaf = tree.nodes().map(|node| matches!(node, Node::Leaf(_)));
+    Tree::assemble(is_leaf, splits, Leaves::Classes(&counts, &classes), tree.orders().to_vec())
+        .expect("it has the shape of a tree")
 }

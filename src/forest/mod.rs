@@ -1,5 +1,6 @@
 //! Grown trees, and the one predictor that serves both tasks.
 
+mod assemble;
 mod block;
 mod inputs;
 pub(crate) mod key;
@@ -10,6 +11,7 @@ mod walk;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use assemble::Leaves;
 pub use block::{Block, RowSet};
 pub use inputs::Inputs;
 pub use predict::Predictions;

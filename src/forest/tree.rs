@@ -248,35 +248,9 @@ impl Tree {
         self.tested >> ((feature + 1) % 64) & 1 == 1
     }
 
-    /// A tree without nodes, to be filled in breadth-first order until it [is complete](Self::is_complete).
-    pub(crate) fn with_capacity(nodes: usize, orders: Vec<LevelOrder>) -> Self {
-        Self { nodes: Vec::with_capacity(nodes), orders, ..Self::default() }
-    }
-
     /// Whether every split has both of its children.
-    pub(crate) fn is_complete(&self) -> bool {
+    pub(super) fn is_complete(&self) -> bool {
         self.nodes.len() == 2 * self.splits as usize + 1
-    }
-
-    #[inline]
-    pub(crate) fn push_split(&mut self, split: Split) {
-        self.nodes.push(Packed::split(split, 2 * self.splits as usize + 1));
-        self.note_test(self.nodes[self.nodes.len() - 1]);
-    }
-
-    #[inline]
-    pub(crate) fn push_number(&mut self, value: f64, weight: f32) {
-        if self.number_weights.len() <= self.nodes.len() {
-            self.number_weights.resize(self.nodes.capacity().max(self.nodes.len() + 1), 0.0);
-        }
-        self.number_weights[self.nodes.len()] = weight;
-        self.nodes.push(Packed { link: self.nodes.len() as u32, ..Packed::number(value) });
-    }
-
-    #[inline]
-    pub(crate) fn push_classes(&mut self, classes: &[ClassWeight]) {
-        let leaf = Packed::classes(classes, &mut self.mixed_leaves);
-        self.nodes.push(Packed { link: self.nodes.len() as u32, ..leaf });
     }
 
     /// `nodes` must be in breadth-first order, with their links set. Orders that no split needs are dropped.
@@ -286,21 +260,18 @@ impl Tree {
         mixed_leaves: Vec<ClassWeight>,
         mut orders: Vec<LevelOrder>,
     ) -> Self {
-        let mut tree = Self { number_weights, mixed_leaves, ..Self::default() };
-        nodes.iter().for_each(|&node| tree.note_test(node));
+        let (mut splits, mut slots, mut tested) = (0, 0, 0);
+        for node in &nodes {
+            splits += u32::from(!node.is_leaf());
+            slots = slots.max(node.slot() + 1);
+            tested |= 1 << (node.slot() % 64);
+        }
         if !orders.is_empty() {
-            let mut is_tested = vec![false; tree.slots];
+            let mut is_tested = vec![false; slots];
             nodes.iter().for_each(|node| is_tested[node.slot()] = true);
             orders.retain(|order| is_tested.get(order.feature + 1) == Some(&true));
         }
-        Self { nodes, orders, ..tree }
-    }
-
-    #[inline(always)]
-    fn note_test(&mut self, node: Packed) {
-        self.splits += u32::from(!node.is_leaf());
-        self.slots = self.slots.max(node.slot() + 1);
-        self.tested |= 1 << (node.slot() % 64);
+        Self { nodes, number_weights, mixed_leaves, orders, splits, slots, tested }
     }
 }
 

@@ -5,7 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::forest::{ClassWeight, Leaf, LevelOrder, Node, Split, Tree};
+use crate::forest::{ClassWeight, Leaf, Leaves, LevelOrder, Node, Split, Tree};
 
 const LEAF: i32 = -1;
 
@@ -66,33 +66,28 @@ impl From<&Tree> for StoredTree {
 }
 
 impl StoredTree {
-    pub fn into_tree(mut self, shape: Shape) -> Result<Tree, &'static str> {
+    pub fn into_tree(self, shape: Shape) -> Result<Tree, &'static str> {
         self.check(shape)?;
-        let mut tree = Tree::with_capacity(self.feature.len(), std::mem::take(&mut self.orders));
-        let (mut splits, mut leaves, mut entries) = (0, 0, 0);
-        let mut classes = Vec::new();
+        let classes: Vec<_> =
+            self.class.iter().zip(&self.weight).map(|(&class, &weight)| ClassWeight { class, weight }).collect();
+        let leaves = match shape.classes {
+            Some(_) => Leaves::Classes(&self.class_count, &classes),
+            None => Leaves::Numbers(&self.value, &self.weight),
+        };
+        // Packing the features first keeps a branch on each node's kind out of the loops.
+        let (mut tested, mut count) = (vec![0; self.threshold.len() + 1], 0);
         for &feature in &self.feature {
-            require(!tree.is_complete(), "it has nodes that no split leads to")?;
-            if feature != LEAF {
-                let (threshold, missing_right) = (self.threshold[splits], self.missing_right[splits] == 1);
-                tree.push_split(Split { feature: feature as usize, threshold, missing_right });
-                splits += 1;
-                continue;
-            }
-            if shape.classes.is_none() {
-                tree.push_number(self.value[leaves], self.weight[leaves]);
-            } else {
-                let own = entries..entries + self.class_count[leaves] as usize;
-                entries = own.end;
-                classes.clear();
-                classes.extend(own.map(|entry| ClassWeight { class: self.class[entry], weight: self.weight[entry] }));
-                require(!classes.is_empty(), "a leaf has no classes")?;
-                require(classes.is_sorted_by(|a, b| a.class < b.class), "a leaf's classes are out of order")?;
-                tree.push_classes(&classes);
-            }
-            leaves += 1;
+            tested[count] = feature;
+            count += usize::from(feature != LEAF);
         }
-        Ok(tree)
+        let splits =
+            tested.iter().zip(&self.threshold).zip(&self.missing_right).map(|((&feature, &threshold), &side)| Split {
+                feature: feature as usize,
+                threshold,
+                missing_right: side == 1,
+            });
+        let is_leaf = self.feature.iter().map(|&feature| feature == LEAF);
+        Tree::assemble(is_leaf, splits, leaves, self.orders).ok_or("it has nodes that no split leads to")
     }
 
     fn check(&self, Shape { levels, classes }: Shape) -> Result<(), &'static str> {
@@ -128,6 +123,12 @@ impl StoredTree {
             self.weight.iter().all(|weight| *weight > 0.0 && weight.is_finite()),
             "a weight is not a positive number",
         )?;
+        let mut classes = &self.class[..];
+        for &count in &self.class_count {
+            let own = classes.split_off(..count as usize).unwrap_or_default();
+            require(!own.is_empty(), "a leaf has no classes")?;
+            require(own.is_sorted_by(|a, b| a < b), "a leaf's classes are out of order")?;
+        }
         require(self.orders.is_sorted_by(|a, b| a.feature < b.feature), "its level orders are out of order")?;
         for order in &self.orders {
             let count = levels

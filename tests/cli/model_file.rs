@@ -68,6 +68,14 @@ fn each_kind_of_damage_is_named() {
         (edited("/trees/0/class/0", json!(3)), "class is out of range"),
         (edited("/trees/0/class_count/0", json!(4_000_000_000u32)), "lengths"),
         (edited("/trees/0/weight/0", json!(0)), "weight"),
+        (
+            edited(
+                "/trees/0",
+                json!({"feature": [-1, 0, -1], "threshold": [1], "missing_right": [0], "class_count": [1, 1], "class": [0, 1], "weight": [1, 1]}),
+            ),
+            "no split leads to",
+        ),
+        (edited("/trees/0", json!(1)), "something else"),
         (edited("/trees", json!([])), "should have 3 trees"),
         (edited("/oob/scores/classification/confusion/classes", json!(1u64 << 40)), "out-of-bag"),
         (text.replacen("\"feature\":", &format!("\"feature\":{}", "[".repeat(200_000)), 1), "damaged"),
