@@ -1,6 +1,6 @@
 //! `rf cv`: cross-validation.
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use clap::Args;
 use rforest::metrics::Scores;
 use rforest::model::Evaluation;
@@ -11,7 +11,7 @@ use super::ask_flags::AskFlags;
 use super::terminal::{Grid, Terminal, bold};
 use super::training_flags::TrainingFlags;
 use super::words::{count, counted, figure, percent, score};
-use super::{evaluation_text, progress};
+use super::{Usage, evaluation_text, progress};
 
 /// Score settings by cross-validation; no model is saved
 #[derive(Args)]
@@ -33,10 +33,20 @@ pub struct Cv {
     ask: AskFlags,
     #[command(flatten)]
     training: TrainingFlags,
+    /// Folds need no OOB, so a line copied from `rf train` may as well keep this.
+    #[arg(long = "no-oob", hide = true)]
+    _no_oob: bool,
+    /// The flags of `rf train` that concern the saved model, to be refused in plain words.
+    #[arg(long = "output", short = 'o', aliases = ["holdout", "oob", "shard", "quantile-forest", "importance"], hide = true, num_args = 0..=1, default_missing_value = "")]
+    for_saved_model: Option<String>,
 }
 
 impl Cv {
     pub fn run(self, terminal: Terminal) -> Result<()> {
+        if self.for_saved_model.is_some() {
+            let flags = "-o, --holdout, --oob, --shard, --quantile-forest and --importance";
+            bail!(Usage(format!("rf cv scores the folds and saves no model, so {flags} are for rf train")));
+        }
         let data = self.training.load(terminal, self.order.as_deref())?;
         let recipe = self.training.forest.recipe(&data.dataset);
         let folds = Folds::new(&data, self.folds, recipe.settings.seed)?;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use clap::Args;
-use rforest::dataset;
+
 use rforest::model::Evaluation;
 use rforest::read::Source;
 use rforest::table::quoted;
@@ -13,7 +13,7 @@ use serde::Serialize;
 use super::ask_flags::AskFlags;
 use super::reading::ReadingFlags;
 use super::terminal::{self, Terminal};
-use super::{Usage, evaluation_text, model_file, progress, words};
+use super::{Usage, evaluation_text, model_data, model_file, progress, words};
 
 /// Show a model's confusion matrix and scores
 #[derive(Args)]
@@ -58,11 +58,8 @@ impl Eval {
         let mut outcome =
             Outcome { task: model.schema().task().to_string(), oob: predictor.oob_evaluation(), test: None };
         let mut subject = "Out-of-bag scores".to_owned();
-        if let Some(source) = data_path.map(Source::new) {
-            let data = progress::during(terminal, "Reading", || {
-                dataset::load_like(&source, &self.reading.options(), model.schema())
-            })?;
-            terminal.notes(&data.notes);
+        if let Some(path) = &data_path {
+            let (source, data) = (Source::new(path), model_data::labelled(&model, path, &self.reading, terminal)?);
             if data.fingerprint != model.header.training.fingerprint {
                 outcome.test =
                     Some(progress::during(terminal, "Predicting", || predictor.evaluate(&data.dataset, &data.schema)));

@@ -1,4 +1,4 @@
-//! Reads the table that a command explains a model with.
+//! Reads the table that a command scores or explains a model with.
 
 use std::path::Path;
 
@@ -17,6 +17,12 @@ pub fn labelled(model: &Model, path: &Path, reading: &ReadingFlags, terminal: Te
     let load = || dataset::load_like(&Source::new(path), &reading.options(), model.schema());
     let data = progress::during(terminal, "Reading", load)?;
     terminal.notes(&data.notes);
+    if !terminal.quiet && data.fingerprint != model.header.training.fingerprint && model.seems_to_know(&data.dataset) {
+        terminal.note(format!(
+            "The model fits {} far better than its out-of-bag rows, as it would if it had been trained on them. If it was, trust the out-of-bag scores instead.",
+            Source::new(path)
+        ));
+    }
     Ok(data)
 }
 

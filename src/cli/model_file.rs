@@ -67,6 +67,14 @@ impl ModelOutput {
         }
         let form = path.map_or(Form::Json, Form::of);
         let output = Output::new(Some(path.unwrap_or(DEFAULT.as_ref())), inputs)?;
+        let is_table =
+            |path: &&Path| path.is_file() && path.extension().is_some_and(|kind| kind == "csv" || kind == "tsv");
+        if let Some(table) = path.filter(is_table).filter(|path| !is_ours(path)) {
+            bail!(Usage(format!(
+                "{} is a table, and -o names where the model goes; choose a name such as model.json",
+                table.display()
+            )));
+        }
         if path.is_some() || !Path::new(DEFAULT).is_file() || output.is_stdout() {
             return Ok(Self { output, form, previous: None });
         }
@@ -76,6 +84,11 @@ impl ModelOutput {
             bail!("{name} is not a model made by rf, so it was left alone; move it, or name another file with -o");
         }
         Ok(Self { output, form, previous: Some(Output::new(Some(PREVIOUS.as_ref()), inputs)?) })
+    }
+
+    /// Whether saving would overwrite `other`.
+    pub fn collides_with(&self, other: &Output) -> bool {
+        self.previous.iter().chain([&self.output]).any(|own| own.collides_with(other))
     }
 
     /// Saves the model, and returns a line that says where it went.

@@ -13,6 +13,9 @@ use super::Usage;
 /// As many links in a row as Linux follows.
 const MOST_LINKS: usize = 40;
 
+/// A file named so would promise a format that it does not have.
+const NOT_WRITTEN: [&str; 4] = ["gz", "zst", "xlsx", "parquet"];
+
 pub struct Output {
     name: String,
     place: Place,
@@ -36,6 +39,11 @@ impl Output {
         if let Some(input) = inputs.iter().find(|input| is_same_file(path, input.as_ref())) {
             let input = if input.as_ref() == Path::new("-") { "standard input" } else { "an input" };
             bail!(Usage(format!("{name} is {input} of this command, and would be overwritten; choose another output")));
+        }
+        if let Some(kind) =
+            NOT_WRITTEN.iter().find(|kind| path.extension().is_some_and(|own| own.eq_ignore_ascii_case(kind)))
+        {
+            bail!(Usage(format!("rf reads .{kind} files but does not write them; choose another name for {name}")));
         }
         let place = Place::of(path).with_context(|| format!("cannot write {name}"))?;
         Ok(Self { name, place })
@@ -95,7 +103,9 @@ impl Output {
 impl Place {
     fn of(path: &Path) -> Result<Self> {
         match fs::metadata(path) {
-            Ok(found) if found.is_dir() => bail!("it is a folder; give the name of a file"),
+            _ if path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator) => {
+                bail!("it is a folder; give the name of a file")
+            }
             // Opening a named pipe would wait for a reader, so only the standard name is recognised.
             Ok(found) if !found.is_file() => {
                 return Ok(if path == Path::new("/dev/stdout") { Self::Stdout } else { Self::Stream(path.to_owned()) });
@@ -131,12 +141,12 @@ fn temporary_beside(path: &Path) -> io::Result<NamedTempFile> {
     Ok(temporary)
 }
 
-fn is_same_file(output: &Path, input: &Path) -> bool {
+fn is_same_file(one: &Path, other: &Path) -> bool {
     let handle = |path: &Path| match path.to_str() {
         Some("-") => Handle::stdin().ok(),
         _ => path.is_file().then(|| Handle::from_path(path).ok())?,
     };
-    handle(output).is_some_and(|output| Some(output) == handle(input))
+    handle(one).is_some_and(|one| Some(one) == handle(other))
 }
 
 struct Counted<'a> {

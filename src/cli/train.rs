@@ -6,6 +6,7 @@ use std::time::Instant;
 use anyhow::{Result, bail};
 use clap::Args;
 use rforest::dataset::{ColumnKind, Dataset, Loaded};
+use rforest::metrics::Scores;
 use rforest::model::{Ask, Evaluation, Model, Recipe, ShardNumber, Trained};
 use rforest::table::{listed, quoted};
 use serde::Serialize;
@@ -86,7 +87,7 @@ impl Train {
     pub fn run(self, terminal: Terminal) -> Result<()> {
         let destination = ModelOutput::new(self.output.as_deref(), &self.training.data)?;
         let oob_output = self.oob.as_deref().map(|path| Output::new(Some(path), &self.training.data)).transpose()?;
-        if oob_output.as_ref().is_some_and(|oob| oob.collides_with(&destination.output)) {
+        if oob_output.as_ref().is_some_and(|oob| destination.collides_with(oob)) {
             bail!(Usage("--oob and the model would go to the same place; name another file".to_owned()));
         }
 
@@ -103,6 +104,7 @@ impl Train {
         }
         let (trained, fit) = timed(|| self.grow(terminal, &data, &recipe))?;
         terminal.notes(unscored_note(&trained));
+        terminal.notes(below_chance_note(&trained.model));
 
         if let Some(output) = &oob_output {
             output.write(|out| Ok(out.write_all(&oob_csv(&data, &trained, self.csv))?))?;
@@ -205,7 +207,7 @@ impl Summary {
     fn describe_rows(&self, data: &Loaded) -> String {
         let aside = self.holdout.as_ref().map_or(0, |holdout| holdout.scores.rows() as usize);
         let dropped = data.dropped_rows.len() + data.dataset.rows() - self.rows - aside;
-        let others = [(aside, "set aside"), (dropped, "dropped")].into_iter().filter(|&(rows, _)| rows > 0);
+        let others = [(aside, "set aside"), (dropped, "not used")].into_iter().filter(|&(rows, _)| rows > 0);
         others.fold(words::count(self.rows), |text, (rows, fate)| format!("{text}; {} more {fate}", words::count(rows)))
     }
 
@@ -250,6 +252,12 @@ fn unscored_note(trained: &Trained) -> Option<String> {
             counted(unscored, "row")
         )
     })
+}
+
+/// Leaving a row out tilts the rest slightly against its class. Where the features say nothing, that tilt is all there is.
+fn below_chance_note(model: &Model) -> Option<&'static str> {
+    let Scores::Classification(scores) = &model.header.oob.as_ref()?.scores else { return None };
+    (scores.roc_auc(None)? < 0.3).then_some("The OOB scores are worse than chance. That is how OOB looks when the features say nothing, not a signal in reverse; rf cv gives a second opinion.")
 }
 
 /// One line for each row of the input. A row that was dropped, set aside or never left out has no prediction.

@@ -1,5 +1,6 @@
 //! The flags of every command that trains, and how they become a table and a recipe.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
@@ -151,6 +152,16 @@ impl TrainingFlags {
     pub fn roles(&self, order: Option<&str>) -> Result<Roles> {
         let task = self.task.or(self.forest.criterion.map(Criterion::task));
         self.forest.check_early(task)?;
+        // A row's copy would vouch for it out of bag.
+        let mut seen = HashSet::new();
+        if let Some(twice) =
+            self.data.iter().find(|path| !seen.insert(path.canonicalize().unwrap_or_else(|_| path.into())))
+        {
+            bail!(Usage(format!(
+                "{} is given twice, which would make the scores look better than they are",
+                twice.display()
+            )));
+        }
         let ColumnFlags { ignore, features, use_anyway, categorical, weight, group } = &self.columns;
         Ok(Roles {
             target: self.target.clone(),

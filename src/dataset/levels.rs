@@ -31,12 +31,19 @@ pub(super) fn of_category(texts: &Texts) -> Vec<String> {
     levels.into_iter().map(String::from).collect()
 }
 
-/// The classes of a target: like levels, except that numbers are compared and sorted by value.
+/// What tells a label from others of its value. Programs write 3 as `3.0` or `3.00`, but a file that has both `1.1` and
+/// `1.10`, or `01` and `1`, means different things by them.
+fn distinctive((value, label): (f64, &str)) -> &str {
+    let has_leading_zero = matches!(label.as_bytes(), [b'0', b'0'..=b'9', ..]);
+    if value.fract() == 0.0 && !has_leading_zero { "" } else { label }
+}
+
+/// The classes of a target: like levels, except that numbers are sorted by value, and whole ones compared by it.
 pub(super) fn of_target(texts: &Texts) -> Vec<String> {
     let valued = texts.levels().iter().map(|level| Some((value(level, texts.conventions.decimal)?, level)));
     let Some(mut classes) = valued.collect::<Option<Vec<_>>>() else { return of_category(texts) };
-    classes.sort_by(|a, b| a.0.total_cmp(&b.0));
-    classes.dedup_by_key(|(value, _)| *value);
+    classes.sort_by(|a, b| a.0.total_cmp(&b.0).then(distinctive(*a).cmp(distinctive(*b))));
+    classes.dedup_by_key(|class| (class.0, distinctive(*class)));
     classes.into_iter().map(|(_, level)| level.to_owned()).collect()
 }
 

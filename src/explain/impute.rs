@@ -35,7 +35,7 @@ pub fn impute(
 ) -> Result<Features, train::Error> {
     if columns.count() < 2 {
         return Err(train::Error::Data(
-            "filling blanks takes at least two columns, to learn one from another".to_owned(),
+            "filling blanks takes at least two columns, to learn one from another; a column that only names the row does not count unless --use says so".to_owned(),
         ));
     }
     let has_gaps =

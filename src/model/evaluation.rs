@@ -2,7 +2,7 @@
 
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
-use super::{Answers, Predictor};
+use super::{Answers, Model, Predictor};
 use crate::dataset::{Dataset, Schema};
 use crate::estimate::Coverage;
 use crate::forest::Predictions;
@@ -52,6 +52,22 @@ impl Predictor<'_> {
             threshold: self.threshold.map(Histogram::nearest_threshold),
             coverage: self.interval.map(|interval| interval.oob),
         })
+    }
+}
+
+impl Model {
+    /// Whether the model fits labelled rows so much better than its OOB rows that it has probably seen them. The
+    /// fingerprint only knows the training table whole and in order; this also catches it sorted, cut down or edited.
+    pub fn seems_to_know(&self, dataset: &Dataset) -> bool {
+        /// Full trees fit their own rows with about 0.4 of the OOB loss. Few rows can do that well by luck.
+        const LOSS_SHARE: f64 = 0.55;
+        const ROWS: std::ops::Range<usize> = 50..4000;
+        let Some(oob) = self.header.oob.as_ref().filter(|_| dataset.rows() >= ROWS.start) else { return false };
+        let rows: Vec<u32> = (0..dataset.rows() as u32).step_by(dataset.rows().div_ceil(ROWS.end)).collect();
+        let sample = dataset.take(&rows);
+        let Answers { points, predictions, .. } = self.predict(&sample.features);
+        score(&predictions, &points, &sample.target.values, sample.target.classes).loss()
+            < LOSS_SHARE * oob.scores.loss()
     }
 }
 

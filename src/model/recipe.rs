@@ -121,6 +121,9 @@ impl Recipe {
         }
 
         let mut training = subset(&rows);
+        if named.is_some() && training.target.values.windows(2).all(|pair| pair[0] == pair[1]) {
+            return Err(Error::Settings("--class-weight leaves fewer than two classes with any weight".to_owned()));
+        }
         let balanced = (self.class_weights == Some(ClassWeights::Balanced)).then(|| balancing_weights(&training));
         if let Some(by_class) = named.or(balanced) {
             let weights = training.weights.get_or_insert_with(|| vec![1.0; rows.len()]);
@@ -134,12 +137,14 @@ impl Recipe {
 }
 
 fn weights_by_class(named: &[(String, f64)], schema: &Schema) -> Result<Vec<f64>, Error> {
-    let mut weights = vec![1.0; schema.classes().map_or(0, <[_]>::len)];
+    let refuse = |problem: String| Error::Settings(format!("--class-weight: {problem}"));
+    let mut weights = vec![None; schema.classes().map_or(0, <[_]>::len)];
     for (name, weight) in named {
-        weights[super::answer::find_class(schema, name)
-            .map_err(|problem| Error::Settings(format!("--class-weight: {problem}")))?] = *weight;
+        if weights[super::find_class(schema, name).map_err(refuse)?].replace(*weight).is_some() {
+            return Err(refuse(format!("{} is given twice", crate::table::quoted(name))));
+        }
     }
-    Ok(weights)
+    Ok(weights.into_iter().map(|weight| weight.unwrap_or(1.0)).collect())
 }
 
 /// For each class, the factor that makes all classes weigh the same.

@@ -69,6 +69,7 @@ pub fn score(value: impl Into<Option<f64>>) -> String {
 pub fn figure(value: f64) -> String {
     match value.abs() {
         0.0 => "0".to_owned(),
+        size if !size.is_finite() => UNDEFINED.to_owned(),
         size if !(1e-4..1e12).contains(&size) => format!("{value:.3e}"),
         size if size >= 1000.0 => format!("{}{}", if value < 0.0 { "-" } else { "" }, count(size.round() as u64)),
         size => format!("{value:.*}", (3.0 - size.log10().floor()) as usize),

@@ -70,7 +70,7 @@ impl Dates {
         let Some(first) = self.strays().next() else { return Ok(self) };
         let counts = self.texts.counts();
         let cells = self.strays().map(|level| counts[level]).sum();
-        Err(Misfit::at(&self.texts, first, Problem::NotDate { cells }))
+        Err(Misfit::at(&self.texts, first, Problem::NotDate { cells, spellings: self.strays().count() }))
     }
 
     /// The order in which day and month were read; `None` where it made no difference.

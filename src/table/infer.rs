@@ -72,14 +72,15 @@ pub fn infer(cells: &Cells, fallback_order: Option<DateOrder>) -> Result<Typed, 
     let trial: Vec<bool> = present().take(40).map(|level| is_date(&levels[level])).collect();
     if 2 * trial.iter().filter(|&&is_date| is_date).count() >= trial.len() {
         let stray_dates = |read: &Result<Dates, Misfit>| match read {
-            Err(Misfit { problem: Problem::NotDate { cells }, .. }) => *cells,
-            _ => 0,
+            Err(Misfit { problem: Problem::NotDate { cells, spellings }, .. }) => (*cells, *spellings),
+            _ => (0, 0),
         };
         let mut read = Dates::read(texts, fallback_order);
-        if stray_dates(&read) > 0 {
+        if stray_dates(&read).0 > 0 {
             read = std::cmp::min_by_key(read, Dates::read_times(texts), stray_dates);
         }
-        if stray_dates(&read) * RARE < cells {
+        let (stray_cells, spellings) = stray_dates(&read);
+        if stray_cells * RARE < cells || few_among_many(spellings, present().count() - spellings, cells - stray_cells) {
             return read.map(Typed::Dates);
         }
     }

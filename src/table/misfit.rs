@@ -31,6 +31,8 @@ pub enum Problem {
     NotDate {
         /// How many such cells the column has.
         cells: usize,
+        /// How many different texts they hold.
+        spellings: usize,
     },
     /// It is a date only with day and month the other way round.
     OtherDateOrder,
@@ -59,7 +61,7 @@ impl fmt::Display for Misfit {
         };
         let complaint = match self.problem {
             Problem::NotNumber { cells } => &stray("number", cells),
-            Problem::NotDate { cells } => &stray("date", cells),
+            Problem::NotDate { cells, .. } => &stray("date", cells),
             Problem::OtherDecimal => {
                 "has another decimal mark than the column is read with. Correct it, or name the mark with --decimal"
             }

@@ -128,3 +128,9 @@ fn the_size_of_a_model_follows_its_nodes_and_not_its_classes() {
     let shown = sandbox.ok("eval");
     assert!(shown.lines().count() < 60 && shown.contains("Commonest mistakes"), "{shown}");
 }
+
+#[test]
+fn labels_of_one_value_are_one_class_only_where_programs_would_spell_them_so() {
+    let training = repeated("x,y", &[("1,1.1", 9), ("2,1.10", 9), ("3,07", 9), ("4,7", 9), ("5,7.00", 9)]);
+    assert_eq!(predict(training, "--task classification", "x\n1\n2\n3\n4\n5\n").0, "1.1 1.10 07 7 7");
+}

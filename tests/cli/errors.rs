@@ -14,6 +14,14 @@ fn bad_data_is_status_1_and_the_earlier_model_survives() {
     sandbox.write("ragged.csv", repeated("x,z,y", &[("1,2,a", 9), ("1,b", 1), ("3,4,b", 9)]));
     sandbox.write("one.csv", repeated("x,y", &[("1,a", 5), ("2,a", 5)]));
     sandbox.write("dirty.csv", repeated("x,y", &[("1,a", 20), ("2,b", 20), ("3kg,b", 1)]));
+    sandbox.write(
+        "dates.csv",
+        numbered(
+            "day,y",
+            56,
+            |row| if row % 8 == 0 { "pending,a".into() } else { format!("2021-03-{:02},b", 1 + row / 2) },
+        ),
+    );
     sandbox.write("negative.csv", repeated("x,y", &[("1,-1.5", 5), ("2,3", 5)]));
     for (line, words) in [
         ("nowhere.csv --target y", "nowhere.csv"),
@@ -26,9 +34,12 @@ fn bad_data_is_status_1_and_the_earlier_model_survives() {
         ("negative.csv --target y --criterion poisson", "-1.5"),
         ("data/penguins.csv --target species -o no/folder.json", "no folder"),
         ("data/penguins.csv --target species -o data", "folder"),
+        ("data/penguins.csv --target species -o new/", "folder"),
+        ("dates.csv --target y", "--na pending"),
     ] {
         sandbox.fails(&format!("train {line}"), 1, words);
     }
+    sandbox.fails(&format!("{PENGUINS} --oob model.previous.json"), 2, "same place");
     assert_eq!(sandbox.read("model.json"), earlier);
     assert!(!sandbox.path("model.previous.json").exists());
 }
@@ -64,6 +75,11 @@ fn bad_flags_are_status_2_and_name_the_flag() {
         ("--class-weight Gentoo", "fraud=20"),
         ("--aggregate median", "for regression"),
         ("--quantile-forest", "for regression"),
+        ("--class-weight Gentoo=0,Adelie=0", "fewer than two classes"),
+        ("--class-weight Gentoo=2,gentoo=3", "given twice"),
+        ("data/../data/penguins.csv", "given twice"),
+        ("-o data/machines.csv", "is a table"),
+        ("-o model.json.gz", "does not write"),
         ("--holdout 20", "between 0 and 1"),
         ("--threads 0", "all cores"),
         ("--oob model.json", "same place"),

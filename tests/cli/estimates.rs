@@ -150,3 +150,29 @@ fn automatic_trees_stop_when_more_would_not_help_and_equal_that_count() {
         sandbox.json(&format!("train data/penguins.csv --target body_mass_g --trees {}", auto["trees"]))["oob"]
     );
 }
+
+#[test]
+fn training_rows_in_disguise_get_a_warning_and_new_rows_do_not() {
+    let sandbox = Sandbox::new();
+    let table = sandbox.read("data/machines.csv");
+    let (header, rows) = table.split_once('\n').unwrap();
+    let rows: Vec<&str> = rows.lines().collect();
+    let write = |name, rows: &[&str]| {
+        sandbox.write(name, numbered(header, rows.len(), |row| rows[rows.len() - 1 - row].to_owned()))
+    };
+    write("train.csv", &rows[..2000]);
+    write("seen.csv", &rows[500..1500]);
+    write("new.csv", &rows[2000..]);
+    sandbox.ok("train train.csv --target kind --ignore machine,age_years --trees 50");
+    assert!(
+        sandbox.run("eval seen.csv").err.contains("far better")
+            && !sandbox.run("eval new.csv").err.contains("far better")
+    );
+}
+
+#[test]
+fn oob_below_chance_is_explained() {
+    let sandbox = Sandbox::new();
+    sandbox.write("train.csv", repeated("x,y", &[("1,a", 40), ("1,b", 40)]));
+    assert!(sandbox.run("train train.csv --target y").err.contains("worse than chance"));
+}

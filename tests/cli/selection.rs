@@ -31,6 +31,7 @@ fn forward_validation_never_sees_the_future() {
     assert!(number(&sandbox.json("cv train.csv --target y --trees 20")["overall"]["mae"]) < 0.1);
     sandbox.fails("cv train.csv --target y --folds 40 --order day", 1, "too few distinct values");
     sandbox.fails("cv train.csv --target y --folds 1", 2, "--folds");
+    sandbox.fails("cv train.csv --target y --no-oob --holdout 0.2", 2, "saves no model");
 }
 
 #[test]
