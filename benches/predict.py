@@ -3,11 +3,14 @@
 import argparse
 import math
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from peers import PEERS, THREADS, like_scikit_learn
 from tables import Array, geometric_mean, loss, print_header, print_row
@@ -16,10 +19,38 @@ from workloads import Workload, prepare
 ROUNDS = 7
 
 
-def onnx_predictor(model: Any, workload: Workload, x: Array) -> Callable[[Array], Array]:
-    """scikit-learn's forest in ONNX Runtime."""
-    runtime = import_module("onnxruntime")
-    graph = import_module("skl2onnx").to_onnx(model, x[:1], options={"zipmap": False} if workload.classes else None)
+def onnx_graph(model: Any, features: int) -> Any:
+    """scikit-learn's forest as the one float32 operator that converters use. skl2onnx lags behind scikit-learn."""
+    onnx, columns = import_module("onnx"), defaultdict(list)
+    for number, tree in enumerate(estimator.tree_ for estimator in model.estimators_):
+        is_leaf, values = tree.children_left < 0, tree.value[:, 0]
+        leaves, outputs = np.nonzero(is_leaf[:, None] & (values != 0))
+        for name, column in {
+            "nodes_treeids": np.full(tree.node_count, number),
+            "nodes_nodeids": np.arange(tree.node_count),
+            "nodes_modes": np.where(is_leaf, "LEAF", "BRANCH_LEQ"),
+            "nodes_featureids": tree.feature.clip(0),
+            "nodes_values": tree.threshold,
+            "nodes_truenodeids": tree.children_left.clip(0),
+            "nodes_falsenodeids": tree.children_right.clip(0),
+            "target_treeids": np.full(len(leaves), number),
+            "target_nodeids": leaves,
+            "target_ids": outputs,
+            "target_weights": values[leaves, outputs] / len(model.estimators_),
+        }.items():
+            columns[name] += column.tolist()
+    make, width = onnx.helper, values.shape[1]
+    node = make.make_node("TreeEnsembleRegressor", ["X"], ["Y"], domain="ai.onnx.ml", n_targets=width, **columns)
+    x, y = (
+        make.make_tensor_value_info(name, onnx.TensorProto.FLOAT, [None, size])
+        for name, size in [("X", features), ("Y", width)]
+    )
+    opsets = [make.make_opsetid("ai.onnx.ml", 3), make.make_opsetid("", 18)]
+    return make.make_model(make.make_graph([node], "forest", [x], [y]), opset_imports=opsets, ir_version=9)
+
+
+def onnx_predictor(model: Any, features: int) -> Callable[[Array], Array]:
+    runtime, graph = import_module("onnxruntime"), onnx_graph(model, features)
     options = runtime.SessionOptions()
     options.intra_op_num_threads = THREADS
     # Idle threads would otherwise spin through the next tool's turn.
@@ -39,7 +70,7 @@ def predictors(workload: Workload) -> dict[str, Callable[[Array], Array]]:
         model = fit()
         ready[name] = partial(predict, model)
         if name == "scikit-learn":
-            ready["ONNX Runtime"] = onnx_predictor(model, workload, x)
+            ready["ONNX Runtime"] = onnx_predictor(model, x.shape[1])
     return ready
 
 

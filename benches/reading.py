@@ -1,9 +1,5 @@
 """Times reading against polars, and checks that time and memory grow no faster than the table.
 
-    cargo build --release
-    pip install numpy polars
-    python benches/reading.py
-
 The time of `rf` is `seconds.read` of `rf train`: from the file to a typed dataset with its fingerprint. The time of
 polars is that of `read_csv`. Each is the best of several fresh processes, taken in turn.
 """

@@ -31,7 +31,7 @@ def numbers(rows: int, classes: bool = True) -> pl.DataFrame:
 
 
 def changed(change: Callable[[pl.Expr], pl.Expr], columns: range) -> pl.DataFrame:
-    return numbers(ROWS).with_columns(change(pl.nth(column)) for column in columns)
+    return numbers(ROWS).with_columns(change(pl.nth(column)).alias(f"column_{column}") for column in columns)
 
 
 def wide(columns: int) -> pl.DataFrame:

@@ -154,10 +154,12 @@ impl Tuner<'_> {
     }
 
     /// Roughly how long `trees` trees take, as a share of the starting forest. Everything but trying features costs
-    /// about as much as trying three.
+    /// about as much as trying three, and random thresholds make larger trees.
     fn work(&self, settings: &Settings, trees: usize) -> f64 {
-        let per_tree =
-            |settings: &Settings| distinct_share(settings) * (settings.feature_counts(self.features).1 + 3) as f64;
+        let per_tree = |settings: &Settings| {
+            let size = if settings.splitter == Splitter::Random { 1.5 } else { 1.0 };
+            size * distinct_share(settings) * (settings.feature_counts(self.features).1 + 3) as f64
+        };
         per_tree(settings) * trees as f64 / (per_tree(self.start) * self.start.trees as f64)
     }
 }
