@@ -9,8 +9,11 @@ use serde::{Deserialize, Serialize};
 use crate::forest::Predictions;
 use crate::metrics::mean;
 
-/// The floor is this share of the mean OOB error. Less lets widths follow the row more, at the risk of noise.
-const FLOOR_SHARE: f64 = 0.25;
+/// The floors to choose from, as shares of the mean OOB error. A low one lets widths follow the trees' spread closely,
+/// which pays where the spread foretells the error well.
+const FLOOR_SHARES: [f64; 4] = [0.25, 0.5, 1.0, 2.0];
+/// With fewer rows the choice would follow noise, and more would not improve it.
+const ROWS_TO_CHOOSE: std::ops::Range<usize> = 1000..20_000;
 
 /// The OOB scores at a ladder of levels.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -55,9 +58,9 @@ impl Conformal {
                 extras.extend(others.map(|(_, share)| 1.0 - share));
             }
         } else {
-            let errors = || points.iter().zip(actual).map(|(point, actual)| (point - actual).abs());
-            floor = (FLOOR_SHARE * mean(errors())).max(f64::MIN_POSITIVE);
-            scores.extend(errors().zip(&predictions.spreads).map(|(error, spread)| error / (spread + floor)));
+            let errors: Vec<f64> = points.iter().zip(actual).map(|(point, actual)| (point - actual).abs()).collect();
+            floor = best_floor(&errors, &predictions.spreads);
+            scores.extend(errors.iter().zip(&predictions.spreads).map(|(error, spread)| error / (spread + floor)));
             mean_scale = floor + mean(predictions.spreads.iter().copied());
         }
         // Scores are not negative, so their bits sort as they do, and faster.
@@ -85,6 +88,26 @@ impl Conformal {
         let &[_, score, coverage, mean_width] = self.levels.iter().find(|kept| kept[0] >= level)?;
         Some(Interval { score, floor: self.floor, oob: Coverage { coverage, mean_width } })
     }
+}
+
+/// The floor that gives the narrowest 90% intervals.
+fn best_floor(errors: &[f64], spreads: &[f64]) -> f64 {
+    let mean_error = mean(errors.iter().copied());
+    let floors = FLOOR_SHARES.map(|share| (share * mean_error).max(f64::MIN_POSITIVE));
+    if errors.len() < ROWS_TO_CHOOSE.start {
+        return floors[0];
+    }
+    let sample = || errors.iter().zip(spreads).step_by(errors.len().div_ceil(ROWS_TO_CHOOSE.end));
+    let width = |floor: f64| {
+        let mut scores: Vec<f64> = sample().map(|(error, spread)| error / (spread + floor)).collect();
+        let place = scores.len() * 9 / 10;
+        *scores.select_nth_unstable_by(place, f64::total_cmp).1 * mean(sample().map(|(_, spread)| spread + floor))
+    };
+    floors
+        .map(|floor| (width(floor), floor))
+        .into_iter()
+        .min_by(|a, b| a.0.total_cmp(&b.0))
+        .map_or(floors[0], |best| best.1)
 }
 
 impl Interval {
