@@ -10,35 +10,35 @@ use crate::support::*;
 const START: usize = 18;
 
 fn small_model() -> Vec<u8> {
-    let folder = Folder::new();
-    folder.rf("train data.csv --target amount --trees 2 --max-leaves 12 --no-oob -o small.rf");
-    folder.read("small.rf")
+    let folder = folder();
+    folder.ok("train data.csv --target amount --trees 2 --max-leaves 12 --no-oob -o small.rf");
+    folder.bytes("small.rf")
 }
 
 #[test]
 fn converting_either_way_gives_the_bytes_that_training_would() {
-    let folder = Folder::new();
+    let folder = folder();
     for recipe in RECIPES {
         for (form, threads) in [("json", 1), ("rf", 3)] {
-            folder.rf(&format!("train data.csv {recipe} --trees 20 --threads {threads} -o trained.{form}"));
+            folder.ok(&format!("train data.csv {recipe} --trees 20 --threads {threads} -o trained.{form}"));
         }
         for (from, to) in [("json", "rf"), ("rf", "json")] {
-            folder.rf(&format!("export trained.{from} -o exported.{to}"));
-            assert!(folder.read(&format!("exported.{to}")) == folder.read(&format!("trained.{to}")), "{recipe}");
+            folder.ok(&format!("export trained.{from} -o exported.{to}"));
+            assert!(folder.bytes(&format!("exported.{to}")) == folder.bytes(&format!("trained.{to}")), "{recipe}");
         }
-        assert!(folder.read("trained.rf").len() < folder.read("trained.json").len());
+        assert!(folder.bytes("trained.rf").len() < folder.bytes("trained.json").len());
     }
 }
 
 #[test]
 fn the_form_is_told_from_the_bytes_and_written_by_the_name() {
-    let folder = Folder::new();
-    folder.rf("train data.csv --target kind --trees 5 -o model.json");
-    folder.rf("export --format rf -o disguised.txt");
-    assert_eq!(folder.rf("eval disguised.txt --json"), folder.rf("eval --json"));
-    folder.assert_refused("export model.json -o model.txt", 2, ".json, .rf or .onnx");
-    folder.assert_refused("export model.json -o model.json", 2, "would be overwritten");
-    folder.assert_refused("train data.csv --target kind -o model.onnx", 2, "rf export");
+    let folder = folder();
+    folder.ok("train data.csv --target kind --trees 5 -o model.json");
+    folder.ok("export --format rf -o disguised.txt");
+    assert_eq!(folder.ok("eval disguised.txt --json"), folder.ok("eval --json"));
+    assert_refused(&folder, "export model.json -o model.txt", 2, ".json, .rf or .onnx");
+    assert_refused(&folder, "export model.json -o model.json", 2, "would be overwritten");
+    assert_refused(&folder, "train data.csv --target kind -o model.onnx", 2, "rf export");
 }
 
 #[test]

@@ -4,5 +4,8 @@ mod compact;
 mod fixtures;
 mod forests;
 mod manual;
+#[path = "../common/sandbox.rs"]
+#[allow(dead_code, reason = "other suites use the rest")]
+mod sandbox;
 mod shards;
 mod support;

@@ -6,28 +6,28 @@ use crate::support::*;
 
 #[test]
 fn shards_in_any_order_and_form_merge_into_the_very_bytes_of_one_run() {
-    let folder = Folder::new();
+    let folder = folder();
     for recipe in RECIPES {
         let train = format!("train data.csv {recipe} --trees 11 --seed 5");
-        folder.rf(&format!("{train} -o whole.json"));
+        folder.ok(&format!("{train} -o whole.json"));
         for (index, name) in [(1, "a.json"), (2, "b.rf"), (3, "c.json")] {
-            folder.rf(&format!("{train} --shard {index}/3 --threads {index} -o {name}"));
+            folder.ok(&format!("{train} --shard {index}/3 --threads {index} -o {name}"));
         }
-        folder.rf("merge c.json a.json b.rf -o merged.json");
-        assert!(folder.read("merged.json") == folder.read("whole.json"), "{recipe}");
+        folder.ok("merge c.json a.json b.rf -o merged.json");
+        assert!(folder.bytes("merged.json") == folder.bytes("whole.json"), "{recipe}");
     }
 }
 
 #[test]
 fn gaps_repeats_and_mismatches_are_refused_with_the_cause() {
-    let folder = Folder::new();
+    let folder = folder();
     folder.write("other.csv", table(2, 300));
-    let train = |data: &str, flags: &str| folder.rf(&format!("train {data} --target kind --weight weight {flags}"));
+    let train = |data: &str, flags: &str| folder.ok(&format!("train {data} --target kind --weight weight {flags}"));
     train("data.csv", "--trees 6 --shard 1/3 -o 1.json");
     train("data.csv", "--trees 6 --shard 3/3 -o 3.json");
-    folder.assert_refused("merge 1.json 3.json -o out.json", 1, "missing: 2/3");
-    folder.assert_refused("merge 1.json 3.json 1.json -o out.json", 1, "both shard 1/3");
-    folder.assert_refused("predict 1.json data.csv", 1, "only shard 1/3");
+    assert_refused(&folder, "merge 1.json 3.json -o out.json", 1, "missing: 2/3");
+    assert_refused(&folder, "merge 1.json 3.json 1.json -o out.json", 1, "both shard 1/3");
+    assert_refused(&folder, "predict 1.json data.csv", 1, "only shard 1/3");
 
     let mut reweighted: Vec<Vec<String>> =
         table(1, 300).lines().map(|line| line.split(',').map(String::from).collect()).collect();
@@ -44,13 +44,13 @@ fn gaps_repeats_and_mismatches_are_refused_with_the_cause() {
         ("data.csv", "--trees 6", "a shard and a whole forest"),
     ] {
         train(data, &format!("{flags} -o 2.json"));
-        folder.assert_refused("merge 1.json 2.json 3.json -o out.json", 1, reason);
+        assert_refused(&folder, "merge 1.json 2.json 3.json -o out.json", 1, reason);
     }
 }
 
 #[test]
 fn a_shard_needs_a_file_a_number_of_trees_and_a_place_among_them() {
-    let folder = Folder::new();
+    let folder = folder();
     for (flags, reason) in [
         ("--shard 1/2", "--output"),
         ("--shard 0/2 -o out.json", "from 1 to N"),
@@ -58,21 +58,21 @@ fn a_shard_needs_a_file_a_number_of_trees_and_a_place_among_them() {
         ("--shard 1/2 --trees auto -o out.json", "--trees auto"),
         ("--shard 1/5 --trees 4 -o out.json", "at least one"),
     ] {
-        folder.assert_refused(&format!("train data.csv --target kind {flags}"), 2, reason);
+        assert_refused(&folder, &format!("train data.csv --target kind {flags}"), 2, reason);
     }
 }
 
 #[test]
 fn a_shard_with_impossible_figures_is_damaged() {
-    let folder = Folder::new();
-    folder.rf("train data.csv --target kind --trees 4 --shard 1/1 -o shard.json");
-    let mut shard: Value = serde_json::from_slice(&folder.read("shard.json")).unwrap();
+    let folder = folder();
+    folder.ok("train data.csv --target kind --trees 4 --shard 1/1 -o shard.json");
+    let mut shard: Value = serde_json::from_slice(&folder.bytes("shard.json")).unwrap();
     // The sums of squares are too wide for a `Value`, so every edit starts from empty totals.
     let totals = &mut shard["training"]["shard"]["oob"]["totals"];
     totals["sums"].as_array_mut().unwrap().fill(json!(0));
     totals["rows"].as_array_mut().unwrap().fill(json!([0, 0, []]));
     folder.write("edited.json", shard.to_string());
-    folder.rf("merge edited.json -o fine.json");
+    folder.ok("merge edited.json -o fine.json");
     for (place, value) in [
         ("number/index", json!(0)),
         ("number/count", json!(0)),
@@ -86,6 +86,6 @@ fn a_shard_with_impossible_figures_is_damaged() {
         let mut edited = shard.clone();
         *edited.pointer_mut(&format!("/training/shard/{place}")).unwrap() = value;
         folder.write("edited.json", edited.to_string());
-        folder.assert_refused("merge edited.json -o out.json", 1, "damaged");
+        assert_refused(&folder, "merge edited.json -o out.json", 1, "damaged");
     }
 }

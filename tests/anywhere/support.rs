@@ -1,13 +1,10 @@
 //! A folder to run the program in, with a generated table.
 
 use std::fmt::Write;
-use std::fs;
-use std::path::PathBuf;
-use std::process::Command;
 
-use rforest::model::Model;
 use rforest::train::{Purpose, Random};
-use tempfile::TempDir;
+
+pub use crate::sandbox::Sandbox;
 
 /// Every way of growing that changes what a model holds.
 pub const RECIPES: [&str; 10] = [
@@ -37,51 +34,14 @@ pub fn table(seed: u64, rows: usize) -> String {
     text
 }
 
-pub struct Folder(TempDir);
+/// It holds `data.csv`.
+pub fn folder() -> Sandbox {
+    Sandbox::with(&table(1, 300))
+}
 
-impl Folder {
-    /// It holds `data.csv`.
-    pub fn new() -> Self {
-        let folder = Self(tempfile::tempdir().unwrap());
-        folder.write("data.csv", table(1, 300));
-        folder
-    }
-
-    pub fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
-    }
-
-    pub fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
-        fs::write(self.path(name), bytes).unwrap();
-    }
-
-    pub fn read(&self, name: &str) -> Vec<u8> {
-        fs::read(self.path(name)).unwrap()
-    }
-
-    pub fn model(&self, name: &str) -> Model {
-        Model::from_bytes(&self.read(name)).unwrap()
-    }
-
-    /// The exit status, standard output and standard error of `rf`.
-    pub fn run(&self, arguments: &str) -> (i32, String, String) {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_rf"));
-        let output = command.args(arguments.split_whitespace()).current_dir(&self.0).output().unwrap();
-        let text = |bytes| String::from_utf8(bytes).unwrap();
-        (output.status.code().unwrap(), text(output.stdout), text(output.stderr))
-    }
-
-    #[track_caller]
-    pub fn rf(&self, arguments: &str) -> String {
-        let (status, output, errors) = self.run(arguments);
-        assert_eq!(status, 0, "rf {arguments}: {errors}");
-        output
-    }
-
-    #[track_caller]
-    pub fn assert_refused(&self, arguments: &str, status: i32, reason: &str) {
-        let (found, _, errors) = self.run(arguments);
-        assert!(found == status && errors.contains(reason), "rf {arguments} gave {found}: {errors}");
-        assert!(!self.path("out.json").exists());
-    }
+/// The command fails, and leaves no `out.json`.
+#[track_caller]
+pub fn assert_refused(folder: &Sandbox, line: &str, status: i32, reason: &str) {
+    folder.fails(line, status, reason);
+    assert!(!folder.path("out.json").exists());
 }

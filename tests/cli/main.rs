@@ -6,6 +6,8 @@ mod estimates;
 mod files;
 mod manual;
 mod model_file;
+#[path = "../common/sandbox.rs"]
+#[allow(dead_code, reason = "other suites use the rest")]
 mod sandbox;
 mod selection;
 mod showing;

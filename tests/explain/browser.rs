@@ -23,16 +23,13 @@ fn has_chromium() -> bool {
 }
 
 /// What probe.html finds in the folder's page.html at each width, and the messages in the console.
-fn open(folder: &Folder) -> (Vec<Value>, Vec<String>) {
+fn open(folder: &Sandbox) -> (Vec<Value>, Vec<String>) {
     folder.write("probe.html", include_str!("probe.html"));
     let is_root = Command::new("id").arg("-u").output().is_ok_and(|id| id.stdout == b"0\n");
-    let path = folder.0.path().display();
+    let [profile, probe] = ["profile", "probe.html"].map(|name| folder.path(name).display().to_string());
     let mut chromium = Command::new("chromium");
     chromium.args(FLAGS.split_whitespace()).args(is_root.then_some("--no-sandbox"));
-    let output = chromium
-        .args([format!("--user-data-dir={path}/profile"), format!("file://{path}/probe.html")])
-        .output()
-        .unwrap();
+    let output = chromium.args([format!("--user-data-dir={profile}"), format!("file://{probe}")]).output().unwrap();
     let (page, log) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
     let result =
         page.split_once("id=\"result\">").and_then(|(_, rest)| serde_json::from_str(rest.split_once("</pre>")?.0).ok());
@@ -48,10 +45,10 @@ fn every_chart_is_drawn_without_errors_or_requests_and_names_stay_text() {
         return;
     }
     let mut random = random(1);
-    let letters = table("u,v,y", 520, |row| {
+    let letters = numbered("u,v,y", 520, |row| {
         format!("{},{},{}", (row % 26) as f64 + 2.0 * random.unit(), random.unit(), char::from(b'A' + (row % 26) as u8))
     });
-    let prices = table("size,when,y", 300, |row| {
+    let prices = numbered("size,when,y", 300, |row| {
         format!("{},2024-03-{:02},{}", row % 50, 1 + row % 28, 1e5 * ((row % 50) as f64 + random.unit()))
     });
     let of_classes = ["Confusion matrix", "ROC curve", "Precision-recall curve", "Reliability curve"];
@@ -61,8 +58,8 @@ fn every_chart_is_drawn_without_errors_or_requests_and_names_stay_text() {
         (prices, &["Predicted against actual"], &["The effect of when", "2024-03-"]),
     ];
     for (table, own_charts, texts) in cases {
-        let folder = Folder::trained(&table, "--trees 30");
-        folder.text("report model.json data.csv -o page.html");
+        let folder = Sandbox::trained(&table, "--trees 30");
+        folder.ok("report model.json data.csv -o page.html");
         let (widths, console) = open(&folder);
         assert_eq!((widths.len(), console), (2, Vec::new()));
         for found in widths {
@@ -87,9 +84,9 @@ fn the_probe_notices_a_page_that_is_spoiled() {
     if !has_chromium() {
         return;
     }
-    let folder = Folder::trained(&hostile_table(), "--trees 5");
-    let page = folder.text("report model.json data.csv -o -");
-    folder.write("page.html", &page.replace("<h1>", "<img src=data.csv><h1>").replace("class=\"mark\"", ""));
+    let folder = Sandbox::trained(&hostile_table(), "--trees 5");
+    let page = folder.ok("report model.json data.csv -o -");
+    folder.write("page.html", page.replace("<h1>", "<img src=data.csv><h1>").replace("class=\"mark\"", ""));
     let (widths, console) = open(&folder);
     assert_mentions(&console.concat(), &["Content Security Policy"]);
     assert_eq!(json!([widths[0]["intruders"], widths[0]["drawn"]]), json!([1, []]));

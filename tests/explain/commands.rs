@@ -8,7 +8,7 @@ use crate::support::*;
 /// A number, a category with blanks, a date and noise. The class follows the first three.
 fn shop() -> String {
     let mut random = random(8);
-    table("price,region,when,noise,y", 300, |row| {
+    numbered("price,region,when,noise,y", 300, |row| {
         let (price, day) = (random.below(100), 1 + random.below(28));
         let score = price + [0, 40, 0, 20][row % 4] + if day % 7 >= 6 || day % 7 == 0 { 50 } else { 0 };
         format!(
@@ -30,11 +30,11 @@ fn number(value: &Value) -> f64 {
 
 #[test]
 fn shap_columns_are_the_users_and_add_up_to_the_uncalibrated_vote() {
-    let votes = lines(&Folder::trained(&shop(), "--trees 20").text("predict model.json data.csv --proba --json"));
-    let folder = Folder::trained(&shop(), "--trees 20 --calibrate");
+    let votes = lines(&Sandbox::trained(&shop(), "--trees 20").ok("predict model.json data.csv --proba --json"));
+    let folder = Sandbox::trained(&shop(), "--trees 20 --calibrate");
     let header = "prediction,explained,base,shap_price,shap_region,shap_when,shap_noise,class";
-    assert_eq!(folder.text("explain model.json data.csv").lines().next(), Some(header));
-    let rows = lines(&folder.text("explain model.json data.csv --class no --json"));
+    assert_eq!(folder.ok("explain model.json data.csv").lines().next(), Some(header));
+    let rows = lines(&folder.ok("explain model.json data.csv --class no --json"));
     assert_eq!(rows.len(), 300);
     for (row, votes) in rows.iter().zip(votes) {
         let sum: f64 = header.split(',').skip(2).take(5).map(|name| number(&row[name])).sum();
@@ -42,7 +42,7 @@ fn shap_columns_are_the_users_and_add_up_to_the_uncalibrated_vote() {
         assert_eq!(row["explained"], votes["p_no"]);
     }
     folder.write("one.csv", "price,region,when,noise\n99,,2024-01-06,0.5\n");
-    let reasons = folder.text("explain model.json one.csv --top 9 --class yes");
+    let reasons = folder.ok("explain model.json one.csv --top 9 --class yes");
     assert_mentions(
         &reasons,
         &["reason_4,class", "price = 99 raises it by 0.", "when = 2024-01-06 raises", "region being missing"],
@@ -51,7 +51,7 @@ fn shap_columns_are_the_users_and_add_up_to_the_uncalibrated_vote() {
 
 #[test]
 fn an_effect_is_the_mean_prediction_for_a_table_that_has_the_value_in_every_row() {
-    let folder = Folder::trained(&shop(), "--trees 20 --calibrate");
+    let folder = Sandbox::trained(&shop(), "--trees 20 --calibrate");
     let mean_with = |changes: &[(usize, &Value)]| {
         let change = |(line, text): (usize, &str)| {
             let mut cells: Vec<String> = text.split(',').map(str::to_owned).collect();
@@ -60,8 +60,8 @@ fn an_effect_is_the_mean_prediction_for_a_table_that_has_the_value_in_every_row(
             }
             cells.join(",") + "\n"
         };
-        folder.write("changed.csv", &shop().lines().enumerate().map(change).collect::<String>());
-        lines(&folder.text("predict model.json changed.csv --proba --json"))
+        folder.write("changed.csv", shop().lines().enumerate().map(change).collect::<String>());
+        lines(&folder.ok("predict model.json changed.csv --proba --json"))
             .iter()
             .map(|row| number(&row["p_yes"]))
             .sum::<f64>()
@@ -85,8 +85,8 @@ fn an_effect_is_the_mean_prediction_for_a_table_that_has_the_value_in_every_row(
             (number(&point["effect"]) - mean_with(&[(0, &point["value"][0]), (1, &point["value"][1])])).abs() < 1e-12
         );
     }
-    assert_mentions(&folder.text("effect model.json data.csv --feature region"), &["west", "missing", "●"]);
-    assert_mentions(&folder.text("effect model.json data.csv --feature region --format csv"), &["region,effect\n"]);
+    assert_mentions(&folder.ok("effect model.json data.csv --feature region"), &["west", "missing", "●"]);
+    assert_mentions(&folder.ok("effect model.json data.csv --feature region --format csv"), &["region,effect\n"]);
 }
 
 #[test]
@@ -99,12 +99,13 @@ fn impute_fills_blanks_in_the_files_own_dialect_and_touches_nothing_else() {
         };
         format!("r{row};{}", cells.into_iter().enumerate().map(cell).collect::<Vec<_>>().join(";"))
     };
-    let [gappy, whole] = [true, false].map(|blanks| table("name;code;size;side;when", 60, |index| row(index, blanks)));
-    let folder = Folder::with(&gappy);
-    assert_eq!(folder.text("impute data.csv"), whole.replace("r11;08", "r11;8"));
-    assert_mentions(&folder.text("impute data.csv --ignore size"), &["r13;08;;west"]);
-    folder.assert_refuses("impute data.csv --ignore code,size,side", 1, "at least two columns");
-    folder.assert_refuses("impute data.csv --ignore sise", 1, "`size`");
+    let [gappy, whole] =
+        [true, false].map(|blanks| numbered("name;code;size;side;when", 60, |index| row(index, blanks)));
+    let folder = Sandbox::with(&gappy);
+    assert_eq!(folder.ok("impute data.csv"), whole.replace("r11;08", "r11;8"));
+    assert_mentions(&folder.ok("impute data.csv --ignore size"), &["r13;08;;west"]);
+    folder.fails("impute data.csv --ignore code,size,side", 1, "at least two columns");
+    folder.fails("impute data.csv --ignore sise", 1, "`size`");
 }
 
 #[test]
@@ -112,7 +113,7 @@ fn a_missing_time_of_day_becomes_one_that_occurs() {
     let row = |row: usize| {
         format!("{},{}", row % 2, if row == 6 { "" } else { ["08:00", "17:30", "09:00", "18:00"][row % 4] })
     };
-    let filled = Folder::with(&table("late,at", 40, row)).text("impute data.csv");
+    let filled = Sandbox::with(&numbered("late,at", 40, row)).ok("impute data.csv");
     assert!(matches!(filled.lines().nth(7), Some("0,08:00" | "0,09:00")), "{filled}");
 }
 
@@ -122,8 +123,8 @@ fn impute_beats_the_median_where_columns_follow_each_other() {
     let truth: Vec<[f64; 3]> = (0..400).map(|_| random.unit()).map(|x| [x, x * x, (3.0 * x).cos()]).collect();
     let cell =
         |row: usize, column: usize| if row % 10 == column { String::new() } else { truth[row][column].to_string() };
-    let folder = Folder::with(&table("a,b,c", 400, |row| [0, 1, 2].map(|column| cell(row, column)).join(",")));
-    let filled = folder.text("impute data.csv --trees 20");
+    let folder = Sandbox::with(&numbered("a,b,c", 400, |row| [0, 1, 2].map(|column| cell(row, column)).join(",")));
+    let filled = folder.ok("impute data.csv --trees 20");
     let cells = filled.lines().skip(1).flat_map(|line| line.split(',')).map(|cell| cell.parse::<f64>().unwrap());
     let worst = cells.zip(truth.as_flattened()).map(|(cell, truth)| (cell - truth).abs()).fold(0.0, f64::max);
     assert!(worst > 0.0 && worst < 0.1, "{worst}");
@@ -131,7 +132,7 @@ fn impute_beats_the_median_where_columns_follow_each_other() {
 
 #[test]
 fn neither_threads_nor_the_cpu_change_a_byte() {
-    let folder = Folder::trained(&shop(), "--trees 20");
+    let folder = Sandbox::trained(&shop(), "--trees 20");
     let commands = [
         "importance data.csv --json",
         "importance data.csv --method corrected --json",
@@ -142,7 +143,7 @@ fn neither_threads_nor_the_cpu_change_a_byte() {
         "report model.json data.csv -o -",
     ];
     for command in commands {
-        let usual = folder.text(command);
+        let usual = folder.ok(command);
         for (threads, level) in [(1, "baseline"), (7, "avx2")] {
             let other =
                 folder.command(&format!("{command} --threads {threads}")).env("RF_SIMD", level).output().unwrap();
@@ -158,7 +159,7 @@ fn forests_without_splits_or_bags_and_tiny_tables_are_explained_too() {
         ("x,z,y\n1,u,a\n,v,b\ninf,u,c\n4,v,a\n", "--trees 1 --sampling none"),
     ];
     for (table, flags) in tables {
-        let folder = Folder::trained(table, flags);
+        let folder = Sandbox::trained(table, flags);
         let methods = ["permutation", "impurity", "corrected", "shap"]
             .map(|method| format!("importance data.csv --method {method}"));
         let others = [
@@ -167,23 +168,23 @@ fn forests_without_splits_or_bags_and_tiny_tables_are_explained_too() {
             "report model.json data.csv -o -",
         ];
         for command in methods.iter().map(String::as_str).chain(others) {
-            assert!(!folder.text(command).contains("NaN"), "{command}");
+            assert!(!folder.ok(command).contains("NaN"), "{command}");
         }
     }
 }
 
 #[test]
 fn mistakes_are_refused_with_the_way_out() {
-    let folder = Folder::trained(&shop(), "--trees 5");
-    folder.write("other.csv", &shop().replace("west", "east"));
+    let folder = Sandbox::trained(&shop(), "--trees 5");
+    folder.write("other.csv", shop().replace("west", "east"));
     folder.write("empty.csv", "price,region,when,noise\n");
-    folder.assert_refuses("importance --method shap", 2, "needs a table");
-    folder.assert_refuses("effect model.json data.csv --feature prise", 2, "did you mean `price`?");
-    folder.assert_refuses("effect model.json data.csv --feature price,price", 2, "two different");
-    folder.assert_refuses("effect model.json empty.csv --feature price", 1, "has no rows");
-    folder.assert_refuses("explain model.json data.csv --class yess", 2, "did you mean `yes`?");
-    folder.assert_refuses("outliers model.json other.csv", 1, "not the table that this model was trained on");
-    folder.assert_refuses("select data.csv --target y --sampling none", 2, "out-of-bag");
-    folder.assert_refuses("report model.json data.csv -o data.csv", 2, "would be overwritten");
+    folder.fails("importance --method shap", 2, "needs a table");
+    folder.fails("effect model.json data.csv --feature prise", 2, "did you mean `price`?");
+    folder.fails("effect model.json data.csv --feature price,price", 2, "two different");
+    folder.fails("effect model.json empty.csv --feature price", 1, "has no rows");
+    folder.fails("explain model.json data.csv --class yess", 2, "did you mean `yes`?");
+    folder.fails("outliers model.json other.csv", 1, "not the table that this model was trained on");
+    folder.fails("select data.csv --target y --sampling none", 2, "out-of-bag");
+    folder.fails("report model.json data.csv -o data.csv", 2, "would be overwritten");
     assert_eq!(folder.json("importance")["method"], json!("impurity"));
 }

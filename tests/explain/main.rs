@@ -7,6 +7,9 @@ mod commands;
 mod generated;
 mod importance;
 mod proximity;
+#[path = "../common/sandbox.rs"]
+#[allow(dead_code, reason = "other suites use the rest")]
+mod sandbox;
 mod shap;
 mod show;
 mod support;

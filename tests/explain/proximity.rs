@@ -10,7 +10,7 @@ use crate::support::*;
 
 fn weighted_table() -> String {
     let mut random = random(2);
-    table("x,kind,w,y", 200, |row| {
+    numbered("x,kind,w,y", 200, |row| {
         let x = random.unit();
         format!("{x},{},{},{}", ["a", "b", "c", ""][row % 4], 1 + row % 3, x + (row % 4) as f64 + random.unit())
     })
@@ -50,7 +50,8 @@ fn a_wrong_target_has_the_highest_outlier_score_under_its_number_in_the_file() {
             let target = if row == 2 { "" } else { targets[(row + usize::from(row == 76)) % 2] };
             format!("{},{},{target}", 3.0 * (row % 2) as f64 + random.unit(), 3.0 * (row % 2) as f64 + random.unit())
         };
-        let top = Folder::trained(&table("u,v,y", 600, row), "--trees 60").json("outliers model.json data.csv --top 1");
+        let top =
+            Sandbox::trained(&numbered("u,v,y", 600, row), "--trees 60").json("outliers model.json data.csv --top 1");
         assert_eq!(top["row"], 77);
         assert!(top["score"].as_f64().unwrap() > 10.0);
     }

@@ -7,5 +7,8 @@ mod prediction;
 mod program;
 mod properties;
 mod roles;
+#[path = "../common/sandbox.rs"]
+#[allow(dead_code, reason = "other suites use the rest")]
+mod sandbox;
 mod support;
 mod values;

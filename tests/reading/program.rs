@@ -1,17 +1,17 @@
 //! Reading as the program does it: flags, standard input, `rf inspect` and the guard on formulas.
 
 use std::io::Write;
-use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
 use serde_json::{Value, json};
 
+use crate::sandbox::Sandbox;
 use crate::support::*;
 
 /// Runs `rf` in `folder` with `input` piped in, and returns its exit status and standard output.
-fn rf(folder: &Path, arguments: &str, input: impl AsRef<[u8]>) -> (i32, String) {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_rf"));
-    command.args(arguments.split(' ')).current_dir(folder).stderr(Stdio::null());
+fn rf(folder: &Sandbox, arguments: &str, input: impl AsRef<[u8]>) -> (i32, String) {
+    let mut command = folder.command(arguments);
+    command.stderr(Stdio::null());
     let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     // A refusal may come before the input is read.
     child.stdin.take().unwrap().write_all(input.as_ref()).ok();
@@ -21,7 +21,8 @@ fn rf(folder: &Path, arguments: &str, input: impl AsRef<[u8]>) -> (i32, String) 
 
 /// The rows, and each column's name, type, missing and distinct values.
 fn inspect(flags: &str, input: impl AsRef<[u8]>) -> Value {
-    let table: Value = serde_json::from_str(&rf(Path::new("."), &format!("inspect - --json{flags}"), input).1).unwrap();
+    let table: Value =
+        serde_json::from_str(&rf(&Sandbox::empty(), &format!("inspect - --json{flags}"), input).1).unwrap();
     let summary = |column: &Value| json!([column["name"], column["type"], column["missing"], column["distinct"]]);
     json!([table["rows"], table["columns"].as_array().unwrap().iter().map(summary).collect::<Vec<_>>()])
 }
@@ -37,12 +38,12 @@ fn inspect_gives_each_column_its_type_and_counts() {
         [["x", "number", 7, 2], ["zone", "category", 7, 2], ["when", "date", 0, 2], ["note", "text", 0, 21]]
     ]);
     assert_eq!(inspect("", &text), expected);
-    assert_mentions(&rf(Path::new("."), "inspect -", &text).1, &["21 rows, 4 columns", "1.5 to 2", "names the row"]);
+    assert_mentions(&rf(&Sandbox::empty(), "inspect -", &text).1, &["21 rows, 4 columns", "1.5 to 2", "names the row"]);
 }
 
 #[test]
 fn inspect_shows_what_training_would_refuse_and_keeps_control_characters_out() {
-    let (status, text) = rf(Path::new("."), "inspect -", table_of(&[vec!["2"; 30], vec!["\x1b[31mred"]].concat()));
+    let (status, text) = rf(&Sandbox::empty(), "inspect -", table_of(&[vec!["2"; 30], vec!["\x1b[31mred"]].concat()));
     assert_eq!((status, text.contains('\x1b')), (0, false));
     assert_mentions(&text, &["standard input, line 32", "\\u{1b}[31mred"]);
 }
@@ -54,7 +55,7 @@ fn every_reading_flag_takes_effect_and_a_bad_value_is_bad_usage() {
         "a:b\n1,500:01/02/2024\n1,5:1 Feb 2024\n-1:\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
     assert_eq!(inspect(flags, input), json!([3, [["1", "number", 1, 1], ["2", "date", 1, 1]]]));
     for flags in ["--delimiter ab", "--decimal x", "--encoding klingon", "--date-order ymd", "--header --no-header"] {
-        assert_eq!(rf(Path::new("."), &format!("inspect - {flags}"), "x\n1\n").0, 2, "{flags}");
+        assert_eq!(rf(&Sandbox::empty(), &format!("inspect - {flags}"), "x\n1\n").0, 2, "{flags}");
     }
 }
 
@@ -66,10 +67,10 @@ fn a_pipe_is_read_twice_where_a_column_turns_out_to_be_text() {
 
 #[test]
 fn formulas_are_guarded_in_every_cell_unless_asked_otherwise() {
-    let folder = tempfile::tempdir().unwrap();
-    assert_eq!(rf(folder.path(), "train - --target y", "x,y\n".to_owned() + &"1,=a\n2,-ve\n".repeat(20)).0, 0);
+    let folder = Sandbox::empty();
+    assert_eq!(rf(&folder, "train - --target y", "x,y\n".to_owned() + &"1,=a\n2,-ve\n".repeat(20)).0, 0);
     let predict =
-        |flags: &str| rf(folder.path(), &format!("predict model.json - --keep =k{flags}"), "x,=k\n1,@b(1)\n2,-5\n").1;
+        |flags: &str| rf(&folder, &format!("predict model.json - --keep =k{flags}"), "x,=k\n1,@b(1)\n2,-5\n").1;
     assert_eq!(predict(""), "'=k,prediction\n'@b(1),'=a\n-5,-ve\n");
     assert_eq!(predict(" --verbatim"), "=k,prediction\n@b(1),=a\n-5,-ve\n");
 }

@@ -1,9 +1,10 @@
-//! Runs `rf` in an empty folder that holds a copy of the sample data.
+//! Runs `rf` in a folder of its own.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use rforest::model::Model;
 use serde_json::Value;
 
 pub const PROJECT: &str = env!("CARGO_MANIFEST_DIR");
@@ -17,12 +18,31 @@ pub struct Run {
 }
 
 impl Sandbox {
+    pub fn empty() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    /// It holds a copy of the sample data.
     pub fn new() -> Self {
-        let sandbox = Self(tempfile::tempdir().unwrap());
+        let sandbox = Self::empty();
         fs::create_dir(sandbox.path("data")).unwrap();
         for file in fs::read_dir(Path::new(PROJECT).join("data")).unwrap().map(Result::unwrap) {
             fs::copy(file.path(), sandbox.path("data").join(file.file_name())).unwrap();
         }
+        sandbox
+    }
+
+    /// It holds `table` as data.csv.
+    pub fn with(table: &str) -> Self {
+        let sandbox = Self::empty();
+        sandbox.write("data.csv", table);
+        sandbox
+    }
+
+    /// The same, with a model.json that predicts its column `y`.
+    pub fn trained(table: &str, flags: &str) -> Self {
+        let sandbox = Self::with(table);
+        sandbox.ok(&format!("train data.csv --target y {flags}"));
         sandbox
     }
 
@@ -36,6 +56,14 @@ impl Sandbox {
 
     pub fn read(&self, name: &str) -> String {
         fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    pub fn bytes(&self, name: &str) -> Vec<u8> {
+        fs::read(self.path(name)).unwrap()
+    }
+
+    pub fn model(&self, name: &str) -> Model {
+        Model::from_bytes(&self.bytes(name)).unwrap()
     }
 
     pub fn command(&self, line: &str) -> Command {
