@@ -2,12 +2,15 @@
 //!
 //! Kernels use sixteen lanes on every CPU, so the level changes their speed and never their result.
 
-use std::ops::{Deref, DerefMut};
+use std::ops::{Deref, DerefMut, Range};
 use std::sync::LazyLock;
 
-use fearless_simd::{Level, Simd, f64x8, i32x16, mask32x16, prelude::*};
+use fearless_simd::{Level, Simd, i32x16, mask32x16, prelude::*};
 
 pub(crate) const LANES: usize = 16;
+
+/// A block of whole numbers in memory.
+pub(crate) type Lanes = [i32; LANES];
 
 /// Adding this rounds a number below 2⁵¹ to a whole one, and leaves that in the low bits. Unlike `round` and `as i32`,
 /// that vectorises on every CPU.
@@ -24,6 +27,12 @@ pub(crate) fn level() -> Level {
         _ => Level::new(),
     });
     *LEVEL
+}
+
+/// How many blocks cover `len` rows, where `ROWS` is the most there can be, or 0 if that is not known when compiling.
+#[inline(always)]
+pub(crate) fn blocks_for_rows<const ROWS: usize>(len: usize) -> usize {
+    blocks_for(if ROWS > 0 { ROWS } else { len })
 }
 
 /// How many blocks cover `len` items. Unlike `div_ceil` it has no branch, and it tells the compiler that the count is
@@ -43,12 +52,12 @@ pub(crate) fn lane_numbers<S: Simd>(simd: S) -> i32x16<S> {
 /// Which lanes of `block` lie before `len`.
 #[inline(always)]
 pub(crate) fn lanes_before<S: Simd>(simd: S, len: usize, block: usize) -> mask32x16<S> {
-    lane_numbers(simd).simd_lt((len - block * LANES) as i32)
+    lane_numbers(simd).simd_lt(len as i32 - (block * LANES) as i32)
 }
 
 #[inline(always)]
-pub(crate) fn halves<S: Simd>(simd: S, block: &[f64; LANES]) -> (f64x8<S>, f64x8<S>) {
-    (f64x8::from_slice(simd, &block[..8]), f64x8::from_slice(simd, &block[8..]))
+pub(crate) fn load<S: Simd>(simd: S, block: &Lanes) -> i32x16<S> {
+    i32x16::load_array_ref(simd, block)
 }
 
 #[inline(always)]
@@ -56,20 +65,16 @@ pub(crate) fn count_lanes<S: Simd>(mask: mask32x16<S>) -> usize {
     mask.to_bitmask().count_ones() as usize
 }
 
-/// The first place that holds `value`.
+/// Writes the `chosen` lanes to the start of `out`, and anything to the rest of its first sixteen.
 #[inline(always)]
-pub(crate) fn find<'a, S: Simd>(
-    simd: S,
-    blocks: impl IntoIterator<Item = &'a [i32; LANES]>,
-    value: i32,
-) -> Option<usize> {
-    for (block, values) in blocks.into_iter().enumerate() {
-        let found = i32x16::load_array_ref(simd, values).simd_eq(value).to_bitmask();
-        if found != 0 {
-            return Some(block * LANES + found.trailing_zeros() as usize);
-        }
+pub(crate) fn store_chosen<S: Simd>(values: i32x16<S>, chosen: mask32x16<S>, out: &mut [i32]) {
+    let out = &mut out[..LANES];
+    // On AMD's AVX-512, a compress that zeroes the other lanes waits for whatever its register held before.
+    #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+    if values.simd.level().as_avx512().is_some() {
+        return values.compress_merge(chosen, values).store_slice(out);
     }
-    None
+    values.compress(chosen).store_slice(out);
 }
 
 /// Each lane plus those before it, plus `before`, which then moves on past them all.
@@ -121,19 +126,32 @@ impl<T: Copy + Default> Buffer<T> {
         *self = Self { storage, start: start as u8 };
     }
 
-    /// The blocks that cover the first `len` items.
+    /// Some of the blocks that there is room for.
     #[inline(always)]
-    pub fn blocks(&self, len: usize) -> &[[T; LANES]] {
-        let start = usize::from(self.start);
-        self.storage[start..start + blocks_for(len) * LANES].as_chunks().0
+    pub fn blocks(&self, blocks: Range<usize>) -> &[[T; LANES]] {
+        let (start, len) = self.span_of(blocks);
+        self.storage[start..start + len].as_chunks().0
     }
 
-    /// The blocks that cover the first `len` items, after making room for them.
     #[inline(always)]
-    pub fn blocks_mut(&mut self, len: usize) -> &mut [[T; LANES]] {
-        self.reserve(len);
-        let start = usize::from(self.start);
-        self.storage[start..start + blocks_for(len) * LANES].as_chunks_mut().0
+    pub fn blocks_mut(&mut self, blocks: Range<usize>) -> &mut [[T; LANES]] {
+        let (start, len) = self.span_of(blocks);
+        self.storage[start..start + len].as_chunks_mut().0
+    }
+
+    /// The first `blocks` blocks, after making room for them.
+    #[inline(always)]
+    pub fn room(&mut self, blocks: usize) -> &mut [[T; LANES]] {
+        self.reserve(blocks as u32 as usize * LANES);
+        self.blocks_mut(0..blocks)
+    }
+
+    /// Block numbers have 32 bits. Saying so saves the compiler's checks for overflow.
+    #[inline(always)]
+    fn span_of(&self, blocks: Range<usize>) -> (usize, usize) {
+        debug_assert!(u32::try_from(blocks.end).is_ok());
+        let items = |blocks: usize| blocks as u32 as usize * LANES;
+        (usize::from(self.start) + items(blocks.start), items(blocks.end - blocks.start))
     }
 }
 

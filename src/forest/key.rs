@@ -1,5 +1,7 @@
 //! Feature values as integers of the same order, which sort and compare without special cases.
 
+use std::hint::select_unpredictable;
+
 /// The key of a missing value. It is far below every other key.
 pub(crate) const MISSING: u64 = 0;
 
@@ -10,13 +12,13 @@ const SIGN: u64 = 1 << 63;
 #[inline(always)]
 pub(crate) fn from_value(value: f64) -> u64 {
     let size = (value.to_bits() & !SIGN).min(f64::MAX.to_bits());
-    let key = if value < 0.0 { SIGN - size } else { SIGN + size };
+    let key = select_unpredictable(value < 0.0, SIGN - size, SIGN + size);
     if value.is_nan() { MISSING } else { key }
 }
 
 #[inline(always)]
 pub(crate) fn to_value(key: u64) -> f64 {
-    let value = f64::from_bits(if key < SIGN { SIGN | (SIGN - key) } else { key - SIGN });
+    let value = f64::from_bits(select_unpredictable(key < SIGN, SIGN | SIGN.wrapping_sub(key), key.wrapping_sub(SIGN)));
     if key == MISSING { f64::NAN } else { value }
 }
 

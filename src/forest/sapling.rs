@@ -35,20 +35,8 @@ impl Sapling {
     }
 
     #[inline(always)]
-    pub fn weight(&self, node: usize) -> f32 {
-        self.weights[node]
-    }
-
-    #[inline(always)]
-    pub fn set_weight(&mut self, node: usize, weight: f32) {
-        self.weights[node] = weight;
-    }
-
-    /// Its children must have their weights.
-    #[inline(always)]
     pub fn set_split(&mut self, node: usize, split: Split, left: usize) {
-        (self.nodes[node], self.weights[node]) =
-            (Packed::split(split, left), self.weights[left] + self.weights[left + 1]);
+        self.nodes[node] = Packed::split(split, left);
     }
 
     #[inline(always)]
@@ -59,7 +47,6 @@ impl Sapling {
     #[inline(always)]
     pub fn set_classes(&mut self, node: usize, classes: &[ClassWeight]) {
         self.nodes[node] = Packed::classes(classes, &mut self.mixed_leaves);
-        (self.weights[node], self.has_numbers) = (classes.iter().map(|class| class.weight).sum(), false);
     }
 
     /// Puts `branch` in the place of `node`, and returns the index that its nodes now start from.

@@ -16,6 +16,18 @@ pub(super) const SEGMENT_ROWS: usize = 4096;
 #[derive(Clone, Debug, Default)]
 pub struct Numbers(Arc<[(usize, Segment)]>);
 
+struct Cell<'a> {
+    segment: &'a Segment,
+    from_end: usize,
+}
+
+impl Cell<'_> {
+    #[inline(always)]
+    fn get(self) -> f64 {
+        self.segment.get(self.from_end)
+    }
+}
+
 impl Numbers {
     /// Joins segments, noting the row at which each ends.
     pub(crate) fn join(segments: impl IntoIterator<Item = Segment>) -> Self {
@@ -61,8 +73,26 @@ impl Numbers {
     /// The value of one row.
     #[inline(always)]
     pub fn get(&self, row: usize) -> f64 {
+        self.locate(row).get()
+    }
+
+    #[inline(always)]
+    fn locate(&self, row: usize) -> Cell<'_> {
         let (end, segment) = &self.0[self.0.partition_point(|(end, _)| *end <= row)];
-        segment.get(end - row)
+        Cell { segment, from_end: end - row }
+    }
+
+    /// The value of each column in its row. A few are fetched at a time, so that their cache misses overlap.
+    pub(crate) fn get_scattered<'a>(cells: impl ExactSizeIterator<Item = (&'a Self, usize)>) -> Vec<f64> {
+        const AT_ONCE: usize = 128;
+        let (mut values, mut located) = (Vec::with_capacity(cells.len()), Vec::with_capacity(AT_ONCE));
+        let mut cells = cells.map(|(column, row)| column.locate(row));
+        while cells.len() > 0 {
+            located.extend(cells.by_ref().take(AT_ONCE));
+            located.iter().for_each(|cell| cell.segment.prefetch(cell.from_end));
+            values.extend(located.drain(..).map(Cell::get));
+        }
+        values
     }
 
     /// Shows `visit` all the values in order, a few thousand at a time.

@@ -3,7 +3,7 @@
 //! Most numbers in a file have few digits, so they are stored as whole multiples of a power of ten. Dividing such a
 //! multiple by that power rounds correctly, and so gives the very double that parsing its text did.
 
-use crate::simd::SHIFTER;
+use crate::simd::{SHIFTER, prefetch};
 
 const SCALES: [f64; 10] = [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9];
 
@@ -101,6 +101,18 @@ impl Segment {
             Self::Ints(scaled) => scaled.get(from_end),
             Self::Singles(values) => values[values.len() - from_end].into(),
             Self::Doubles(values) => values[values.len() - from_end],
+        }
+    }
+
+    /// Asks the cache for what [`Self::get`] will read.
+    #[inline(always)]
+    pub fn prefetch(&self, from_end: usize) {
+        match self {
+            Self::Bytes(Scaled { multiples, .. }) => prefetch(multiples, multiples.len() - from_end),
+            Self::Shorts(Scaled { multiples, .. }) => prefetch(multiples, multiples.len() - from_end),
+            Self::Ints(Scaled { multiples, .. }) => prefetch(multiples, multiples.len() - from_end),
+            Self::Singles(values) => prefetch(values, values.len() - from_end),
+            Self::Doubles(values) => prefetch(values, values.len() - from_end),
         }
     }
 

@@ -8,7 +8,6 @@ use std::sync::Mutex;
 use fearless_simd::dispatch;
 
 use super::grow::{Branch, Grower};
-use super::rows::Rows;
 use super::spares::{Spares, lock};
 use super::split::FeatureDraw;
 use super::view::TreeView;
@@ -16,8 +15,10 @@ use super::{Purpose, Random, Settings, Trainer};
 use crate::forest::{Sapling, Tree};
 use crate::simd;
 
-#[derive(Default)]
-pub struct Crew(Spares<Grower>);
+pub struct Crew {
+    growers: Spares<Grower>,
+    threads_per_tree: usize,
+}
 
 /// The parts of one tree, numbered as they were forked, so that a part comes after the one that it hangs from.
 type Parts = Mutex<Vec<Part>>;
@@ -30,17 +31,21 @@ struct Part {
 }
 
 impl Crew {
+    /// A crew for this many trees.
+    pub fn new(trees: usize) -> Self {
+        Self { growers: Spares::default(), threads_per_tree: rayon::current_num_threads().div_ceil(trees.max(1)) }
+    }
+
     /// Grows tree number `number` on the bag `counts`.
     pub fn grow_tree(&self, trainer: &Trainer, settings: &Settings, number: usize, counts: &[u16]) -> Tree {
-        let mut rows = Box::<Rows>::default();
-        let view = TreeView::new(trainer, settings, counts, &mut rows);
+        let (view, rows, root) = TreeView::new(trainer, settings, counts, self.threads_per_tree);
         let mut random = Random::new(settings.seed, Purpose::Growth, number);
         let total = trainer.dataset.features.len();
         let features = FeatureDraw::new(total, settings.feature_counts(total).0, &mut random);
 
         let parts = Mutex::new(vec![Part::default()]);
         rayon::in_place_scope(|scope| {
-            self.grow_part(scope, &view, &parts, 0, Branch { rows, depth: 0, features, random })
+            self.grow_part(scope, &view, &parts, 0, Branch { rows, root, depth: 0, features, random })
         });
         let mut parts = std::mem::take(&mut *lock(&parts)).into_iter();
         let mut whole = parts.next().unwrap_or_default().sapling;
@@ -66,7 +71,7 @@ impl Crew {
             scope.spawn(move |scope| self.grow_part(scope, view, parts, next, branch));
         };
         let sapling =
-            self.0.with(|grower| dispatch!(simd::level(), simd => grower.grow(simd, view, branch, &mut fork)));
+            self.growers.with(|grower| dispatch!(simd::level(), simd => grower.grow(simd, view, branch, &mut fork)));
         lock(parts)[part].sapling = sapling;
     }
 }

@@ -7,28 +7,39 @@ use fearless_simd_macros::simd;
 
 use super::Random;
 use super::draft::Draft;
-use super::ranks::Reach;
-use super::rows::{Parting, Rows, Rule};
+use super::partition::{Rule, place_of};
+use super::rows::{Extent, Rows, SmallCopy};
 use super::split::{Choice, FeatureDraw, Search};
 use super::view::TreeView;
 use crate::forest::Sapling;
-use crate::simd::{Buffer, LANES};
+use crate::simd::LANES;
 
 /// A subtree that is still to be grown, with all that decides it, so that any thread can take it.
 pub struct Branch {
-    pub rows: Box<Rows>,
+    pub rows: Rows,
+    pub root: Extent,
     pub depth: usize,
     pub features: FeatureDraw,
     pub random: Random,
 }
 
 /// A node that is neither split nor leaf yet.
+#[derive(Clone, Copy)]
 struct Open {
     index: usize,
-    rows: Box<Rows>,
+    rows: Extent,
     depth: usize,
     /// How many features its ancestors found constant.
     constants: usize,
+}
+
+/// A split whose rows have been partitioned.
+struct Division {
+    choice: Choice,
+    /// The ranks on either side of the cut, or rows that have them.
+    neighbours: u64,
+    /// The heavier side, then the lighter.
+    sides: [Extent; 2],
 }
 
 /// Grows branches one after another, reusing its memory.
@@ -36,8 +47,6 @@ struct Open {
 pub struct Grower {
     search: Search,
     draft: Draft,
-    #[expect(clippy::vec_box, reason = "nodes hand their lists on, and a pointer is cheaper to move")]
-    spare_rows: Vec<Box<Rows>>,
 }
 
 impl Grower {
@@ -50,133 +59,181 @@ impl Grower {
         branch: Branch,
         fork: &mut dyn FnMut(usize, Branch),
     ) -> Sapling {
-        let Branch { rows, depth, features, mut random } = branch;
+        let Branch { rows, root, depth, features, mut random } = branch;
         self.draft.clear();
-        let root = Open { index: 0, rows, depth, constants: features.constants() };
+        let root = Open { index: 0, rows: root, depth, constants: features.constants() };
         self.search.features = features;
         match view.settings.max_leaves {
-            None => self.grow_depth_first(simd, view, root, &mut random, fork),
-            Some(leaves) => self.grow_best_first(simd, view, root, leaves, &mut random),
+            None => self.grow_depth_first(simd, view, (rows, root), &mut random, fork),
+            Some(leaves) => self.grow_best_first(simd, view, (rows, root), leaves, &mut random),
         }
         self.draft.finish(view)
     }
 
-    /// Lighter children go first, so few nodes wait and their lists are short. Going by weight, not by rows, keeps the
-    /// order of the random draws the same whether a row is repeated or has a whole weight.
+    /// Lighter children go first, so few nodes wait and the stack of rows stays low. Going by weight, not by rows, keeps
+    /// the order of the random draws the same whether a row is repeated or has a whole weight.
     #[simd]
     fn grow_depth_first<S: Simd>(
         &mut self,
         simd: S,
         view: &TreeView,
-        root: Open,
+        (mut rows, mut node): (Rows, Open),
         random: &mut Random,
         fork: &mut dyn FnMut(usize, Branch),
     ) {
-        let Self { search, draft, spare_rows } = self;
-        let mut waiting = vec![root];
-        while let Some(node) = waiting.last_mut() {
-            let Some(choice) = choose(simd, search, view, node, random) else {
-                close(simd, draft, node, view);
-                spare_rows.extend(waiting.pop().map(|node| node.rows));
+        let (Self { search, draft }, mut waiting) = (self, Vec::new());
+        loop {
+            let Some(division) = divide(simd, search, view, &mut rows, node, random) else {
+                close(simd, draft, view, &mut rows, node);
+                let Some(next) = waiting.pop() else { return };
+                node = next;
                 continue;
             };
-            node.constants = search.features.constants();
-            let lighter = split(simd, draft, view, node, choice, search.ranks(), spare_rows.pop().unwrap_or_default());
-            let weight = choice.weights[0].min(choice.weights[1]);
-            if weight < view.branch_weight {
-                waiting.push(lighter);
+            let [heavier, lighter] = division.record(draft, Open { constants: search.features.constants(), ..node });
+            if !is_worth_forking(simd, view, &mut rows, lighter.rows) {
+                waiting.push(heavier);
+                node = lighter;
             } else {
-                let Open { index, rows, depth, .. } = lighter;
-                draft.stand_in(index, weight);
-                fork(index, Branch { rows, depth, features: search.features.clone(), random: random.fork() });
+                let ((rows, root), features) = (rows.copy(lighter.rows), search.features.clone());
+                fork(lighter.index, Branch { rows, root, depth: lighter.depth, features, random: random.fork() });
+                node = heavier;
             }
         }
-        // The last list is the branch's own. Keeping it would add one to the spares for every branch.
-        spare_rows.pop();
     }
 
-    /// Constants are not remembered here: nodes of different branches take turns, and would disturb each other's.
+    /// Nodes of different branches take turns, so each has its own rows, and constants are not remembered.
     #[simd]
-    fn grow_best_first<S: Simd>(&mut self, simd: S, view: &TreeView, root: Open, leaves: usize, random: &mut Random) {
+    fn grow_best_first<S: Simd>(
+        &mut self,
+        simd: S,
+        view: &TreeView,
+        root: (Rows, Open),
+        leaves: usize,
+        random: &mut Random,
+    ) {
         let (search, draft) = (&mut self.search, &mut self.draft);
-        let mut candidates: Vec<Option<(Open, Choice)>> = Vec::new();
+        // Each candidate is kept whole as well as divided, since it may end as a leaf.
+        let mut candidates: Vec<Option<((Rows, Open), Rows, Division)>> = Vec::new();
         // The bits of a gain sort as the gain does. Of equal gains, the earlier candidate goes first.
-        let mut by_gain = BinaryHeap::new();
-        let (mut fresh, mut ranks) = (vec![root], Buffer::default());
+        let (mut by_gain, mut fresh) = (BinaryHeap::new(), vec![root]);
         for leaves_so_far in 1.. {
-            for node in fresh.drain(..) {
-                match if leaves_so_far < leaves { choose(simd, search, view, &node, random) } else { None } {
-                    Some(choice) => {
-                        by_gain.push((search.gain(view.settings).to_bits(), std::cmp::Reverse(candidates.len())));
-                        candidates.push(Some((node, choice)));
+            for (mut whole, node) in fresh.drain(..) {
+                let (mut rows, _) = whole.copy(node.rows);
+                match if leaves_so_far < leaves { divide(simd, search, view, &mut rows, node, random) } else { None } {
+                    Some(division) => {
+                        let gain = division.choice.gain;
+                        by_gain.push((gain.to_bits(), std::cmp::Reverse(candidates.len())));
+                        candidates.push(Some(((whole, node), rows, division)));
                     }
-                    None => close(simd, draft, &node, view),
+                    None => close(simd, draft, view, &mut whole, node),
                 }
             }
             let best = by_gain.pop().filter(|_| leaves_so_far < leaves);
-            let Some((mut node, choice)) = best.and_then(|(_, best)| candidates[best.0].take()) else { break };
-            let (ids, ranks) = (node.rows.blocks::<0>().ids, ranks.blocks_mut(node.rows.len));
-            let padded = ids.len() * LANES;
-            view.gather(
-                simd,
-                &[choice.feature as u32],
-                Reach::new(simd, ids, padded),
-                ranks.as_flattened_mut(),
-                padded,
-            );
-            fresh.push(split(simd, draft, view, &mut node, choice, ranks, Box::default()));
-            fresh.push(node);
+            let Some(((_, node), rows, division)) = best.and_then(|(_, best)| candidates[best.0].take()) else { break };
+            for child in division.record(draft, node).into_iter().rev() {
+                let (rows, extent) = rows.copy(child.rows);
+                fresh.push((rows, Open { rows: extent, ..child }));
+            }
         }
-        for (node, _) in candidates.into_iter().flatten() {
-            close(simd, draft, &node, view);
+        for ((mut whole, node), ..) in candidates.into_iter().flatten() {
+            close(simd, draft, view, &mut whole, node);
         }
     }
 }
 
-/// The split to make at `node`, unless a limit forbids it.
+impl Division {
+    /// Makes `node` a split, and returns its children: the heavier, then the lighter.
+    #[inline(always)]
+    fn record(&self, draft: &mut Draft, node: Open) -> [Open; 2] {
+        let (left, depth) = (
+            draft.split(node.index, self.choice, [self.neighbours as i32, (self.neighbours >> 32) as i32]),
+            node.depth + 1,
+        );
+        [
+            Open { index: left + usize::from(self.choice.right_is_heavier), rows: self.sides[0], depth, ..node },
+            Open { index: left + usize::from(!self.choice.right_is_heavier), rows: self.sides[1], depth, ..node },
+        ]
+    }
+}
+
+/// Splits the rows of `node`, which is on top of the stack, unless a limit forbids it.
 #[inline(always)]
-fn choose<S: Simd>(simd: S, search: &mut Search, view: &TreeView, node: &Open, random: &mut Random) -> Option<Choice> {
+fn divide<S: Simd>(
+    simd: S,
+    search: &mut Search,
+    view: &TreeView,
+    rows: &mut Rows,
+    node: Open,
+    random: &mut Random,
+) -> Option<Division> {
     let settings = view.settings;
     let too_small = node.rows.len < settings.min_split.max(settings.min_leaf.saturating_mul(2));
-    if too_small | node.rows.is_pure() | (Some(node.depth) == settings.max_depth) {
+    if too_small | rows.is_pure(node.rows) | (Some(node.depth) == settings.max_depth) {
         return None;
     }
-    search.features.start_node(node.constants);
-    search.find(simd, view, &node.rows, random)
-}
-
-#[inline(always)]
-fn close<S: Simd>(simd: S, draft: &mut Draft, node: &Open, view: &TreeView) {
-    if node.rows.len <= LANES {
-        draft.leaf(simd, node.index, node.rows.blocks::<1>(), view.settings.criterion);
-    } else {
-        draft.leaf(simd, node.index, node.rows.blocks::<0>(), view.settings.criterion);
+    search.features.start_node(node.constants, view.features_per_split);
+    match (node.rows.len - 1) / 8 {
+        0 => divide_up_to::<S, 8>(simd, search, view, rows, node.rows, random),
+        1 => divide_up_to::<S, 16>(simd, search, view, rows, node.rows, random),
+        2 | 3 => divide_up_to::<S, 32>(simd, search, view, rows, node.rows, random),
+        4 | 5 => divide_up_to::<S, 48>(simd, search, view, rows, node.rows, random),
+        _ => divide_up_to::<S, 0>(simd, search, view, rows, node.rows, random),
     }
 }
 
-/// Turns `node` into its heavier child, and returns the lighter, whose rows go into `rows`.
-#[inline(always)]
-fn split<S: Simd>(
+#[simd]
+fn divide_up_to<S: Simd, const ROWS: usize>(
     simd: S,
-    draft: &mut Draft,
+    search: &mut Search,
     view: &TreeView,
-    node: &mut Open,
-    choice: Choice,
-    ranks: &[[i32; LANES]],
-    mut rows: Box<Rows>,
-) -> Open {
+    rows: &mut Rows,
+    node: Extent,
+    random: &mut Random,
+) -> Option<Division> {
+    let mut copy = SmallCopy::default();
+    let blocks = rows.padded::<S, ROWS>(simd, node, &mut copy);
+    let (mut choice, ranks) = search.find::<S, ROWS>(simd, view, blocks, random)?;
+    let sides = choice.rule.sides(simd, ranks, node.len);
+    // Pairs cut at a rank that is present.
+    let mut neighbours = [if ROWS > 0 { choice.rule.last_left } else { sides.neighbours[0] }, sides.neighbours[1]];
+    if neighbours[1] == i32::MAX {
+        choice.threshold = f64::MAX;
+    }
+    if !view.is_listed(choice.feature) && choice.threshold.is_nan() {
+        for neighbour in &mut neighbours {
+            *neighbour = place_of(simd, *neighbour, ranks).map_or(i32::MAX, |place| blocks.ids.as_flattened()[place]);
+        }
+    }
+    let extents = choice.rule.partition(simd, rows, node, ranks, sides, choice.right_is_heavier);
     // "Missing left, the rest right" has no threshold, but its mirror image has one above every value.
-    let only_missing_left = choice.saw_missing && choice.rule.last_left == 0;
-    let rule = if only_missing_left { Rule { last_left: i32::MAX, missing_right: true } } else { choice.rule };
-    let left_leaves = (choice.weights[0] <= choice.weights[1]) != only_missing_left;
-    let parting = Parting { rule, left_leaves, name_rows: !view.is_listed(choice.feature) };
-    // Naming the commonest length lets the compiler drop the loops for it.
-    let neighbours = match ranks {
-        [_] => node.rows.partition(simd, &ranks[..1], parting, &mut rows),
-        _ => node.rows.partition(simd, ranks, parting, &mut rows),
-    };
-    let left = draft.split(node.index, Choice { rule, ..choice }, neighbours);
-    node.index = left + usize::from(left_leaves);
-    node.depth += 1;
-    Open { index: left + usize::from(!left_leaves), rows, ..*node }
+    if choice.saw_missing && choice.rule.last_left == 0 {
+        choice.rule = Rule { last_left: i32::MAX, missing_right: true };
+        (choice.right_is_heavier, choice.threshold) = (!choice.right_is_heavier, f64::MAX);
+    }
+    Some(Division { choice, neighbours: neighbours[0] as u64 | (neighbours[1] as u64) << 32, sides: extents })
+}
+
+#[inline(always)]
+fn is_worth_forking<S: Simd>(simd: S, view: &TreeView, rows: &mut Rows, node: Extent) -> bool {
+    node.len as f64 * view.heaviest_row >= view.branch_weight
+        && rows.padded::<S, 0>(simd, node, &mut SmallCopy::default()).total_weight(simd) >= view.branch_weight
+}
+
+#[inline(always)]
+fn close<S: Simd>(simd: S, draft: &mut Draft, view: &TreeView, rows: &mut Rows, node: Open) {
+    if node.rows.len <= LANES {
+        draft.leaf(
+            simd,
+            node.index,
+            rows.padded::<S, LANES>(simd, node.rows, &mut SmallCopy::default()),
+            view.settings.criterion,
+        );
+    } else {
+        draft.leaf(
+            simd,
+            node.index,
+            rows.padded::<S, 0>(simd, node.rows, &mut SmallCopy::default()),
+            view.settings.criterion,
+        );
+    }
 }

@@ -20,7 +20,7 @@ const POWER_ITERATIONS: usize = 8;
 
 /// A tree's rows, ready to be summed by the levels of any category.
 pub struct Bag {
-    rows: Vec<u32>,
+    rows: Vec<i32>,
     /// For each row: 1, its weight, that squared, and weight × target, where a row's own class counts as 1.
     amounts: Vec<[f64; 4]>,
     /// Each class present and its rows. A numeric target is one run.
@@ -56,12 +56,17 @@ struct Tally<'a> {
 
 impl Bag {
     pub fn new(rows: RowBlocks, has_classes: bool) -> Self {
-        let targets = &rows.targets.as_flattened()[..rows.len];
+        let target = |row: usize| if has_classes { rows.class(row).into() } else { rows.target(row) };
+        let targets: Vec<f64> = (0..rows.len).map(target).collect();
         let (middle, per_range) =
             (targets[rows.len / 2], 1.0 / (targets[rows.len - 1] - targets[0]).max(f64::MIN_POSITIVE));
         let amount = |target: f64| if has_classes { 1.0 } else { (target - middle) * per_range };
-        let amounts: Vec<_> =
-            rows.iter().map(|(weight, target)| [1.0, weight, weight * weight, weight * amount(target)]).collect();
+        let amounts: Vec<_> = (0..)
+            .map(|row| rows.weight(row))
+            .take(rows.len)
+            .zip(&targets)
+            .map(|(weight, &target)| [1.0, weight, weight * weight, weight * amount(target)])
+            .collect();
 
         let (mut runs, mut sums, mut weight) = (Vec::<Range<usize>>::new(), Vec::new(), 0.0);
         while let start = runs.last().map_or(0, |run| run.end)

@@ -6,6 +6,7 @@ mod draft;
 pub mod folds;
 mod grow;
 mod levels;
+mod partition;
 mod random;
 mod ranks;
 mod rows;
@@ -64,7 +65,7 @@ pub struct Trainer<'a> {
     /// The rows' own weights, in sorted order.
     weights: Option<Vec<f32>>,
     whole_weights: bool,
-
+    heaviest_row: f32,
     /// The categories with more than two levels. Two levels are in the best order either way.
     needs_order: Vec<bool>,
 }
@@ -85,7 +86,15 @@ impl<'a> Trainer<'a> {
             }
             needs_order.push(feature.levels.is_some_and(|levels| levels > 2));
         }
-        Ok(Self { dataset, whole_weights: weights.iter().flatten().all(is_small_whole), needs_order, weights, ranked })
+        let heaviest_row = weights.iter().flatten().copied().reduce(f32::max).unwrap_or(1.0);
+        Ok(Self {
+            dataset,
+            heaviest_row,
+            whole_weights: weights.iter().flatten().all(is_small_whole),
+            needs_order,
+            weights,
+            ranked,
+        })
     }
 
     /// The dataset that it trains on.
@@ -97,7 +106,7 @@ impl<'a> Trainer<'a> {
     pub fn grow(&self, settings: &Settings, numbers: Range<usize>, watcher: Watcher) -> Result<Forest, Error> {
         self.check_settings(settings)?;
         let bags = Bags::new(self.dataset, settings);
-        let crew = Crew::default();
+        let crew = Crew::new(numbers.len());
         let grow = |number: usize| {
             let tree = crew.grow_tree(self, settings, number, &bags.counts(number));
             if watcher(&tree).is_break() { Err(Error::Stopped) } else { Ok(tree) }

@@ -70,6 +70,7 @@ impl Random {
     }
 
     /// Moves a random choice of `count` items to the front, in random order, and returns them.
+    #[inline(always)]
     pub fn choose<'a, T>(&mut self, items: &'a mut [T], count: usize) -> &'a mut [T] {
         for index in 0..count {
             items.swap(index, index + self.below(items.len() - index));

@@ -1,209 +1,216 @@
-//! The rows of one node, and their partition into two.
+//! The rows of the nodes that are waiting to be split, as a stack.
 //!
-//! Each distinct row is listed once, in rising order. The list is padded to whole blocks with weightless copies of its
-//! last row, so that kernels need no tail.
+//! A node lists each of its distinct rows once, in rising order, from the start of a block. When it is split, one child
+//! keeps its place and the other goes on top, so the small nodes of a subtree all reuse the same few cache lines.
 
-use fearless_simd::{Simd, f32x16, f64x8, i32x16, mask32x16, prelude::*, u32x16};
+use fearless_simd::{Simd, f32x16, f64x8, i32x16, prelude::*};
 
-use crate::simd::{Buffer, LANES, count_lanes, find, halves, lanes_before};
+use crate::simd::{Buffer, LANES, Lanes, blocks_for, blocks_for_rows, lanes_before, load};
 
+/// Each row is four words, in a plane each, so that one instruction moves sixteen of them.
+pub const PLANES: usize = 4;
+
+/// The planes: the row's number; its count in the bag times its own weight, as a float; the high half of its target,
+/// or its class; the low half, which classes leave at zero.
 #[derive(Default)]
 pub struct Rows {
-    ids: Buffer<u32>,
-    /// The row's count in the bag times its own weight.
-    weights: Buffer<f32>,
-    targets: Buffer<f64>,
+    planes: [Buffer<i32>; PLANES],
+    pub has_classes: bool,
+}
+
+/// Room for the rows of a small node.
+#[derive(Default)]
+#[repr(align(64))]
+pub struct SmallCopy([[Lanes; 3]; PLANES - 1]);
+
+/// Where a node's rows are.
+#[derive(Clone, Copy)]
+pub struct Extent {
+    pub first_block: usize,
     pub len: usize,
 }
 
-/// A node's rows as kernels read them.
+/// A node's rows as kernels read them: padded to whole blocks with weightless copies of the last, so that there is no tail.
 #[derive(Clone, Copy)]
 pub struct RowBlocks<'a> {
-    pub ids: &'a [[u32; LANES]],
-    pub weights: &'a [[f32; LANES]],
-    pub targets: &'a [[f64; LANES]],
+    /// These are padded only in a large node.
+    pub ids: &'a [Lanes],
+    weights: &'a [Lanes],
+    /// For classification, the classes.
+    pub highs: &'a [Lanes],
+    lows: &'a [Lanes],
     pub len: usize,
+    /// The halves of the first target and of the last.
+    ends: [[i32; 2]; 2],
 }
 
-/// Which ranks go left.
-#[derive(Clone, Copy, Default)]
-pub struct Rule {
-    pub last_left: i32,
-    /// Whether rank 0 stands for missing values and goes right.
-    pub missing_right: bool,
-}
+impl Rows {
+    /// The rows that have weight, given each row's weight and target, and their total weight.
+    pub fn new(rows: impl ExactSizeIterator<Item = (f32, f64)>, has_classes: bool) -> (Self, Extent, f64) {
+        let mut stack = Self { has_classes, ..Self::default() };
+        let [ids, weights, highs, lows] = stack.room(0, blocks_for(rows.len()));
+        let (mut len, mut total) = (0, 0.0);
+        for (id, (weight, target)) in rows.enumerate() {
+            (ids[len], weights[len]) = (id as i32, weight.to_bits() as i32);
+            if has_classes {
+                highs[len] = (target + crate::simd::SHIFTER).to_bits() as i32;
+            } else {
+                (highs[len], lows[len]) = ((target.to_bits() >> 32) as i32, target.to_bits() as i32);
+            }
+            len += usize::from(weight > 0.0);
+            total += f64::from(weight);
+        }
+        (stack, Extent { first_block: 0, len }, total)
+    }
 
-impl Rule {
+    /// A new stack that holds only `node`, with room for about as many rows as its descendants will need.
+    pub fn copy(&self, node: Extent) -> (Self, Extent) {
+        let (mut copy, blocks) = (Self { has_classes: self.has_classes, ..Self::default() }, blocks_for(node.len));
+        for (to, from) in copy.room(0, blocks + blocks / 2).into_iter().zip(&self.planes).take(self.planes_in_use()) {
+            to[..node.len].copy_from_slice(&from[node.first_block * LANES..][..node.len]);
+        }
+        (copy, Extent { first_block: 0, ..node })
+    }
+
     #[inline(always)]
-    fn goes_left<S: Simd>(self, ranks: i32x16<S>) -> mask32x16<S> {
-        ranks.simd_le(self.last_left) & ranks.simd_ge(i32::from(self.missing_right))
+    pub fn planes_in_use(&self) -> usize {
+        PLANES - usize::from(self.has_classes)
+    }
+
+    /// Some blocks of each plane, after making room for them.
+    #[inline(always)]
+    pub fn room(&mut self, first_block: usize, blocks: usize) -> [&mut [i32]; PLANES] {
+        #[inline(always)]
+        fn of(plane: &mut Buffer<i32>, first_block: usize, blocks: usize) -> &mut [i32] {
+            plane.reserve((first_block + blocks) * LANES);
+            plane.blocks_mut(first_block..first_block + blocks).as_flattened_mut()
+        }
+        let [ids, weights, highs, lows] = &mut self.planes;
+        [
+            of(ids, first_block, blocks),
+            of(weights, first_block, blocks),
+            of(highs, first_block, blocks),
+            of(lows, first_block, blocks),
+        ]
+    }
+
+    /// Whether all targets of `node` are equal.
+    #[inline(always)]
+    pub fn is_pure(&self, node: Extent) -> bool {
+        let (first, last) = (node.first_block * LANES, node.first_block * LANES + node.len - 1);
+        let [_, _, highs, lows] = &self.planes;
+        (highs[first] == highs[last]) & (self.has_classes || lows[first] == lows[last])
+    }
+
+    /// The rows of `node`. `ROWS` is as for [`blocks_for_rows`]. A large node is padded in place. A small one goes through
+    /// `copy`, because loading a block that was only partly overwritten stalls the processor.
+    #[inline(always)]
+    pub fn padded<'a, S: Simd, const ROWS: usize>(
+        &'a mut self,
+        simd: S,
+        node: Extent,
+        copy: &'a mut SmallCopy,
+    ) -> RowBlocks<'a> {
+        #[inline(always)]
+        fn pad<'a, S: Simd, const ROWS: usize>(
+            simd: S,
+            plane: &'a mut Buffer<i32>,
+            Extent { first_block, len }: Extent,
+            copy: &'a mut [Lanes],
+            repeats: bool,
+        ) -> &'a [Lanes] {
+            let last = blocks_for_rows::<ROWS>(len) - 1;
+            let mut plane = plane.blocks_mut(first_block..first_block + last + 1);
+            let filler = i32x16::splat(simd, if repeats { plane[last][(len - 1) % LANES] } else { 0 });
+            let padded = lanes_before(simd, len, last).select(load(simd, &plane[last]), filler);
+            if ROWS > 0 {
+                copy[..last].copy_from_slice(&plane[..last]);
+                plane = &mut copy[..=last];
+            }
+            padded.store_array(&mut plane[last]);
+            plane
+        }
+        let ([ids, weights, highs, lows], [second, third, fourth]) = (&mut self.planes, &mut copy.0);
+        let (first, last) = (node.first_block * LANES, node.first_block * LANES + node.len - 1);
+        let blocks = node.first_block..node.first_block + blocks_for_rows::<ROWS>(node.len);
+        RowBlocks {
+            ends: [[highs[first], lows[first]], [highs[last], lows[last]]],
+            ids: if ROWS > 0 { ids.blocks(blocks) } else { pad::<S, 0>(simd, ids, node, &mut [], true) },
+            weights: pad::<S, ROWS>(simd, weights, node, second, false),
+            highs: pad::<S, ROWS>(simd, highs, node, third, true),
+            lows: pad::<S, ROWS>(simd, lows, node, fourth, true),
+            len: node.len,
+        }
     }
 }
 
-/// How to partition a node.
-#[derive(Clone, Copy)]
-pub struct Parting {
-    pub rule: Rule,
-    /// Whether the left side is the one that moves.
-    pub left_leaves: bool,
-    /// Whether to name the neighbours by row instead of by rank.
-    pub name_rows: bool,
+#[inline(always)]
+fn joined([high, low]: [i32; 2]) -> f64 {
+    f64::from_bits(u64::from(high as u32) << 32 | u64::from(low as u32))
 }
 
-impl<'a> RowBlocks<'a> {
+impl RowBlocks<'_> {
+    #[inline(always)]
+    pub fn blocks(self) -> usize {
+        self.ids.len()
+    }
+
+    #[inline(always)]
+    pub fn weight(self, row: usize) -> f64 {
+        f32::from_bits(self.weights.as_flattened()[row] as u32).into()
+    }
+
+    #[inline(always)]
+    pub fn class(self, row: usize) -> i32 {
+        self.highs.as_flattened()[row]
+    }
+
+    #[inline(always)]
+    pub fn target(self, row: usize) -> f64 {
+        joined([self.highs.as_flattened()[row], self.lows.as_flattened()[row]])
+    }
+
+    /// The first class and the last.
+    #[inline(always)]
+    pub fn classes(self) -> (i32, i32) {
+        (self.ends[0][0], self.ends[1][0])
+    }
+
     /// The least and the greatest target.
     #[inline(always)]
     pub fn extremes(self) -> (f64, f64) {
-        (self.targets[0][0], self.targets.as_flattened()[self.len - 1])
+        (joined(self.ends[0]), joined(self.ends[1]))
     }
 
-    /// Each row's weight and target.
     #[inline(always)]
-    pub fn iter(self) -> impl Iterator<Item = (f64, f64)> + 'a {
-        let weights = self.weights.as_flattened()[..self.len].iter().map(|&weight| f64::from(weight));
-        weights.zip(self.targets.as_flattened().iter().copied())
+    pub fn weights<S: Simd>(self, simd: S, block: usize) -> f32x16<S> {
+        load(simd, &self.weights[block]).bitcast()
+    }
+
+    #[inline(always)]
+    pub fn targets<S: Simd>(self, simd: S, block: usize) -> (f64x8<S>, f64x8<S>) {
+        let (first, second) = load(simd, &self.lows[block]).interleave(load(simd, &self.highs[block]));
+        (first.bitcast(), second.bitcast())
     }
 
     /// The total weight, and the total of weight × (target − `origin`).
     #[inline(always)]
     pub fn moments<S: Simd>(self, simd: S, origin: f64) -> (f64, f64) {
-        let [mut weight, mut moment] = [f64x8::splat(simd, 0.0); 2];
-        for (weights, targets) in self.weights.iter().zip(self.targets) {
-            let (weights, targets) = (f32x16::load_array_ref(simd, weights).widen(), halves(simd, targets));
-            weight += weights.0 + weights.1;
+        let mut moment = f64x8::splat(simd, 0.0);
+        for block in 0..self.blocks() {
+            let (weights, targets) = (self.weights(simd, block).widen(), self.targets(simd, block));
             moment += weights.0 * (targets.0 - origin) + weights.1 * (targets.1 - origin);
         }
-        (weight.reduce_sum(), moment.reduce_sum())
+        (self.total_weight(simd), moment.reduce_sum())
     }
-}
 
-impl Rows {
-    /// Starts over with the rows that have weight, given each row's weight and target. Returns their total weight.
-    pub fn fill(&mut self, rows: impl ExactSizeIterator<Item = (f32, f64)>) -> f64 {
-        let (mut out, mut total) = (self.cursor(rows.len()), 0.0);
-        for (id, (weight, target)) in rows.enumerate() {
-            (out.ids[out.len], out.weights[out.len], out.targets[out.len]) = (id as u32, weight, target);
-            out.len += usize::from(weight > 0.0);
-            total += f64::from(weight);
+    #[inline(always)]
+    pub fn total_weight<S: Simd>(self, simd: S) -> f64 {
+        let mut total = f64x8::splat(simd, 0.0);
+        for block in 0..self.blocks() {
+            let (first, second) = self.weights(simd, block).widen();
+            total += first + second;
         }
-        self.len = out.finish();
-        total
-    }
-
-    /// The rows in blocks. `BLOCKS` is how many those are, or 0 if that is not known when compiling.
-    #[inline(always)]
-    pub fn blocks<const BLOCKS: usize>(&self) -> RowBlocks<'_> {
-        let padded = if BLOCKS > 0 { BLOCKS * LANES } else { self.len };
-        RowBlocks {
-            ids: self.ids.blocks(padded),
-            weights: self.weights.blocks(padded),
-            targets: self.targets.blocks(padded),
-            len: self.len,
-        }
-    }
-
-    /// Whether all targets are equal.
-    #[inline(always)]
-    pub fn is_pure(&self) -> bool {
-        self.targets[0] == self.targets[self.len - 1]
-    }
-
-    /// Moves one side to `other`. Returns the cut's neighbours: the highest rank up to the rule's, and the lowest above
-    /// it or `i32::MAX`.
-    #[inline(always)]
-    pub fn partition<S: Simd>(
-        &mut self,
-        simd: S,
-        ranks: &[[i32; LANES]],
-        parting: Parting,
-        other: &mut Self,
-    ) -> [i32; 2] {
-        let Parting { rule, left_leaves, name_rows } = parting;
-        let len = self.len;
-        let (mut below, mut above) = (i32x16::splat(simd, 0), i32x16::splat(simd, i32::MAX));
-        let mut left = 0;
-        for (block, ranks) in ranks.iter().enumerate() {
-            let ranks = i32x16::load_array_ref(simd, ranks);
-            let low = ranks.simd_le(rule.last_left);
-            below = low.select(below.max(ranks), below);
-            above = low.select(above, above.min(ranks));
-            left += count_lanes(rule.goes_left(ranks) & lanes_before(simd, len, block));
-        }
-        let mut neighbours = [below.reduce_max(), above.reduce_min()];
-        if name_rows {
-            for neighbour in &mut neighbours {
-                *neighbour = find(simd, ranks, *neighbour).map_or(i32::MAX, |place| self.ids[place] as i32);
-            }
-        }
-
-        let flip = mask32x16::splat(simd, !left_leaves);
-        let (mut stay, mut leave) = (self.cursor(len), other.cursor(if left_leaves { left } else { len - left }));
-        for (block, ranks) in ranks.iter().enumerate() {
-            let real = lanes_before(simd, len, block);
-            let leaves = rule.goes_left(i32x16::load_array_ref(simd, ranks)) ^ flip;
-            let rows = stay.load(simd, block * LANES);
-            leave.append(rows, leaves & real);
-            stay.append(rows, !leaves & real);
-        }
-        (self.len, other.len) = (stay.finish(), leave.finish());
-        neighbours
-    }
-
-    #[inline(always)]
-    fn cursor(&mut self, most: usize) -> Cursor<'_> {
-        self.ids.reserve(most);
-        self.weights.reserve(most);
-        self.targets.reserve(most);
-        let end = most + LANES;
-        Cursor {
-            ids: &mut self.ids[..end],
-            weights: &mut self.weights[..end],
-            targets: &mut self.targets[..end],
-            len: 0,
-        }
-    }
-}
-
-type RowVectors<S> = (u32x16<S>, f32x16<S>, (f64x8<S>, f64x8<S>));
-
-/// Rewrites a list of rows from its start. It never overtakes a reader that is at least as far on.
-struct Cursor<'a> {
-    ids: &'a mut [u32],
-    weights: &'a mut [f32],
-    targets: &'a mut [f64],
-    len: usize,
-}
-
-impl Cursor<'_> {
-    #[inline(always)]
-    fn load<S: Simd>(&self, simd: S, at: usize) -> RowVectors<S> {
-        let targets = &self.targets[at..at + LANES];
-        (
-            u32x16::from_slice(simd, &self.ids[at..at + LANES]),
-            f32x16::from_slice(simd, &self.weights[at..at + LANES]),
-            (f64x8::from_slice(simd, &targets[..8]), f64x8::from_slice(simd, &targets[8..])),
-        )
-    }
-
-    #[inline(always)]
-    fn append<S: Simd>(&mut self, (ids, weights, targets): RowVectors<S>, chosen: mask32x16<S>) {
-        let (at, bits) = (self.len, chosen.to_bitmask());
-        ids.compress(chosen).store_slice(&mut self.ids[at..at + LANES]);
-        weights.compress(chosen).store_slice(&mut self.weights[at..at + LANES]);
-        let (low, high) = chosen.widen();
-        let out = &mut self.targets[at..at + LANES];
-        targets.0.compress(low).store_slice(&mut out[..8]);
-        targets.1.compress(high).store_slice(&mut out[(bits as u8).count_ones() as usize..][..8]);
-        self.len += bits.count_ones() as usize;
-    }
-
-    /// Pads the list, and returns its length.
-    #[inline(always)]
-    fn finish(self) -> usize {
-        let (id, target) = (self.ids[self.len - 1], self.targets[self.len - 1]);
-        self.ids[self.len..][..LANES].fill(id);
-        self.weights[self.len..][..LANES].fill(0.0);
-        self.targets[self.len..][..LANES].fill(target);
-        self.len
+        total.reduce_sum()
     }
 }

@@ -1,4 +1,4 @@
-//! Scratch memory that threads borrow for one job and hand back. There are never more sets than threads.
+//! Scratch memory that threads borrow for one job and hand back. There are as many sets as jobs ever ran at once.
 
 use std::sync::{Mutex, MutexGuard};
 

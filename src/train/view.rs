@@ -2,31 +2,42 @@
 
 use std::sync::OnceLock;
 
-use fearless_simd::{Simd, i32x16, prelude::*};
+use fearless_simd::{Simd, dispatch, i32x16, prelude::*};
+use fearless_simd_macros::simd;
 
 use super::levels::Bag;
-use super::ranks::Reach;
-use super::rows::Rows;
-use super::{Settings, Trainer};
+use super::ranks::{Offsets, Reach};
+use super::rows::{Extent, RowBlocks, Rows, SmallCopy};
+use super::{Criterion, Settings, Splitter, Trainer};
 use crate::forest::{LevelOrder, key};
-use crate::simd::LANES;
+use crate::simd::{self, Lanes};
+use crate::table::Numbers;
 
 /// A side branch with this many rows is worth a task of its own, unless that makes more than a few hundred.
 const LEAST_BRANCH_ROWS: f64 = 16_384.0;
 const MOST_BRANCHES: f64 = 256.0;
+/// A feature of a node this large takes longer to search than to hand to another thread.
+const LEAST_SHARED_ROWS: usize = 16_384;
 
 pub struct TreeView<'a> {
     trainer: &'a Trainer<'a>,
     pub settings: &'a Settings,
     pub features_per_split: usize,
+    /// Whether a node of two channels needs only the plain search.
+    pub is_plain: bool,
     /// Whether every weight is a small whole number.
     pub whole_weights: bool,
+    /// Whether gains are compared between nodes.
+    pub needs_gains: bool,
     /// The least fall in weight × impurity that a split must bring.
     pub least_gain: f64,
     /// The least weight in a leaf.
     pub least_weight: f64,
     /// The least weight of a branch that is forked.
     pub branch_weight: f64,
+    pub heaviest_row: f64,
+    /// The fewest rows of a node whose features are shared among threads.
+    pub least_shared_rows: usize,
     /// Present if there are categories to order.
     categories: Option<Categories>,
 }
@@ -47,32 +58,47 @@ struct Reordering {
 }
 
 impl<'a> TreeView<'a> {
-    /// The view of the bag `counts`, whose rows are written to `root`.
-    pub fn new(trainer: &'a Trainer<'a>, settings: &'a Settings, counts: &[u16], root: &mut Rows) -> Self {
+    /// The view of the bag `counts`, and its rows. The tree has `threads` to itself.
+    pub fn new(
+        trainer: &'a Trainer<'a>,
+        settings: &'a Settings,
+        counts: &[u16],
+        threads: usize,
+    ) -> (Self, Rows, Extent) {
+        let most_draws = counts.iter().copied().max().unwrap_or(0);
         let counts = trainer.ranked.order.iter().map(|&row| f32::from(counts[row as usize]));
-        let targets = trainer.ranked.targets.iter().copied();
-        let weight = match &trainer.weights {
-            Some(own) => root.fill(counts.zip(own).map(|(count, weight)| count * weight).zip(targets)),
-            None => root.fill(counts.zip(targets)),
+        let (targets, has_classes) = (trainer.ranked.targets.iter().copied(), trainer.dataset.target.classes.is_some());
+        let (mut rows, root, weight) = match &trainer.weights {
+            Some(own) => Rows::new(counts.zip(own).map(|(count, weight)| count * weight).zip(targets), has_classes),
+            None => Rows::new(counts.zip(targets), has_classes),
         };
         let features = trainer.dataset.features.len();
+        let mut copy = SmallCopy::default();
         let categories = trainer.needs_order.contains(&true).then(|| Categories {
-            bag: Bag::new(root.blocks::<0>(), trainer.dataset.target.classes.is_some()),
+            bag: Bag::new(dispatch!(simd::level(), simd => rows.padded::<_, 0>(simd, root, &mut copy)), has_classes),
             reorderings: (0..features).map(|_| OnceLock::new()).collect(),
         });
         // Whole weights must fork where repeated rows would.
         let row_weight = if trainer.whole_weights { 1.0 } else { weight / root.len as f64 };
-        Self {
+        let has_squares = matches!(settings.criterion, Criterion::Gini | Criterion::Mse | Criterion::FriedmanMse);
+        let can_share = threads > 1 && settings.criterion != Criterion::Mae && settings.splitter != Splitter::Random;
+        let view = Self {
+            // Below a thread's share of the root, there are branches enough.
+            least_shared_rows: if can_share { LEAST_SHARED_ROWS.max(root.len / threads + 1) } else { usize::MAX },
+            is_plain: has_squares && settings.min_leaf == 1 && settings.splitter != Splitter::Random,
             trainer,
             settings,
             features_per_split: settings.feature_counts(features).1,
             // Whole weights are summed as they are, so their total must fit.
             whole_weights: trainer.whole_weights && weight <= f64::from(1 << 29),
+            needs_gains: settings.min_gain > 0.0 || settings.max_leaves.is_some(),
             least_gain: settings.min_gain * weight,
             least_weight: settings.min_leaf_weight * weight,
             branch_weight: (LEAST_BRANCH_ROWS * row_weight).max(weight / MOST_BRANCHES),
+            heaviest_row: f64::from(f32::from(most_draws) * trainer.heaviest_row),
             categories,
-        }
+        };
+        (view, rows, root)
     }
 
     /// Whether rank 0 of `feature` stands for missing values.
@@ -98,8 +124,8 @@ impl<'a> TreeView<'a> {
     pub fn look_up(&self, cells: &mut [(u32, u32)]) -> Vec<f64> {
         let (features, order) = (&self.trainer.dataset.features[..], &self.trainer.ranked.order[..]);
         cells.iter_mut().for_each(|(_, row)| *row = order[*row as usize]);
-        let mut values: Vec<f64> =
-            cells.iter().map(|&(feature, row)| features[feature as usize].values.get(row as usize)).collect();
+        let cells = cells.iter().map(|&(feature, row)| (&features[feature as usize].values, row as usize));
+        let mut values = Numbers::get_scattered(cells);
         values.iter_mut().for_each(|value| *value = key::tidy(*value));
         values
     }
@@ -118,16 +144,26 @@ impl<'a> TreeView<'a> {
         (RANKS >> rows.next_power_of_two().ilog2()).clamp(least, 32)
     }
 
-    /// Copies the ranks that `features` have for `rows`. Those of feature i go to `out[i * stride..]`.
     #[inline(always)]
-    pub fn gather<S: Simd>(&self, simd: S, features: &[u32], rows: Reach, out: &mut [i32], stride: usize) {
-        self.trainer.ranked.gather(simd, features, rows, out, stride);
+    pub fn reach<'r, S: Simd, const ROWS: usize>(
+        &self,
+        simd: S,
+        rows: RowBlocks<'r>,
+        offsets: &'r mut Offsets,
+    ) -> Reach<'r> {
+        self.trainer.ranked.reach::<S, ROWS>(simd, rows, offsets)
+    }
+
+    /// Copies the ranks that `features` have for `rows`, one feature after another.
+    #[inline(always)]
+    pub fn gather<S: Simd, const ROWS: usize>(&self, simd: S, features: &[u32], rows: Reach, out: &mut [Lanes]) {
+        self.trainer.ranked.gather::<S, ROWS>(simd, features, rows, out);
         if self.categories.is_none() {
             return;
         }
         for (index, &feature) in features.iter().enumerate() {
             if let Some(reordering) = self.reordering(feature as usize) {
-                renumber(simd, &mut out[index * stride..][..stride], &reordering.ranks);
+                renumber(simd, &mut out[index * rows.blocks()..][..rows.blocks()], &reordering.ranks);
             }
         }
     }
@@ -160,10 +196,9 @@ impl<'a> TreeView<'a> {
     }
 }
 
-#[inline(always)]
-fn renumber<S: Simd>(simd: S, ranks: &mut [i32], new_ranks: &[i32]) {
-    for block in ranks.as_chunks_mut().0 {
-        let block: &mut [i32; LANES] = block;
+#[simd]
+fn renumber<S: Simd>(simd: S, ranks: &mut [Lanes], new_ranks: &[i32]) {
+    for block in ranks {
         i32x16::from_fn(
             simd,
             #[inline(always)]

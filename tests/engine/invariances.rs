@@ -97,6 +97,31 @@ fn neither_threads_nor_batches_change_a_tree() {
     assert_ne!(alone, train::fit(&dataset, &Settings { seed: 1, ..settings }).unwrap());
 }
 
+#[test]
+fn threads_that_share_a_node_find_the_same_split() {
+    let pool = |threads| rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+    for (task, splitter) in [(Task::Regression, train::Splitter::Exact), (Task::Classification, train::Splitter::Fast)]
+    {
+        let mut dataset = table(5, 70_000, task);
+        // A constant feature must be passed over, and a repeated one ties with its twin.
+        let more = [Feature::number(vec![1.0; 70_000]), dataset.features[0].clone()];
+        dataset.features = Features::new(dataset.features.iter().cloned().chain(more).collect());
+        for seed in 0..4 {
+            let max_features = train::FeatureCount::Count(3);
+            let settings = Settings {
+                trees: 1,
+                max_depth: Some(4),
+                max_features,
+                splitter,
+                seed,
+                ..Settings::for_dataset(&dataset)
+            };
+            let fit = || train::fit(&dataset, &settings).unwrap();
+            assert_eq!(pool(1).install(fit), pool(6).install(fit));
+        }
+    }
+}
+
 /// A saved model's bags are drawn again from its seed, so these draws may never change.
 #[test]
 fn random_draws_are_pinned() {

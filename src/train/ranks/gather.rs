@@ -2,111 +2,146 @@
 //! checks would triple the instructions, so rows are checked once, by their maximum.
 #![expect(unsafe_code)]
 
-use fearless_simd::{Simd, i32x8, prelude::*, u32x16};
+use fearless_simd::{Simd, i32x8, i32x16, prelude::*, u32x16};
 use fearless_simd_macros::simd;
 
 use super::Field;
-use crate::simd::{LANES, prefetch};
+use crate::simd::{LANES, Lanes, load, prefetch};
 
-/// Rows are gathered half a block at a time.
-const GROUP: usize = 8;
+/// The records of a node of this many blocks were just read for its parent.
+const NEAR_BLOCKS: usize = 8;
 
-/// How many groups of records are fetched ahead, and then read together.
-const STRIP: usize = 8;
+/// How many blocks of records are fetched ahead.
+const AHEAD: usize = 3;
 
-/// Rows whose maximum is known.
+/// Where the records of a small node start.
+#[derive(Default)]
+pub struct Offsets([[usize; LANES]; NEAR_BLOCKS]);
+
+/// Rows whose maximum is known, in records of a known size.
 #[derive(Clone, Copy)]
 pub struct Reach<'a> {
-    groups: &'a [[u32; GROUP]],
+    rows: &'a [Lanes],
     last: usize,
+    size: usize,
+    /// For a small node, each row times `size`.
+    offsets: &'a [[usize; LANES]],
 }
 
 impl<'a> Reach<'a> {
-    /// At least the first `len` of `rows`, which are padded to whole blocks.
+    /// The first `len` of `rows`, and as many copies of the last as fill a block. The rows of a large node must be padded
+    /// so already. No row of a small node is taken to be beyond `last`.
     #[inline(always)]
-    pub fn new<S: Simd>(simd: S, rows: &'a [[u32; LANES]], len: usize) -> Self {
-        let mut last = u32x16::splat(simd, 0);
+    pub fn new<S: Simd, const ROWS: usize>(
+        simd: S,
+        (rows, len): (&'a [Lanes], usize),
+        (size, mut last): (usize, usize),
+        Offsets(offsets): &'a mut Offsets,
+    ) -> Self {
+        let offsets = offsets.get_mut(..rows.len()).unwrap_or_default();
+        if ROWS > 0 {
+            let ids = rows.as_flattened();
+            let filler = ids[len - 1];
+            for (place, offset) in offsets.as_flattened_mut()[..ROWS].iter_mut().enumerate() {
+                let row = std::hint::select_unpredictable(
+                    place + LANES <= ROWS && ROWS > LANES || place < len,
+                    ids[place],
+                    filler,
+                );
+                *offset = (row as u32 as usize).min(last) * size;
+            }
+            return Self { rows, last, size, offsets };
+        }
+        let mut most = u32x16::splat(simd, 0);
         for rows in rows {
-            last = last.max(u32x16::load_array_ref(simd, rows));
+            most = most.max(load(simd, rows).bitcast::<u32x16<S>>());
         }
-        Self {
-            groups: &rows.as_flattened().as_chunks().0[..(len + GROUP - 1) >> GROUP.ilog2()],
-            last: last.reduce_max() as usize,
+        last = most.reduce_max() as usize;
+        for (offsets, rows) in offsets.iter_mut().zip(rows) {
+            for (offset, &row) in offsets.iter_mut().zip(rows) {
+                *offset = row as u32 as usize * size;
+            }
         }
+        Self { rows, last, size, offsets }
     }
 
     #[inline(always)]
-    pub fn len(self) -> usize {
-        self.groups.len() * GROUP
+    pub fn blocks(self) -> usize {
+        self.rows.len()
     }
 
-    /// Copies from a column of ranks of `width` bytes, which is padded so that four bytes can be read at any row.
-    #[simd]
-    pub fn copy_column<S: Simd>(self, simd: S, column: &[u8], width: usize, out: &mut [i32]) {
-        let field = Field { offset: 0, mask: super::mask_of(width) };
-        // A width that is known when compiling saves a multiplication for each row.
-        match width {
-            1 => self.copy_field(simd, column, 1, field, out),
-            2 => self.copy_field(simd, column, 2, field, out),
-            _ => self.copy_field(simd, column, width, field, out),
-        }
-    }
-
-    /// Copies a field of each row's record, filling out the last block with ranks that the rows have.
-    ///
-    /// Blocks are put together in registers. Loading a block that was just stored rank by rank would stall the processor.
+    /// Whether the records are likely to be in the cache.
     #[inline(always)]
-    pub fn copy_field<S: Simd>(self, simd: S, bytes: &[u8], size: usize, field: Field, out: &mut [i32]) {
-        assert!(self.last * size + field.offset + 4 <= bytes.len());
-        for (groups, out) in self.groups.chunks(2).zip(out.as_chunks_mut().0) {
-            // SAFETY: each row is at most `self.last`, whose four bytes were checked above.
-            let word = |row: u32| unsafe { word_at(bytes, row as usize * size + field.offset) };
-            let low = i32x8::from_fn(simd, |lane| word(groups[0][lane]));
-            let high = match groups.get(1) {
-                Some(rows) => i32x8::from_fn(simd, |lane| word(rows[lane])),
-                None => low,
-            };
+    pub fn is_near<const ROWS: usize>(self) -> bool {
+        ROWS > 0 || self.blocks() <= NEAR_BLOCKS
+    }
+
+    /// Copies a field of each record of a small node. Blocks are put together in registers, because loading one that was
+    /// just stored rank by rank would stall the processor.
+    #[inline(always)]
+    pub fn copy_field<S: Simd, const ROWS: usize>(self, simd: S, records: &[u8], field: Field, out: &mut [Lanes]) {
+        assert!(self.last * self.size + field.offset as usize + 4 <= records.len());
+        for (offsets, out) in self.offsets.iter().zip(out) {
+            // SAFETY: each offset is at most that of the last row, whose four bytes were checked above.
+            let word = |lane: usize| unsafe { word_at(records, field.offset as usize, offsets[lane]) };
+            let low = i32x8::from_fn(simd, word);
+            let high = if ROWS == LANES / 2 { low } else { i32x8::from_fn(simd, |lane| word(lane + LANES / 2)) };
             (low.combine(high) & field.mask as i32).store_array(out);
         }
     }
 
-    /// Copies fields a few rows at a time, so that each record comes from memory once, and ahead of its use. Field i goes
-    /// to `out[i * stride..]`.
+    /// Copies from a column of ranks of `width` bytes, which is padded so that four bytes can be read at any row.
     #[simd]
-    pub fn copy_fields<S: Simd>(
-        self,
-        simd: S,
-        records: &[u8],
-        size: usize,
-        fields: impl Iterator<Item = Field> + Clone,
-        out: &mut [i32],
-        stride: usize,
-    ) {
-        let offsets = fields.clone().map(|field| field.offset);
-        let (nearest, farthest) =
-            offsets.fold((usize::MAX, 0), |(least, most), offset| (offset.min(least), offset.max(most)));
-        for (index, groups) in self.groups.chunks(STRIP).enumerate() {
-            for &row in self.groups.get((index + 1) * STRIP..).unwrap_or_default().iter().take(STRIP).flatten() {
-                prefetch(records, row as usize * size + nearest);
-                prefetch(records, row as usize * size + farthest);
+    pub fn copy_column<S: Simd>(self, simd: S, column: &[u8], width: usize, out: &mut [Lanes]) {
+        // A width that is known when compiling saves a multiplication for each row.
+        match width {
+            1 => self.copy_ranks(simd, column, 1, out),
+            2 => self.copy_ranks(simd, column, 2, out),
+            3 => self.copy_ranks(simd, column, 3, out),
+            _ => self.copy_ranks(simd, column, width, out),
+        }
+    }
+
+    #[inline(always)]
+    fn copy_ranks<S: Simd>(self, simd: S, column: &[u8], width: usize, out: &mut [Lanes]) {
+        assert!(self.last * width + 4 <= column.len());
+        for (rows, out) in self.rows.iter().zip(out) {
+            // SAFETY: each row is at most the last, whose four bytes were checked above.
+            let word = |lane: usize| unsafe { word_at(column, 0, rows[lane] as u32 as usize * width) };
+            (i32x16::from_fn(simd, word) & super::mask_of(width) as i32).store_array(out);
+        }
+    }
+
+    /// Copies several fields a few rows at a time, so that each record comes from memory once, and ahead of its use.
+    #[simd]
+    pub fn copy_fields<S: Simd>(self, simd: S, records: &[u8], fields: &[Field], out: &mut [Lanes]) {
+        const GROUP: usize = LANES / 2;
+        let (nearest, farthest) = fields.iter().fold((usize::MAX, 0), |(least, most), field| {
+            (least.min(field.offset as usize), most.max(field.offset as usize))
+        });
+        assert!(self.last * self.size + farthest + 4 <= records.len());
+        let groups = self.rows.as_flattened().as_chunks::<GROUP>().0;
+        let out = out.as_flattened_mut().as_chunks_mut::<GROUP>().0;
+        for (index, rows) in groups.iter().enumerate() {
+            for &row in groups.get(index + 2 * AHEAD).into_iter().flatten() {
+                prefetch(records, row as u32 as usize * self.size + nearest);
+                prefetch(records, row as u32 as usize * self.size + farthest);
             }
-            for (number, field) in fields.clone().enumerate() {
-                Self { groups, ..self }.copy_field(
-                    simd,
-                    records,
-                    size,
-                    field,
-                    &mut out[number * stride + index * STRIP * GROUP..],
-                );
+            let offsets: [usize; GROUP] = std::array::from_fn(|lane| rows[lane] as u32 as usize * self.size);
+            for (number, field) in fields.iter().enumerate() {
+                // SAFETY: each row is at most the last, whose farthest field was checked above.
+                let words =
+                    i32x8::from_fn(simd, |lane| unsafe { word_at(records, field.offset as usize, offsets[lane]) });
+                (words & field.mask as i32).store_array(&mut out[number * groups.len() + index]);
             }
         }
     }
 }
 
 /// # Safety
-/// `offset + 4` must not exceed the length of `bytes`.
+/// `start + offset + 4` must not exceed the length of `bytes`.
 #[inline(always)]
-unsafe fn word_at(bytes: &[u8], offset: usize) -> i32 {
+unsafe fn word_at(bytes: &[u8], start: usize, offset: usize) -> i32 {
     // SAFETY: the caller vouches for the range, and any four bytes are a valid array.
-    i32::from_le_bytes(unsafe { bytes.as_ptr().add(offset).cast::<[u8; 4]>().read() })
+    i32::from_le_bytes(unsafe { bytes.as_ptr().add(start).add(offset).cast::<[u8; 4]>().read() })
 }

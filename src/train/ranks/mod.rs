@@ -10,13 +10,14 @@ mod sort;
 use fearless_simd::{Simd, dispatch};
 use rayon::prelude::*;
 
+use super::rows::RowBlocks;
 use super::spares::Spares;
 use crate::dataset::{Dataset, Feature};
 use crate::forest::key;
-use crate::simd;
+use crate::simd::{self, LANES, Lanes};
 pub use column::RankedColumn;
 use column::Ranker;
-pub use gather::Reach;
+pub use gather::{Offsets, Reach};
 use sort::Sorter;
 pub use sort::sort_by_high_half;
 
@@ -25,9 +26,6 @@ const PADDING: usize = 3;
 
 /// A node with less than one row in this many reads the row-major copy, where a row's features share a cache line.
 const SPARSE: usize = 16;
-
-/// The records of a node this small were just read for its parent.
-const IN_CACHE_ROWS: usize = 128;
 
 const VALUES_PER_TASK: usize = 1 << 14;
 
@@ -38,14 +36,14 @@ pub struct Ranked {
     pub columns: Vec<RankedColumn>,
     /// The same ranks again, row by row.
     records: Vec<u8>,
-    record_size: usize,
+    record_size: u32,
     fields: Vec<Field>,
 }
 
 /// Where a feature's rank lies in a record.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Field {
-    offset: usize,
+    offset: u32,
     mask: u32,
 }
 
@@ -74,11 +72,11 @@ impl Ranked {
         let mut record_size = 0;
         let field = |column: &RankedColumn| {
             record_size += column.width;
-            Field { offset: record_size - column.width, mask: mask_of(column.width) }
+            Field { offset: (record_size - column.width) as u32, mask: mask_of(column.width) }
         };
         let fields: Vec<Field> = columns.iter().map(field).collect();
         let records = transpose(&columns, &fields, order.len(), record_size);
-        Self { order, targets, columns, records, record_size, fields }
+        Self { order, targets, columns, records, record_size: record_size as u32, fields }
     }
 
     /// Whether a node of this many rows reads records, and so gains from gathering several features at once.
@@ -87,21 +85,29 @@ impl Ranked {
         rows * SPARSE <= self.order.len()
     }
 
-    /// Copies the ranks that `features` have for `rows`. Those of feature i go to `out[i * stride..]`.
     #[inline(always)]
-    pub fn gather<S: Simd>(&self, simd: S, features: &[u32], rows: Reach, out: &mut [i32], stride: usize) {
-        let (records, size) = (&self.records[..], self.record_size);
-        let fields = features.iter().map(|&feature| self.fields[feature as usize]);
-        if rows.len() <= IN_CACHE_ROWS {
-            for (index, field) in fields.enumerate() {
-                rows.copy_field(simd, records, size, field, &mut out[index * stride..]);
-            }
-        } else if self.reads_records(rows.len()) {
-            rows.copy_fields(simd, records, size, fields, out, stride);
+    pub fn reach<'a, S: Simd, const ROWS: usize>(
+        &self,
+        simd: S,
+        rows: RowBlocks<'a>,
+        offsets: &'a mut Offsets,
+    ) -> Reach<'a> {
+        Reach::new::<S, ROWS>(simd, (rows.ids, rows.len), (self.record_size as usize, self.order.len() - 1), offsets)
+    }
+
+    /// Copies the ranks that `features` have for `rows`, one feature after another. A small node takes only one.
+    #[inline(always)]
+    pub fn gather<S: Simd, const ROWS: usize>(&self, simd: S, features: &[u32], rows: Reach, out: &mut [Lanes]) {
+        if rows.is_near::<ROWS>() {
+            rows.copy_field::<S, ROWS>(simd, &self.records, self.fields[features[0] as usize], out);
+        } else if self.reads_records(rows.blocks() * LANES) {
+            let mut fields = [Field::default(); 32];
+            fields.iter_mut().zip(features).for_each(|(field, &feature)| *field = self.fields[feature as usize]);
+            rows.copy_fields(simd, &self.records, &fields[..features.len()], out);
         } else {
             for (index, &feature) in features.iter().enumerate() {
                 let column = &self.columns[feature as usize];
-                rows.copy_column(simd, &column.bytes, column.width, &mut out[index * stride..]);
+                rows.copy_column(simd, &column.bytes, column.width, &mut out[index * rows.blocks()..]);
             }
         }
     }
@@ -121,10 +127,10 @@ fn transpose(columns: &[RankedColumn], fields: &[Field], rows: usize, record_siz
         for (column, field) in columns.iter().zip(fields) {
             let ranks = &column.bytes[index * strip_rows * column.width..];
             match column.width {
-                1 => spread::<1>(ranks, strip, record_size, field.offset),
-                2 => spread::<2>(ranks, strip, record_size, field.offset),
-                3 => spread::<3>(ranks, strip, record_size, field.offset),
-                _ => spread::<4>(ranks, strip, record_size, field.offset),
+                1 => spread::<1>(ranks, strip, record_size, field.offset as usize),
+                2 => spread::<2>(ranks, strip, record_size, field.offset as usize),
+                3 => spread::<3>(ranks, strip, record_size, field.offset as usize),
+                _ => spread::<4>(ranks, strip, record_size, field.offset as usize),
             }
         }
     });

@@ -9,17 +9,29 @@ pub fn sort_by_high_half(items: &mut Vec<u64>, spare: &mut Vec<u64>, key_bits: u
     if items.len() < RADIX_FROM {
         return items.sort_unstable();
     }
-    let passes = key_bits.div_ceil(MOST_DIGIT_BITS);
     spare.resize(items.len(), 0);
-    for pass in 0..passes {
-        let bits = key_bits.div_ceil(passes);
-        let digit = |item: u64| (item >> (32 + pass * bits)) as usize % (1 << bits) % (1 << MOST_DIGIT_BITS);
-        let mut starts = [0; 1 << MOST_DIGIT_BITS];
-        items.iter().for_each(|&item| starts[digit(item)] += 1);
+    match key_bits.div_ceil(MOST_DIGIT_BITS) {
+        0 => {}
+        1 => sort_by_digits::<1>(items, spare, key_bits),
+        2 => sort_by_digits::<2>(items, spare, key_bits),
+        _ => sort_by_digits::<3>(items, spare, key_bits),
+    }
+}
+
+fn sort_by_digits<const DIGITS: usize>(items: &mut Vec<u64>, spare: &mut Vec<u64>, key_bits: u32) {
+    let bits = key_bits.div_ceil(DIGITS as u32) as usize;
+    let mask = ((1 << bits) - 1) % (1 << MOST_DIGIT_BITS);
+    let digit = |item: u64, place: usize| (item >> (32 + place * bits)) as usize & mask;
+    let mut starts = [[0; 1 << MOST_DIGIT_BITS]; DIGITS];
+    for &item in items.iter() {
+        starts.iter_mut().enumerate().for_each(|(place, counts)| counts[digit(item, place)] += 1);
+    }
+    for (place, starts) in starts.iter_mut().enumerate() {
         counts_to_starts(&mut starts[..1 << bits]);
+        let out = &mut spare[..];
         for &item in items.iter() {
-            let start = &mut starts[digit(item)];
-            spare[*start as usize] = item;
+            let start = &mut starts[digit(item, place)];
+            out[*start as usize] = item;
             *start += 1;
         }
         std::mem::swap(items, spare);
@@ -29,6 +41,7 @@ pub fn sort_by_high_half(items: &mut Vec<u64>, spare: &mut Vec<u64>, key_bits: u
 /// Sorts rows by 64-bit keys, reusing its memory.
 #[derive(Default)]
 pub struct Sorter {
+    cells: Vec<u32>,
     pile_keys: Vec<u64>,
     pile_rows: Vec<u32>,
     items: Vec<u64>,
@@ -42,13 +55,13 @@ impl Sorter {
     #[inline(always)]
     pub fn sort(&mut self, keys: &[u64], mut visit: impl FnMut(u64, usize)) {
         const PILES_FROM: usize = 1 << 16;
-        let Self { pile_keys, pile_rows, items, spare } = self;
+        let Self { cells, pile_keys, pile_rows, items, spare } = self;
         if keys.len() < PILES_FROM {
             sort_pile(keys, 32, items, spare);
             return items.iter().map(|&item| item as u32 as usize).for_each(|row| visit(keys[row], row));
         }
         let mut start = 0;
-        for end in deal(keys, pile_keys, pile_rows) {
+        for end in deal(keys, cells, pile_keys, pile_rows) {
             let (keys, rows) = (&pile_keys[start..end as usize], &pile_rows[start..end as usize]);
             sort_pile(keys, if keys.len() < PILES_FROM { 2 * MOST_DIGIT_BITS } else { 32 }, items, spare);
             items.iter().map(|&item| item as u32 as usize).for_each(|place| visit(keys[place], rows[place] as usize));
@@ -82,18 +95,20 @@ fn sort_pile(keys: &[u64], bits: u32, items: &mut Vec<u64>, spare: &mut Vec<u64>
 
 /// Deals keys and their rows into piles of about equal size, and returns where each pile ends.
 #[inline(always)]
-fn deal(keys: &[u64], pile_keys: &mut Vec<u64>, pile_rows: &mut Vec<u32>) -> Vec<u32> {
-    /// Enough that the bits below a float's sign and exponent take part.
-    const CELL_BITS: u32 = 18;
+fn deal(keys: &[u64], cells: &mut Vec<u32>, pile_keys: &mut Vec<u64>, pile_rows: &mut Vec<u32>) -> Vec<u32> {
     const MOST_PILES: usize = 512;
+    // Enough that the bits below a float's sign and exponent take part.
+    let cell_bits = keys.len().ilog2().min(19) - 1;
     let (least, varying) = span_of(keys);
-    let cell_of = |key: u64| ((key - least) >> varying.saturating_sub(CELL_BITS)) as usize % (1 << CELL_BITS);
-    let mut cells = vec![0u32; 1 << CELL_BITS];
+    let cell_of = |key: u64| ((key - least) >> varying.saturating_sub(cell_bits)) as usize;
+    cells.clear();
+    cells.resize(1 << cell_bits, 0);
+    let cells = &mut cells[..];
     keys.iter().for_each(|&key| cells[cell_of(key)] += 1);
 
     // Each cell's count gives way to the number of its pile.
     let (pile_size, mut starts) = ((keys.len() / MOST_PILES).max(4096) as u32, vec![0]);
-    for cell in &mut cells {
+    for cell in cells.iter_mut() {
         let pile = starts.len() - 1;
         starts[pile] += std::mem::replace(cell, pile as u32);
         if starts[pile] >= pile_size {
@@ -103,6 +118,7 @@ fn deal(keys: &[u64], pile_keys: &mut Vec<u64>, pile_rows: &mut Vec<u32>) -> Vec
     counts_to_starts(&mut starts);
     pile_keys.resize(keys.len(), 0);
     pile_rows.resize(keys.len(), 0);
+    let (pile_keys, pile_rows) = (&mut pile_keys[..keys.len()], &mut pile_rows[..keys.len()]);
     for (&key, row) in keys.iter().zip(0..keys.len() as u32) {
         let start = &mut starts[cells[cell_of(key)] as usize];
         (pile_keys[*start as usize], pile_rows[*start as usize]) = (key, row);

@@ -1,11 +1,12 @@
 //! Assigns the rows of a large node to buckets of neighbouring ranks. The top of each bucket is a cut.
 
 use fearless_simd::{Simd, i32x16, prelude::*};
+use fearless_simd_macros::simd;
 
-use crate::simd::{Buffer, LANES, blocks_for, lane_numbers};
+use crate::simd::{Buffer, LANES, Lanes, load};
 
 /// The ranks that a feature has in a node.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Span {
     /// The least rank of a value that is present.
     pub least: i32,
@@ -16,10 +17,10 @@ pub struct Span {
 
 impl Span {
     #[inline(always)]
-    pub fn of<S: Simd>(simd: S, ranks: &[[i32; LANES]], zero_is_missing: bool) -> Self {
+    pub fn of<S: Simd>(simd: S, ranks: &[Lanes], zero_is_missing: bool) -> Self {
         let (mut least, mut most) = (i32x16::splat(simd, i32::MAX), i32x16::splat(simd, 0));
         for ranks in ranks {
-            let ranks = i32x16::load_array_ref(simd, ranks);
+            let ranks = load(simd, ranks);
             (least, most) = (least.min(ranks), most.max(ranks));
         }
         let (least, most) = (least.reduce_min(), most.reduce_max());
@@ -28,7 +29,7 @@ impl Span {
         }
         let mut least = i32x16::splat(simd, most);
         for ranks in ranks {
-            let ranks = i32x16::load_array_ref(simd, ranks);
+            let ranks = load(simd, ranks);
             least = ranks.simd_eq(0).select(least, least.min(ranks));
         }
         Self { least: least.reduce_min(), most, has_missing: true }
@@ -46,56 +47,32 @@ impl Span {
     }
 }
 
-/// A way to find each row's bucket, and the highest rank in each bucket.
-#[derive(Clone, Copy)]
-pub struct Buckets<'a> {
-    /// For each row, the number from which its bucket follows.
-    pub codes: &'a [[i32; LANES]],
+/// Buckets of 2^`shift` ranks each.
+#[derive(Clone, Copy, Default)]
+pub struct Buckets {
     pub count: usize,
     origin: i32,
-    shift: u32,
-    tops: Tops<'a>,
+    pub shift: u32,
 }
 
-#[derive(Clone, Copy)]
-enum Tops<'a> {
-    Even(Span),
-    Listed(&'a [[i32; LANES]]),
-}
-
-impl<'a> Buckets<'a> {
-    /// Buckets of 2^`shift` ranks each, after one for the missing rows. They are fitted to the node, so they sharpen as
-    /// the tree deepens.
+impl Buckets {
+    /// Buckets that cover `span`, after one for the missing rows. They are fitted to the node, so they sharpen as the tree
+    /// deepens.
     #[inline(always)]
-    pub fn fitted(ranks: &'a [[i32; LANES]], span: Span, shift: u32) -> Self {
+    pub fn fitted(span: Span, shift: u32) -> Self {
         let origin = span.least - (i32::from(span.has_missing) << shift);
-        Self {
-            codes: ranks,
-            count: ((span.most - origin) >> shift) as usize + 1,
-            origin,
-            shift,
-            tops: Tops::Even(span),
-        }
+        Self { count: ((span.most - origin) >> shift) as usize + 1, origin, shift }
     }
 
     #[inline(always)]
-    pub fn of<S: Simd>(self, codes: i32x16<S>) -> i32x16<S> {
-        (codes - self.origin).max(0) >> self.shift
+    pub fn of<S: Simd>(self, ranks: i32x16<S>) -> i32x16<S> {
+        (ranks - self.origin).max(0) >> self.shift
     }
 
-    /// Writes the tops of block `b` to `out[b * width]`.
+    /// The highest rank that `bucket` could hold.
     #[inline(always)]
-    pub fn write_tops<S: Simd>(self, simd: S, out: &mut [[i32; LANES]], width: usize) {
-        let mut even = ((lane_numbers(simd) + 1) << self.shift) + (self.origin - 1);
-        for block in 0..blocks_for(self.count) {
-            let tops = match self.tops {
-                Tops::Listed(tops) => i32x16::load_array_ref(simd, &tops[block]),
-                // Only the bucket of missing rows lies below the least rank.
-                Tops::Even(span) => even.simd_lt(span.least).select(i32x16::splat(simd, 0), even.min(span.most)),
-            };
-            tops.store_array(&mut out[block * width]);
-            even += (LANES as i32) << self.shift;
-        }
+    pub fn top(self, bucket: usize) -> i32 {
+        ((bucket as i32 + 1) << self.shift).wrapping_add(self.origin - 1)
     }
 }
 
@@ -103,18 +80,17 @@ impl<'a> Buckets<'a> {
 #[derive(Default)]
 pub struct Separator {
     codes: Buffer<i32>,
-    tops: Buffer<i32>,
     seen: Vec<u64>,
     seen_before: Vec<u32>,
 }
 
 impl Separator {
-    /// One bucket for each distinct rank, without sorting: a rank's bucket is the number of ranks below it in a bitmap.
+    /// Renumbers ranks without gaps and without sorting: a rank's code is the number of ranks below it in a bitmap.
     /// Where that bitmap would be mostly empty, the high bits are renumbered first, which closes the gaps.
-    #[inline(always)]
-    pub fn separate(&mut self, ranks: &[[i32; LANES]], span: Span) -> Buckets<'_> {
+    #[simd]
+    pub fn separate<S: Simd>(&mut self, _: S, ranks: &[Lanes], span: Span) -> (&[Lanes], Span) {
         let ranks = ranks.as_flattened();
-        let codes = self.codes.blocks_mut(ranks.len()).as_flattened_mut();
+        let codes = self.codes.room(ranks.len() / LANES).as_flattened_mut();
         let origin = span.least - i32::from(span.has_missing);
         codes.iter_mut().zip(ranks).for_each(|(code, &rank)| *code = (rank - origin).max(0));
         let mut most = span.most - origin;
@@ -144,17 +120,7 @@ impl Separator {
                 break;
             }
         }
-        let count = most as usize + 1;
-        let tops = self.tops.blocks_mut(count).as_flattened_mut();
-        codes.iter().zip(ranks).for_each(|(&code, &rank)| tops[code as usize] = rank);
-        tops[count..].fill(span.most);
-        Buckets {
-            codes: self.codes.blocks(ranks.len()),
-            count,
-            origin: 0,
-            shift: 0,
-            tops: Tops::Listed(self.tops.blocks(count)),
-        }
+        (self.codes.blocks(0..ranks.len() / LANES), Span { least: 0, most, has_missing: false })
     }
 }
 

@@ -10,6 +10,8 @@ pub struct FeatureDraw {
     features: Vec<u32>,
     constants: usize,
     drawn: usize,
+    /// How many more features the node is to try.
+    pub wanted: usize,
 }
 
 impl FeatureDraw {
@@ -20,13 +22,13 @@ impl FeatureDraw {
             random.choose(&mut features, usable);
             features.truncate(usable);
         }
-        Self { features, constants: 0, drawn: 0 }
+        Self { features, constants: 0, drawn: 0, wanted: 0 }
     }
 
     /// Starts a node whose parent ended with this many known constants.
     #[inline(always)]
-    pub fn start_node(&mut self, constants: usize) {
-        (self.constants, self.drawn) = (constants, constants);
+    pub fn start_node(&mut self, constants: usize, wanted: usize) {
+        (self.constants, self.drawn, self.wanted) = (constants, constants, wanted);
     }
 
     #[inline(always)]
@@ -34,26 +36,24 @@ impl FeatureDraw {
         self.constants
     }
 
-    /// Draws up to `count` more features, and returns their places.
+    /// How many features the node has not drawn yet.
     #[inline(always)]
-    pub fn draw(&mut self, count: usize, random: &mut Random) -> std::ops::Range<usize> {
-        let (start, len) = (self.drawn, self.features.len());
-        self.drawn = len.min(start + count);
-        for place in start..self.drawn {
-            self.features.swap(place, place + random.below(len - place));
-        }
-        start..self.drawn
+    pub fn remaining(&self) -> usize {
+        self.features.len() - self.drawn
     }
 
+    /// Draws `count` more features.
     #[inline(always)]
-    pub fn features(&self) -> &[u32] {
-        &self.features
+    pub fn draw(&mut self, count: usize, random: &mut Random) -> &[u32] {
+        let undrawn = &mut self.features[self.drawn..];
+        self.drawn += count;
+        random.choose(undrawn, count)
     }
 
-    /// Notes that the feature at `place` is constant. Later places keep their features.
+    /// Notes that the feature drawn this long ago, 1 for the last, is constant. Later ones keep their places.
     #[inline(always)]
-    pub fn mark_constant(&mut self, place: usize) {
-        self.features.swap(self.constants, place);
+    pub fn mark_constant(&mut self, ago: usize) {
+        self.features.swap(self.constants, self.drawn - ago);
         self.constants += 1;
     }
 }

@@ -4,8 +4,8 @@
 //! once from each end. Removing a row moves the median past about as much weight as the row had, so after the sort a
 //! feature costs linear time.
 
-use super::amounts::{Layer, Totals};
-use super::scan::{Found, Score};
+use super::gain::Judge;
+use super::scan::Cut;
 use crate::train::ranks::sort_by_high_half;
 use crate::train::rows::RowBlocks;
 
@@ -70,14 +70,13 @@ impl Side {
 }
 
 impl MedianSearch {
-    pub fn start(&mut self, rows: RowBlocks, amounts: &Layer, totals: &mut Totals) {
-        let targets = &rows.targets.as_flattened()[..rows.len];
-        let centre = targets[rows.len / 2];
-        let weighted = amounts.weights.iter().zip(targets);
+    /// Returns the node's loss. Gains are shares of it.
+    pub fn start(&mut self, rows: RowBlocks, weights: &[i32]) -> f64 {
+        let centre = rows.target(rows.len / 2);
         self.links.clear();
         self.links.push(Link::default());
-        self.links.extend(weighted.map(|(&weight, &target)| Link {
-            target: target - centre,
+        self.links.extend(weights[..rows.len].iter().enumerate().map(|(row, &weight)| Link {
+            target: rows.target(row) - centre,
             weight,
             ..Link::default()
         }));
@@ -85,30 +84,35 @@ impl MedianSearch {
         self.whole = Side::default();
         self.links.iter().for_each(|&link| self.whole.count(link, -1));
         self.relink();
-        self.whole.settle(&self.links);
-        totals.target_scale = totals.weight_scale;
+        self.whole.settle(&self.links)
     }
 
-    /// The best cut of one feature, and whether it sends the missing rows right.
-    pub fn best_cut(&mut self, ranks: &[i32], has_missing: bool, totals: &Totals, min_leaf: usize) -> (Found, bool) {
-        let most = ranks.iter().fold(0, |most, &rank| most | rank);
+    /// The best cut of one feature, and the last rank that it sends left.
+    pub fn best_cut(
+        &mut self,
+        ranks: impl Iterator<Item = i32>,
+        has_missing: bool,
+        judge: Judge,
+        min_leaf: usize,
+    ) -> (Cut, i32) {
         self.by_rank.clear();
-        self.by_rank.extend(ranks.iter().zip(1..).map(|(&rank, link)| (rank as u64) << 32 | link));
-        sort_by_high_half(&mut self.by_rank, &mut self.spare, i32::BITS - most.leading_zeros());
-        let found = self.sweep(totals, min_leaf);
+        self.by_rank.extend(ranks.zip(1..).map(|(rank, link)| (rank as u64) << 32 | link));
+        let most = self.by_rank.iter().fold(0, |most, item| most | item >> 32);
+        sort_by_high_half(&mut self.by_rank, &mut self.spare, u64::BITS - most.leading_zeros());
+        let found = self.sweep(judge, min_leaf, false);
         if has_missing {
             let missing = self.by_rank.partition_point(|item| item >> 32 == 0);
             self.by_rank.rotate_left(missing);
-            let other = self.sweep(totals, min_leaf);
-            if other.score > found.score {
-                return (other, true);
+            let other = self.sweep(judge, min_leaf, true);
+            if other.0.beats(found.0) {
+                return other;
             }
         }
-        (found, false)
+        found
     }
 
     /// The best cut between neighbours in `by_rank`.
-    fn sweep(&mut self, totals: &Totals, min_leaf: usize) -> Found {
+    fn sweep(&mut self, judge: Judge, min_leaf: usize, missing_right: bool) -> (Cut, i32) {
         let len = self.by_rank.len();
         self.relink();
         let mut side = self.whole;
@@ -119,17 +123,16 @@ impl MedianSearch {
 
         self.relink();
         let (mut side, mut right_weight) = (self.whole, 0);
-        let mut best = Found::default();
+        let (mut best, per_loss) = ((Cut::NONE, 0), 1.0 / whole_loss.max(f64::MIN_POSITIVE));
         for left in (min_leaf..len).rev() {
             let (before, item) = (self.by_rank[left - 1], self.by_rank[left]);
             right_weight += self.links[item as u32 as usize].weight;
             let loss = side.remove(&mut self.links, item as u32 as usize) + self.right_losses[left - 1];
             // Absolute error ties often. Dropping the gain's last bits lets evenness, not rounding, settle those ties.
-            let gain = ((whole_loss - loss) + 1024.0 * whole_loss - 1024.0 * whole_loss).max(0.0);
-            let score = Score { gain, evenness: right_weight as f32 * (totals.weight - right_weight) as f32 };
-            let is_allowed = len - left >= min_leaf && score.evenness > totals.least_evenness;
-            if score >= best.score && before >> 32 != item >> 32 && is_allowed {
-                best = Found { score, last_left: (before >> 32) as i32, left_weight: totals.weight - right_weight };
+            let gain = ((whole_loss - loss) * per_loss + 1024.0 - 1024.0).max(0.0);
+            let cut = judge.cut(gain as f32, right_weight, missing_right);
+            if !best.0.beats(cut) && before >> 32 != item >> 32 && len - left >= min_leaf {
+                best = (cut, (before >> 32) as i32);
             }
         }
         best
@@ -145,10 +148,14 @@ impl MedianSearch {
 /// The weighted median of a node's targets; the midpoint, where exactly half the weight lies on each side of a gap.
 pub fn weighted_median(rows: RowBlocks, total: f64) -> f64 {
     let mut below = 0.0;
-    for (index, (weight, target)) in rows.iter().enumerate() {
-        below += weight;
+    for row in 0..rows.len - 1 {
+        below += rows.weight(row);
         if 2.0 * below >= total {
-            return if 2.0 * below == total { target.midpoint(rows.targets.as_flattened()[index + 1]) } else { target };
+            return if 2.0 * below == total {
+                rows.target(row).midpoint(rows.target(row + 1))
+            } else {
+                rows.target(row)
+            };
         }
     }
     rows.extremes().1

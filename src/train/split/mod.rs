@@ -5,37 +5,47 @@
 //! - *cut*: a rank; rows up to it go left. A *bucket* is a run of ranks with no cut tried inside.
 //! - *split*: the cut that won, with its feature and the side for missing values.
 //!
-//! Features are drawn and gathered in batches. Each lists its cuts with their left sums, by [`pairs`] or by
-//! [`histogram`], and one [`scan`] scores the whole batch. If the winner's cuts were coarse it is [refined](refine).
+//! Features are drawn and gathered in batches. Each offers its cuts with their left sums, by [`pairs`] or by
+//! [`histogram`], to one [`scan`]. If the winner's cuts were coarse it is [refined](refine).
+//!
+//! Most nodes are tiny, and for them loops of unknown length would cost more than their contents. So the one search is
+//! compiled for a few cases: `ROWS` is the most rows that the node has, or 0 for more than pairs can serve, and `PLAIN`
+//! promises two channels, a criterion of squares and no random cuts.
 
 mod amounts;
 mod batch;
 mod buckets;
-mod cuts;
 mod draw;
+mod gain;
 mod histogram;
 mod lister;
+mod measure;
 mod median;
 mod pairs;
+mod random_cut;
 mod refine;
 mod scan;
+mod scratch;
+mod team;
 
 use fearless_simd::Simd;
-use fearless_simd_macros::simd;
 
-use super::ranks::Reach;
-use super::rows::{Rows, Rule};
+use super::partition::Rule;
+use super::ranks::Offsets;
+use super::rows::RowBlocks;
 use super::view::TreeView;
-use super::{Criterion, Random, Settings, Splitter};
-use crate::simd::{LANES, blocks_for};
-use amounts::{Amounts, Totals};
-use batch::{Batch, Context};
+use super::{Criterion, Random, Splitter};
+use crate::simd::{Buffer, Lanes};
+use amounts::AmountsMemory;
+use batch::{Batch, MOST_SLOTS};
 pub use draw::FeatureDraw;
-use lister::Lister;
-use median::MedianSearch;
+use gain::Judge;
+use lister::{Lister, Node};
+use measure::Totals;
 pub use median::weighted_median;
-use refine::Refiner;
-use scan::{Found, Score};
+use refine::Window;
+use scan::Cut;
+use team::Team;
 
 /// The split that won.
 #[derive(Clone, Copy)]
@@ -44,41 +54,37 @@ pub struct Choice {
     pub rule: Rule,
     /// Whether any of the node's rows lack the feature.
     pub saw_missing: bool,
-    /// The weight of the left side, and of the right.
-    pub weights: [f64; 2],
+    pub right_is_heavier: bool,
     /// The random splitter's threshold. Otherwise NaN, and the threshold follows from the partition.
     pub threshold: f64,
+    /// The fall in weight × impurity, if the settings need it.
+    pub gain: f64,
 }
 
-/// What scoring a cut needs to know.
+/// The best cut of a batch.
 #[derive(Clone, Copy)]
-struct Node<'a> {
-    amounts: &'a Amounts,
-    totals: &'a Totals,
-    settings: &'a Settings,
+struct Found {
+    cut: Cut,
+    slot: usize,
+    last_left: i32,
+    saw_missing: bool,
+    threshold: f64,
+    /// The cuts tried were 2^`shift` ranks apart.
+    shift: u32,
 }
 
-/// The best cut so far, by its place in one of the two batches.
-#[derive(Default)]
-struct Leader {
-    found: Found,
-    missing_right: bool,
-    batch: usize,
-    trial: usize,
-    cut: usize,
-}
+impl Found {
+    const NONE: Self =
+        Self { cut: Cut::NONE, slot: 0, last_left: 0, saw_missing: false, threshold: f64::NAN, shift: 0 };
 
-impl Leader {
+    /// Returns whether `challenger` took its place.
     #[inline(always)]
-    fn offer(&mut self, challenger: Self) {
-        if challenger.found.score > self.found.score {
+    fn offer(&mut self, challenger: Self) -> bool {
+        let is_better = challenger.cut.beats(self.cut);
+        if is_better {
             *self = challenger;
         }
-    }
-
-    #[inline(always)]
-    fn exists(&self) -> bool {
-        self.found.score.gain >= 0.0
+        is_better
     }
 }
 
@@ -86,163 +92,96 @@ impl Leader {
 #[derive(Default)]
 pub struct Search {
     pub features: FeatureDraw,
-    amounts: Amounts,
-    totals: Totals,
-    /// One holds the leader while the other is filled.
-    batches: [Batch; 2],
-    leader: Leader,
+    amounts: AmountsMemory,
+    offsets: Offsets,
+    /// Two batches of ranks. One holds the leader's while the other is filled.
+    ranks: Buffer<i32>,
+    slot_features: [u32; MOST_SLOTS],
     lister: Lister,
-    refiner: Refiner,
-    median: MedianSearch,
+    team: Team,
 }
 
 impl Search {
-    /// The best split of `rows`, whose targets are not all equal; none if every feature is constant, no cut is allowed, or
-    /// the best gains too little.
+    /// The best split of `rows`, whose targets are not all equal, with its feature's ranks; none if every feature is
+    /// constant, no cut is allowed, or the best gains too little.
     #[inline(always)]
-    pub fn find<S: Simd>(&mut self, simd: S, view: &TreeView, rows: &Rows, random: &mut Random) -> Option<Choice> {
-        match blocks_for(rows.len) {
-            1 => self.run::<S, 1>(simd, view, rows, random),
-            2 => self.run::<S, 2>(simd, view, rows, random),
-
-            pairs::MOST_BLOCKS => self.run::<S, { pairs::MOST_BLOCKS }>(simd, view, rows, random),
-            _ => self.run::<S, 0>(simd, view, rows, random),
+    pub fn find<S: Simd, const ROWS: usize>(
+        &mut self,
+        simd: S,
+        view: &TreeView,
+        rows: RowBlocks,
+        random: &mut Random,
+    ) -> Option<(Choice, &[Lanes])> {
+        let totals = Totals::measure(simd, view, rows, &mut self.amounts);
+        if view.is_plain && self.amounts.target.runs == 0 {
+            self.run::<S, ROWS, true>(simd, view, rows, totals, random)
+        } else {
+            self.run::<S, ROWS, false>(simd, view, rows, totals, random)
         }
-        if !self.leader.exists() || view.least_gain > 0.0 && self.gain(view.settings) < view.least_gain {
+    }
+
+    #[inline(always)]
+    fn run<S: Simd, const ROWS: usize, const PLAIN: bool>(
+        &mut self,
+        simd: S,
+        view: &TreeView,
+        rows: RowBlocks,
+        mut totals: Totals,
+        random: &mut Random,
+    ) -> Option<(Choice, &[Lanes])> {
+        let Self { features: draw, slot_features, lister, .. } = self;
+        let (settings, blocks, amounts) = (view.settings, rows.blocks(), self.amounts.view::<S, ROWS, PLAIN>(simd));
+        let node = Node { view, amounts, judge: Judge::new::<PLAIN>(totals, amounts, settings) };
+        if !PLAIN && settings.criterion == Criterion::Mae {
+            totals.target_scale =
+                totals.weight_scale / lister.median.start(rows, amounts.target.weights.as_flattened());
+        }
+        let reach = view.reach::<S, ROWS>(simd, rows, &mut self.offsets);
+        let slots = if ROWS > 0 { MOST_SLOTS } else { view.batch_size(rows.len) };
+        let (all_ranks, half) = (self.ranks.room(2 * slots * blocks), slots * blocks);
+
+        // The leader's feature, and where its ranks start.
+        let (mut leader, mut feature, mut start) = (Found::NONE, 0, half);
+        if ROWS == 0 && rows.len >= view.least_shared_rows {
+            (leader, feature) = self.team.search(node, reach, draw, random);
+            view.gather::<S, 0>(simd, &[feature as u32], reach, &mut all_ranks[start..]);
+        }
+        while draw.wanted > 0 && draw.remaining() > 0 {
+            let spare = if start < half { half } else { 0 };
+            let mut batch = Batch::new(slot_features, &mut all_ranks[spare..][..half], blocks);
+            batch.fill::<S, ROWS>(simd, view, reach, slots, draw, random);
+            let found = if !PLAIN && settings.criterion == Criterion::Mae {
+                lister.by_medians(simd, node, &batch, random)
+            } else if !PLAIN && settings.splitter == Splitter::Random {
+                lister.at_random(simd, node, &batch, random)
+            } else if ROWS > 0 {
+                lister.by_pairs::<S, ROWS, PLAIN>(simd, node, &batch)
+            } else {
+                lister.by_buckets::<S, PLAIN>(simd, node, &batch)
+            };
+            if leader.offer(found) {
+                (feature, start) = (batch.feature(found.slot), spare + found.slot * blocks);
+            }
+            batch.report_constants(draw);
+        }
+        if !leader.cut.exists() {
             return None;
         }
-        let Leader { found: Found { last_left, left_weight, .. }, missing_right, batch, trial, .. } = self.leader;
-        let (trial, unit) = (&self.batches[batch].trials[trial], 1.0 / self.totals.weight_scale);
-        Some(Choice {
-            feature: trial.feature,
-            rule: Rule { last_left, missing_right },
-            saw_missing: trial.saw_missing,
-            weights: [f64::from(left_weight) * unit, f64::from(self.totals.weight - left_weight) * unit],
-            threshold: trial.threshold,
-        })
-    }
+        let (ranks, Found { mut cut, mut last_left, saw_missing, threshold, shift, .. }) =
+            (&all_ranks[start..][..blocks], leader);
 
-    /// The fall in weight × impurity from the last split found.
-    pub fn gain(&self, settings: &Settings) -> f64 {
-        scan::true_gain(self.leader.found.score, Node { amounts: &self.amounts, totals: &self.totals, settings })
-    }
-
-    /// The ranks of the last split's feature, for the node's rows.
-    #[inline(always)]
-    pub fn ranks(&self) -> &[[i32; LANES]] {
-        let batch = &self.batches[self.leader.batch];
-        batch.ranks_of(&batch.trials[self.leader.trial], self.amounts.target.len)
-    }
-
-    /// `BLOCKS` is how many blocks the rows fill, or 0 for more than pairs can serve. Most nodes are tiny, and for them
-    /// loops of unknown length would cost more than their contents.
-    #[simd]
-    fn run<S: Simd, const BLOCKS: usize>(&mut self, simd: S, view: &TreeView, rows: &Rows, random: &mut Random) {
-        let (settings, rows) = (view.settings, rows.blocks::<BLOCKS>());
-        self.amounts.measure(simd, rows, settings, view.whole_weights, &mut self.totals);
-        self.totals.require_weight(view.least_weight);
-        if settings.criterion == Criterion::Mae {
-            self.median.start(rows, &self.amounts.target, &mut self.totals);
+        // Tries every cut in the two buckets on either side of the leader's.
+        if ROWS == 0 && shift > 0 {
+            let window =
+                Window { ranks, saw_missing, least: last_left + 1 - (1 << shift), most: last_left + (1 << shift) };
+            let refined = lister.refiner.search::<S, PLAIN>(simd, window, true, amounts, node.judge);
+            (cut, last_left) = std::hint::select_unpredictable(refined.0.beats(cut), refined, (cut, last_left));
         }
-        self.leader.found.score = Score::NONE;
-        let (stride, reach, batch_size) =
-            (rows.ids.len() * LANES, Reach::new(simd, rows.ids, rows.len), view.batch_size(rows.len));
-        let mut wanted = view.features_per_split;
-        while wanted > 0 {
-            let spare = usize::from(self.leader.exists() && self.leader.batch == 0);
-            let batch = &mut self.batches[spare];
-            batch.trials.clear();
-            batch.cuts.clear(self.amounts.channels());
-            batch.ranks.reserve(batch_size * stride);
-            let mut gathered = 0;
-            // Constant features do not count, so a batch is topped up until it is full or none are left.
-            while wanted > 0 && gathered < batch_size {
-                let places = self.features.draw(wanted.min(batch_size - gathered), random);
-                if places.is_empty() {
-                    wanted = 0;
-                    break;
-                }
-                view.gather(
-                    simd,
-                    &self.features.features()[places.clone()],
-                    reach,
-                    &mut batch.ranks[gathered * stride..],
-                    stride,
-                );
-                let mut context = Context { view, amounts: &self.amounts, lister: &mut self.lister, random };
-                for place in places {
-                    let feature = self.features.features()[place] as usize;
-                    if batch.try_feature::<S, BLOCKS>(simd, feature, gathered * stride, &mut context) {
-                        wanted -= 1;
-                    } else {
-                        self.features.mark_constant(place);
-                    }
-                    gathered += 1;
-                }
-            }
-            if BLOCKS == 0 {
-                self.lister.histogram.finish(simd, &mut batch.cuts);
-            }
-            match settings.criterion {
-                _ if batch.trials.is_empty() => {}
-                Criterion::Mae => self.score_by_medians(spare, settings),
-                _ => self.score_cuts(simd, spare, settings),
-            }
-            if BLOCKS == 0 && settings.splitter == Splitter::Exact {
-                self.refine_every_bucket(simd, spare, settings);
-            }
-        }
-        if BLOCKS == 0 && settings.splitter == Splitter::Fast {
-            self.refine_leader(simd, settings);
-        }
-    }
-
-    #[inline(always)]
-    fn score_cuts<S: Simd>(&mut self, simd: S, index: usize, settings: &Settings) {
-        let batch = &self.batches[index];
-        let (found, cut) =
-            scan::best_cut(simd, &batch.cuts, Node { amounts: &self.amounts, totals: &self.totals, settings });
-        let trial = batch.trial_of(cut);
-        self.leader.offer(Leader { found, missing_right: batch.trials[trial].missing_right, batch: index, trial, cut });
-    }
-
-    fn score_by_medians(&mut self, index: usize, settings: &Settings) {
-        let batch = &self.batches[index];
-        for (number, trial) in batch.trials.iter().enumerate() {
-            let ranks = &batch.ranks[trial.ranks..][..self.amounts.target.len];
-            let (found, missing_right) =
-                self.median.best_cut(ranks, trial.saw_missing, &self.totals, settings.min_leaf);
-            self.leader.offer(Leader { found, missing_right, batch: index, trial: number, cut: 0 });
-        }
-    }
-
-    /// Completes an exact search whose sums were too many to list at once.
-    #[inline(always)]
-    fn refine_every_bucket<S: Simd>(&mut self, simd: S, index: usize, settings: &Settings) {
-        let (batch, node) = (&self.batches[index], Node { amounts: &self.amounts, totals: &self.totals, settings });
-        for (number, trial) in batch.trials.iter().enumerate().filter(|(_, trial)| trial.coarse) {
-            for bucket in trial.first_cut + usize::from(trial.saw_missing)..trial.end_cut {
-                let found = self.refiner.search(simd, node, batch, trial, bucket..bucket + 1, &mut self.lister);
-
-                self.leader.offer(Leader {
-                    found,
-                    missing_right: trial.missing_right,
-                    batch: index,
-                    trial: number,
-                    cut: bucket,
-                });
-            }
-        }
-    }
-
-    /// Tries every cut in the two buckets on either side of the leader's.
-    #[inline(always)]
-    fn refine_leader<S: Simd>(&mut self, simd: S, settings: &Settings) {
-        let (leader, node) = (&mut self.leader, Node { amounts: &self.amounts, totals: &self.totals, settings });
-        let batch = &self.batches[leader.batch];
-        if let Some(trial) = batch.trials.get(leader.trial).filter(|trial| trial.coarse && leader.exists()) {
-            let buckets = leader.cut..trial.end_cut.min(leader.cut + 2);
-            leader.found = self.refiner.search(simd, node, batch, trial, buckets, &mut self.lister);
-        }
+        let has_runs = amounts.target.has_runs();
+        let gain =
+            if view.needs_gains { gain::true_gain(cut.gain(), totals, has_runs, settings.criterion) } else { 0.0 };
+        let (rule, right_is_heavier) = (Rule { last_left, missing_right: cut.missing_right() }, cut.right_is_heavier());
+        (gain >= view.least_gain)
+            .then_some((Choice { feature, rule, saw_missing, right_is_heavier, threshold, gain }, ranks))
     }
 }

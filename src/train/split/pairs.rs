@@ -5,76 +5,106 @@
 use fearless_simd::{Simd, i32x16, prelude::*};
 
 use super::amounts::{Amounts, Layer};
-use super::cuts::Cuts;
-use crate::simd::LANES;
+use super::scan::Scan;
+use crate::simd::{LANES, Lanes, load};
 
-/// The most blocks of rows for which this beats a histogram, on the benchmark suite.
-pub const MOST_BLOCKS: usize = 3;
+/// The most rows for which this beats a histogram, on the benchmark suite.
+pub const MOST_ROWS: usize = 48;
+pub const MOST_BLOCKS: usize = MOST_ROWS / LANES;
 
 /// Rows are taken this many at a time, padding included, because the end of a loop of any length is mispredicted.
 const GROUP: usize = 8;
 
-#[inline(always)]
-pub fn list_cuts<S: Simd, const BLOCKS: usize>(simd: S, ranks: &[[i32; LANES]], amounts: &Amounts, cuts: &mut Cuts) {
-    let (width, mut limits) = (cuts.width(), [i32x16::splat(simd, 0); BLOCKS]);
-    let out = cuts.extend(BLOCKS);
-    for block in 0..BLOCKS {
-        limits[block] = i32x16::load_array_ref(simd, &ranks[block]);
-        out[block * width] = ranks[block];
-    }
-    let rows = &ranks.as_flattened().as_chunks().0[..(amounts.target.len + GROUP - 1) >> GROUP.ilog2()];
-    sum_left(simd, limits, rows, &amounts.target, &mut out[1..], width);
-    if amounts.has_counts {
-        sum_left(simd, limits, rows, &amounts.counts, &mut out[width - 2..], width);
+/// For each number of rows from none up, the weight that the first so many have left of each cut.
+#[repr(align(64))]
+pub struct Running([Lanes; 64]);
+
+impl Default for Running {
+    fn default() -> Self {
+        Self([[0; LANES]; 64])
     }
 }
 
-/// Writes channel `c` of block `b` to `out[b * width + c]`.
+/// `sums` is scratch for [`MOST_BLOCKS`] times the channels.
 #[inline(always)]
-fn sum_left<S: Simd, const BLOCKS: usize>(
+pub fn offer_cuts<S: Simd, const ROWS: usize>(
     simd: S,
-    limits: [i32x16<S>; BLOCKS],
-    ranks: &[[i32; GROUP]],
-    layer: &Layer,
-    out: &mut [[i32; LANES]],
-    width: usize,
+    ranks: &[Lanes],
+    amounts: Amounts,
+    sums: &mut [Lanes],
+    running: &mut Running,
+    scan: &mut Scan<S>,
 ) {
-    let groups = |amounts| <[i32]>::as_chunks::<GROUP>(amounts).0;
-    let rows = ranks.iter().zip(&groups(&layer.weights)[..ranks.len()]).zip(&groups(&layer.seconds)[..ranks.len()]);
-    let zero = i32x16::splat(simd, 0);
-    let Some(classes) = layer.classes else {
-        let mut sums = [[zero; 2]; BLOCKS];
-        for ((ranks, weights), seconds) in rows {
-            for row in 0..GROUP {
-                for (limits, [weight, second]) in limits.iter().zip(&mut sums) {
-                    let left = limits.simd_ge(ranks[row]);
-                    *weight = left.select(*weight + weights[row], *weight);
-                    *second = left.select(*second + seconds[row], *second);
-                }
-            }
-        }
-        for (block, [weight, second]) in sums.into_iter().enumerate() {
-            weight.store_array(&mut out[block * width]);
-            second.store_array(&mut out[block * width + 1]);
-        }
-        return;
-    };
+    let channels = amounts.channels();
+    let groups = if ROWS <= LANES || amounts.len > ROWS - GROUP { ROWS / GROUP } else { ROWS / GROUP - 1 };
+    if amounts.target.has_runs() {
+        sum_classes(simd, ranks, groups, amounts.target, running, sums, channels);
+    } else {
+        sum_pairs(simd, ranks, groups, amounts.target, sums, channels);
+    }
+    if let Some(counts) = amounts.counts {
+        sum_pairs(simd, ranks, groups, counts, &mut sums[channels - 2..], channels);
+    }
+    for block in 0..ranks.len() {
+        scan.offer(&mut sums[block * channels..][..channels]);
+    }
+}
 
-    // Each class is one run, so it ends up with the running weight at its last row: no branch on where runs end.
-    for (block, limits) in limits.into_iter().enumerate() {
-        let (out, mut running) = (&mut out[block * width..][..classes], zero);
-        out.fill([0; LANES]);
-        for ((ranks, weights), classes) in rows.clone() {
-            for row in 0..GROUP {
-                running += limits.simd_ge(ranks[row]).select(zero + weights[row], zero);
-                running.store_array(&mut out[classes[row] as usize]);
+/// Rows are best broadcast from memory. If the compiler knew that it had just loaded them, it would shuffle registers.
+#[inline(always)]
+fn grouped(blocks: &[Lanes], groups: usize) -> &[[i32; GROUP]] {
+    &std::hint::black_box(blocks).as_flattened().as_chunks().0[..groups]
+}
+
+/// Writes channel `c` of block `b` to `out[b * stride + c]`.
+#[inline(always)]
+fn sum_pairs<S: Simd>(simd: S, ranks: &[Lanes], groups: usize, layer: Layer, out: &mut [Lanes], stride: usize) {
+    let zero = i32x16::splat(simd, 0);
+    let (mut limits, mut sums) = ([zero; MOST_BLOCKS], [[zero; 2]; MOST_BLOCKS]);
+    for (limits, ranks) in limits.iter_mut().zip(ranks) {
+        *limits = load(simd, ranks) + 1;
+    }
+    let (rows, weights, seconds) =
+        (grouped(ranks, groups), grouped(layer.weights, groups), grouped(layer.seconds, groups));
+    for group in 0..groups {
+        for row in 0..GROUP {
+            for block in 0..ranks.len() {
+                let left = limits[block].simd_gt(rows[group][row]);
+                sums[block][0] += left.select(zero + weights[group][row], zero);
+                sums[block][1] += left.select(zero + seconds[group][row], zero);
             }
         }
-        let mut before = zero;
-        for class in out {
-            let running = i32x16::load_array_ref(simd, class).max(before);
-            (running - before).store_array(class);
-            before = running;
+    }
+    for block in 0..ranks.len() {
+        sums[block][0].store_array(&mut out[block * stride]);
+        sums[block][1].store_array(&mut out[block * stride + 1]);
+    }
+}
+
+/// As [`sum_pairs`]. Each class is one run, so it has the running weight at its end less that at its start.
+#[inline(always)]
+fn sum_classes<S: Simd>(
+    simd: S,
+    ranks: &[Lanes],
+    groups: usize,
+    layer: Layer,
+    Running(running): &mut Running,
+    out: &mut [Lanes],
+    stride: usize,
+) {
+    let (rows, weights, zero) = (grouped(ranks, groups), grouped(layer.weights, groups), i32x16::splat(simd, 0));
+    for (block, limits) in ranks.iter().enumerate() {
+        let (limits, mut sum, mut before) = (load(simd, limits) + 1, zero, zero);
+        for group in 0..groups {
+            for row in 0..GROUP {
+                sum += limits.simd_gt(rows[group][row]).select(zero + weights[group][row], zero);
+                sum.store_array(&mut running[group * GROUP + row + 1]);
+            }
+        }
+        for (&end, out) in layer.ends.iter().zip(&mut out[block * stride..]) {
+            let at_end = load(simd, &running[end as usize % running.len()]);
+            (at_end - before).store_array(out);
+            before = at_end;
         }
     }
 }

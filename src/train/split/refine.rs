@@ -1,48 +1,159 @@
-//! Looks inside buckets: tries every cut among the rows whose ranks lie in them.
+//! Tries every cut of a large node's feature, or every cut among the rows whose ranks lie in a window.
 
-use std::ops::Range;
-
-use fearless_simd::Simd;
+use fearless_simd::{Simd, prelude::*};
 use fearless_simd_macros::simd;
 
-use super::Node;
-use super::amounts::Amounts;
-use super::batch::{Batch, Trial};
-use super::cuts::Cuts;
-use super::lister::Lister;
-use super::scan::{self, Found};
-use crate::simd::Buffer;
+use super::amounts::{Amounts, AmountsMemory, Layer, LayerMemory};
+use super::buckets::{Buckets, Separator, Span};
+use super::gain::Judge;
+use super::histogram::Histogram;
+use super::pairs::{self, Running};
+use super::scan::{Cut, PLACES, Scan};
+use super::scratch::{PLAIN_SCRATCH, Scratch};
+use crate::simd::{Buffer, LANES, Lanes, blocks_for, count_lanes, lane_numbers, lanes_before, load, store_chosen};
+use crate::train::partition::place_of;
+
+/// About the most sums that one feature's buckets may take. Beyond it an exact search goes window by window.
+const MOST_SUMS: usize = PLACES;
 
 #[derive(Default)]
 pub struct Refiner {
-    amounts: Amounts,
+    picked: Picked,
+    scratch: Buffer<i32>,
+    running: Running,
+    separator: Separator,
+    histogram: Histogram,
+}
+
+/// The rows of a window: their places among all, and their ranks and amounts.
+#[derive(Default)]
+struct Picked {
+    places: Buffer<i32>,
     ranks: Buffer<i32>,
-    cuts: Cuts,
+    amounts: AmountsMemory,
+}
+
+/// Some of a feature's ranks in a node.
+#[derive(Clone, Copy)]
+pub struct Window<'a> {
+    pub ranks: &'a [Lanes],
+    pub saw_missing: bool,
+    pub least: i32,
+    pub most: i32,
 }
 
 impl Refiner {
-    /// The best cut within some of a trial's `buckets`.
+    /// The best cut of a feature that has `span`, and the last rank that it sends left.
     #[simd]
-    pub fn search<S: Simd>(
+    pub fn search_all<S: Simd, const PLAIN: bool>(
         &mut self,
         simd: S,
-        node: Node,
-        batch: &Batch,
-        trial: &Trial,
-        buckets: Range<usize>,
-        lister: &mut Lister,
-    ) -> Found {
-        let cut_before = (buckets.start > trial.first_cut).then(|| buckets.start - 1);
-        let window = [cut_before.map_or(0, |cut| batch.cuts.rank(cut) + 1), batch.cuts.rank(buckets.end - 1)];
-        self.amounts.pick(simd, node.amounts, batch.ranks_of(trial, node.amounts.target.len), window, &mut self.ranks);
-        if self.amounts.target.len == 0 {
-            return Found::default();
+        whole: Window,
+        span: Span,
+        all: Amounts,
+        judge: Judge,
+    ) -> (Cut, i32) {
+        if all.len.min(span.width()) * all.channels() <= MOST_SUMS {
+            return self.search::<S, PLAIN>(simd, whole, false, all, judge);
         }
-        self.cuts.clear(self.amounts.channels());
-        lister.list_every_cut(simd, self.ranks.blocks(self.amounts.target.len), &mut self.amounts, &mut self.cuts);
-        if let Some(cut) = cut_before {
-            self.cuts.add(simd, batch.cuts.sums(cut));
+        let (width, mut best) = ((MOST_SUMS / all.channels()).max(1), (Cut::NONE, 0));
+        for start in (span.least..=span.most).step_by(width) {
+            let window =
+                Window { least: if start == span.least { 0 } else { start }, most: start + width as i32 - 1, ..whole };
+            let found = self.search::<S, PLAIN>(simd, window, true, all, judge);
+            best = if found.0.beats(best.0) { found } else { best };
         }
-        scan::best_cut(simd, &self.cuts, node).0
+        best
     }
+
+    /// The best cut within `window`, and the last rank that it sends left. Unless `is_partial`, the window holds all rows.
+    #[simd]
+    pub fn search<S: Simd, const PLAIN: bool>(
+        &mut self,
+        simd: S,
+        window: Window,
+        is_partial: bool,
+        all: Amounts,
+        judge: Judge,
+    ) -> (Cut, i32) {
+        let (all, mut plain) = (all.assuming::<PLAIN>(), PLAIN_SCRATCH);
+        let Scratch { sums, missing, left_out } = Scratch::new::<PLAIN>(&mut plain, &mut self.scratch, all.channels());
+        let len = if is_partial { self.picked.pick(simd, window, all) } else { all.len };
+        all.sum_below(simd, window.ranks, window.least, left_out);
+        let mut scan = Scan::new(simd, judge.assuming::<PLAIN>(), missing, left_out);
+        scan.start_feature(0, window.ranks, all, window.saw_missing);
+        let ranks = if is_partial { self.picked.ranks.blocks(0..blocks_for(len)) } else { window.ranks };
+        match ranks {
+            [] => {}
+            [_] => {
+                let picked = self.picked.amounts.view::<S, LANES, PLAIN>(simd);
+                pairs::offer_cuts::<S, LANES>(simd, &ranks[..1], picked, sums, &mut self.running, &mut scan);
+            }
+            [_, _] => {
+                let picked = self.picked.amounts.view::<S, { 2 * LANES }, PLAIN>(simd);
+                pairs::offer_cuts::<S, { 2 * LANES }>(simd, &ranks[..2], picked, sums, &mut self.running, &mut scan);
+            }
+            _ => {
+                let amounts = if is_partial { self.picked.amounts.view::<S, 0, PLAIN>(simd) } else { all };
+                let span = Span::of(simd, ranks, window.saw_missing);
+                // Scanning a few empty buckets per row is cheaper than closing the gaps.
+                let is_dense = span.width() * amounts.channels() <= (8 * len).min(MOST_SUMS);
+                let (codes, span) = if is_dense { (ranks, span) } else { self.separator.separate(simd, ranks, span) };
+                let buckets = Buckets::fitted(span, 0);
+                let cells = self.histogram.fill(simd, codes, buckets, amounts);
+                self.histogram.offer_cuts(simd, cells, amounts, sums, &mut scan);
+                let cut = scan.finish();
+                let code = if span.has_missing && cut.place() == 0 { 0 } else { buckets.top(cut.place()) };
+                let row = if is_dense { None } else { place_of(simd, code, codes) };
+                return (cut, row.map_or(code, |row| ranks.as_flattened()[row]));
+            }
+        }
+        let cut = scan.finish();
+        (cut, ranks.as_flattened().get(cut.place()).copied().unwrap_or(0))
+    }
+}
+
+impl Picked {
+    /// Returns how many rows there are.
+    #[inline(always)]
+    fn pick<S: Simd>(&mut self, simd: S, window: Window, all: Amounts) -> usize {
+        let (places, mut len) = (self.places.room(window.ranks.len() + 1).as_flattened_mut(), 0);
+        for (block, ranks) in window.ranks.iter().enumerate() {
+            let ranks = load(simd, ranks);
+            let chosen = ranks.simd_ge(window.least) & ranks.simd_le(window.most) & lanes_before(simd, all.len, block);
+            store_chosen(lane_numbers(simd) + (block * LANES) as i32, chosen, &mut places[len..]);
+            len += count_lanes(chosen);
+        }
+        let places = &places[..len];
+        (self.amounts.len, self.amounts.has_counts) = (len, all.counts.is_some());
+        take(window.ranks, places, &mut self.ranks, true);
+        take_layer(all.target, places, &mut self.amounts.target);
+        if let Some(counts) = all.counts {
+            take_layer(counts, places, &mut self.amounts.counts);
+        }
+        len
+    }
+}
+
+#[inline(always)]
+fn take_layer(from: Layer, places: &[i32], to: &mut LayerMemory) {
+    take(from.weights, places, &mut to.weights, false);
+    take(from.seconds, places, &mut to.seconds, from.has_runs());
+    to.runs = from.ends.len();
+    if from.has_runs() {
+        for (to, &end) in to.ends.room(blocks_for(to.runs)).as_flattened_mut().iter_mut().zip(from.ends) {
+            *to = places.partition_point(|&place| place < end) as i32;
+        }
+    }
+}
+
+/// Copies the items at `places`, and pads them with the last one or with zeros.
+#[inline(always)]
+fn take(from: &[Lanes], places: &[i32], to: &mut Buffer<i32>, repeat_last: bool) {
+    let (mut last, to) = (0, to.room(blocks_for(places.len()) + 1).as_flattened_mut());
+    for (to, &place) in to.iter_mut().zip(places) {
+        last = from.as_flattened()[place as usize];
+        *to = last;
+    }
+    to[places.len()..][..LANES].fill(if repeat_last { last } else { 0 });
 }

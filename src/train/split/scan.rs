@@ -1,191 +1,149 @@
-//! The one scan: scores sixteen cuts at a time and finds the best.
+//! The one scan: is offered cuts sixteen at a time, with the sums on their left, and keeps the best.
 //!
-//! With weight W and sum S on each side, a cut's *contrast* is D = S_L·W_R − S_R·W_L, which is zero when both sides have
-//! the same mean. There is one per class, or one for a numeric target. Five criteria are two formulas of it:
-//!
-//! - gini, mse and friedman_mse gain Σ D² / (W_L·W_R·W);
-//! - entropy and poisson gain Σ S·ln(S/E) − (S − E) over both sides, where E is the sum that the node's mean predicts,
-//!   and S − E = ±D/W.
-//!
-//! Neither subtracts a parent's score from its children's, so single precision loses nothing to cancellation.
+//! A cut is packed into one word that sorts as cuts should, so the scan is a running maximum, with no branch on a score.
 
-use fearless_simd::{Simd, f32x16, f64x8, i32x16, prelude::*};
-use fearless_simd_macros::simd;
+use fearless_simd::{Simd, f64x8, i32x16, prelude::*};
 
-use super::Node;
-use super::amounts::Totals;
-use super::cuts::Cuts;
-use crate::simd::{LANES, lane_numbers};
-use crate::train::{Criterion, Settings};
+use super::amounts::Amounts;
+use super::gain::Judge;
+use crate::simd::{LANES, Lanes, lane_numbers, load};
 
-/// How good a cut is. Of two equal gains, the more even cut is better.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
-pub struct Score {
-    /// In the node's own units; see [`true_gain`].
-    pub gain: f64,
-    /// The product of the two sides' weights.
-    pub evenness: f32,
-}
+/// How many places a scan can tell apart.
+pub const PLACES: usize = 1 << 22;
+/// A cut's evenness goes from 0 to this, where its sides weigh the same.
+pub const MOST_EVEN: f32 = 255.0;
 
-impl Score {
-    /// Worse than any cut that is allowed.
-    pub const NONE: Self = Self { gain: -1.0, evenness: 0.0 };
-}
+const EVENNESS_SHIFT: u32 = 24;
+const PLACE_SHIFT: u32 = 2;
+const MISSING_LEFT: i32 = 2;
+const RIGHT_IS_HEAVIER: i32 = 1;
+/// Added to a gain's bits, so that even a gain of zero beats no cut, and makes a normal double.
+const ALLOWED: i32 = 1 << 23;
 
-/// The best of some cuts.
+/// A cut, from the highest bits down: its gain in the node's own units, as a single; its evenness, which settles ties in
+/// favour of shallow trees; its place among the cuts offered, counted backwards; and two flags.
 #[derive(Clone, Copy)]
-pub struct Found {
-    pub score: Score,
-    /// The last rank that it sends left, and the weight of the left side in the node's units.
-    pub last_left: i32,
-    pub left_weight: i32,
-}
+pub struct Cut(u64);
 
-impl Default for Found {
-    fn default() -> Self {
-        Self { score: Score::NONE, last_left: 0, left_weight: 0 }
-    }
-}
+impl Cut {
+    /// Worse than any cut that is allowed.
+    pub const NONE: Self = Self(0);
 
-/// The fall in weight × impurity that a score stands for, which can be compared between nodes.
-pub fn true_gain(score: Score, Node { amounts, totals, settings }: Node) -> f64 {
-    let squares =
-        score.gain / totals.target_scale / totals.target_scale * totals.weight_scale / f64::from(totals.weight);
-    match settings.criterion {
-        Criterion::Gini if amounts.target.classes.is_none() => 2.0 * squares,
-        Criterion::Gini | Criterion::Mse | Criterion::FriedmanMse => squares,
-        Criterion::Entropy => score.gain / totals.target_scale / std::f64::consts::LN_2,
-        Criterion::Poisson | Criterion::Mae => score.gain / totals.target_scale,
-    }
-}
-
-/// The best cut and its place; the first, in a tie.
-#[inline(always)]
-pub fn best_cut<S: Simd>(simd: S, cuts: &Cuts, Node { amounts, totals, settings }: Node) -> (Found, usize) {
-    let scan = Scan { cuts, totals, settings, has_counts: amounts.has_counts };
-    let (score, cut) =
-        match (matches!(settings.criterion, Criterion::Entropy | Criterion::Poisson), amounts.target.classes) {
-            (false, None) => scan.run::<S, false, false>(simd, 2),
-            (logs, classes) => scan.run_other(simd, logs, classes),
-        };
-    let left_weight = cuts.sums(cut).take(amounts.target.classes.unwrap_or(1)).sum();
-    (Found { score, last_left: cuts.rank(cut), left_weight }, cut)
-}
-
-struct Scan<'a> {
-    cuts: &'a Cuts,
-    totals: &'a Totals,
-    settings: &'a Settings,
-    has_counts: bool,
-}
-
-impl Scan<'_> {
-    /// Kept out of line, so that only the commonest scan is copied into each caller.
-    #[simd]
-    fn run_other<S: Simd>(&self, simd: S, logs: bool, classes: Option<usize>) -> (Score, usize) {
-        match (logs, classes) {
-            (_, None) => self.run::<S, true, false>(simd, 2),
-            (false, Some(classes)) => self.run::<S, false, true>(simd, classes),
-            (true, Some(classes)) => self.run::<S, true, true>(simd, classes),
-        }
+    #[inline(always)]
+    pub fn new(gain: f32, evenness: f32, missing_right: bool, right_is_heavier: bool) -> Self {
+        let flags = MISSING_LEFT * i32::from(!missing_right) + RIGHT_IS_HEAVIER * i32::from(right_is_heavier);
+        Self(u64::from(gain.to_bits() + ALLOWED as u32) << 32 | (evenness as u64) << EVENNESS_SHIFT | flags as u64)
     }
 
     #[inline(always)]
-    fn run<S: Simd, const LOGS: bool, const CLASSES: bool>(&self, simd: S, channels: usize) -> (Score, usize) {
-        // A gain's bits followed by an evenness's make a double that sorts as the score does, so one maximum serves both.
-        let mut best = [(f64x8::splat(simd, 0.0), f64x8::splat(simd, 0.0)); 2];
-        let mut cuts = lane_numbers(simd).to_float::<f32x16<S>>().widen();
-        let (vectors, width, none) = (self.cuts.vectors(), self.cuts.width(), f32x16::splat(simd, 0.0));
-        for block in 0..self.cuts.len() / LANES {
-            let (sums, counts) = vectors[block * width..][1..width].split_at(channels);
-            let (gain, evenness) = self.score::<S, LOGS, CLASSES>(simd, sums);
-            let mut allowed = evenness.simd_gt(self.totals.least_evenness);
-            if self.has_counts {
-                let least = [self.settings.min_leaf.min(i32::MAX as usize) as i32, self.least_positives()];
-                for ((left, &total), least) in counts.iter().zip(&self.totals.sums[channels..]).zip(least) {
-                    let left = i32x16::load_array_ref(simd, left);
-                    allowed &= left.simd_ge(least) & left.simd_le(total - least);
-                }
-            }
-            let keys = allowed.select(evenness, none).interleave(allowed.select(gain.abs(), none));
-            for ((best_key, best_cut), (key, cut)) in best.iter_mut().zip([(keys.0, cuts.0), (keys.1, cuts.1)]) {
-                let key: f64x8<S> = key.bitcast();
-                (*best_key, *best_cut) = (key.max(*best_key), key.simd_gt(*best_key).select(cut, *best_cut));
-            }
-            cuts = (cuts.0 + LANES as f64, cuts.1 + LANES as f64);
-        }
-        let [(low_keys, low_cuts), (high_keys, high_cuts)] = best;
-        let (key, never) = (low_keys.max(high_keys).reduce_max(), f64x8::splat(simd, f64::MAX));
-        let cut = low_keys.simd_eq(key).select(low_cuts, never).min(high_keys.simd_eq(key).select(high_cuts, never));
-        let [gain, evenness] = [key.to_bits() >> 32, key.to_bits()].map(|bits| f32::from_bits(bits as u32));
-        (
-            if key.to_bits() == 0 { Score::NONE } else { Score { gain: gain.into(), evenness } },
-            cut.reduce_min() as u32 as usize,
-        )
+    pub fn exists(self) -> bool {
+        self.0 >> 32 != 0
+    }
+
+    /// Whether it is better in gain or evenness.
+    #[inline(always)]
+    pub fn beats(self, other: Self) -> bool {
+        self.0 >> EVENNESS_SHIFT > other.0 >> EVENNESS_SHIFT
     }
 
     #[inline(always)]
-    fn least_positives(&self) -> i32 {
-        i32::from(self.settings.criterion == Criterion::Poisson)
+    pub fn gain(self) -> f64 {
+        f32::from_bits(((self.0 >> 32) as u32).saturating_sub(ALLOWED as u32)).into()
     }
 
     #[inline(always)]
-    fn score<S: Simd, const LOGS: bool, const CLASSES: bool>(
-        &self,
-        simd: S,
-        sums: &[[i32; LANES]],
-    ) -> (f32x16<S>, f32x16<S>) {
-        let totals = self.totals;
-        let mut left = i32x16::load_array_ref(simd, &sums[0]);
-        if CLASSES {
-            for class in &sums[1..] {
-                left += i32x16::load_array_ref(simd, class);
-            }
-        }
-        let sides: [f32x16<S>; 2] = [left.to_float(), (i32x16::splat(simd, totals.weight) - left).to_float()];
-        let per_weight = 1.0 / totals.weight as f32;
-        let mut gain = f32x16::splat(simd, 0.0);
-        let first = usize::from(!CLASSES);
-        for (left, &total) in sums[first..].iter().zip(&totals.sums[first..sums.len()]) {
-            let left = i32x16::load_array_ref(simd, left);
-            let right = i32x16::splat(simd, total) - left;
-            let contrast = left.to_float::<f32x16<S>>() * sides[1] - right.to_float::<f32x16<S>>() * sides[0];
-            let excess = contrast * per_weight;
-            gain += if !LOGS {
-                contrast * contrast
-            } else if CLASSES {
-                deviance(sides, total as f32 * per_weight, excess)
-            } else if self.settings.criterion == Criterion::Poisson {
-                let mean = totals.centre / totals.weight_scale + f64::from(total) / f64::from(totals.weight);
-                deviance(sides, mean as f32, excess)
-            } else {
-                deviance(sides, total as f32 * per_weight, excess)
-                    + deviance(sides, (totals.weight - total) as f32 * per_weight, -excess)
-            };
-        }
-        let evenness = sides[0] * sides[1];
-        (if LOGS { gain } else { gain / evenness }, evenness)
+    pub fn place(self) -> usize {
+        (!self.0 >> PLACE_SHIFT) as usize % PLACES
+    }
+
+    #[inline(always)]
+    pub fn missing_right(self) -> bool {
+        self.0 as i32 & MISSING_LEFT == 0
+    }
+
+    #[inline(always)]
+    pub fn right_is_heavier(self) -> bool {
+        self.0 as i32 & RIGHT_IS_HEAVIER != 0
     }
 }
 
-/// Σ S·ln(S/E) − (S − E) over two sides of the given weights, where the left has `excess` more than the mean predicts.
-#[inline(always)]
-fn deviance<S: Simd>(sides: [f32x16<S>; 2], mean: f32, excess: f32x16<S>) -> f32x16<S> {
-    side_deviance(sides[0] * mean, excess) + side_deviance(sides[1] * mean, -excess)
+pub struct Scan<'a, S: Simd> {
+    simd: S,
+    judge: Judge<'a>,
+    /// Cuts, as doubles because every CPU can take the maximum of those.
+    best: [f64x8<S>; 2],
+    /// The places of the next cuts, as they are packed.
+    places: i32x16<S>,
+    /// The sums of the feature's missing rows, if it has any.
+    missing: &'a mut [Lanes],
+    has_missing: bool,
+    /// The sums of rows that are left of every cut, but are not among those that the cuts were summed from.
+    left_out: &'a [Lanes],
 }
 
-/// S·ln(S/E) − (S − E), from plain arithmetic so that every CPU gets the same bits.
-///
-/// With N = E·2^k the nearest such number to S, and u = (S − N)/(S + N), ln(S/E) = k·ln 2 + 2(u + u³/3 + u⁵/5 + …).
-/// The first term of the series is folded into −(S − E) by hand, which keeps a small excess accurate.
-#[inline(always)]
-fn side_deviance<S: Simd>(expected: f32x16<S>, excess: f32x16<S>) -> f32x16<S> {
-    let sum = (expected + excess).max(expected * 1e-12);
-    let octaves = (sum.bitcast::<i32x16<S>>() - expected.bitcast::<i32x16<S>>() + (1 << 22)) >> 23;
-    let near: f32x16<S> = (expected.bitcast::<i32x16<S>>() + (octaves << 23)).bitcast();
-    let difference = octaves.simd_eq(0).select(excess, sum - near);
-    let u = difference / (sum + near);
-    let square = u * u;
-    let tail = ((square * (2.0 / 7.0) + 2.0 / 5.0) * square + 2.0 / 3.0) * square * u;
-    sum * (octaves.to_float::<f32x16<S>>() * std::f32::consts::LN_2 + tail) + (expected - near) + difference * u
+impl<'a, S: Simd> Scan<'a, S> {
+    /// `missing` is scratch, a block per channel. `left_out` is the same size, or empty.
+    #[inline(always)]
+    pub fn new(simd: S, judge: Judge<'a>, missing: &'a mut [Lanes], left_out: &'a [Lanes]) -> Self {
+        let (best, places) = ([f64x8::splat(simd, 0.0); 2], i32x16::splat(simd, 0));
+        Self { simd, judge, best, places, missing, has_missing: false, left_out }
+    }
+
+    /// Says whose cuts come next, and the place of the first.
+    #[inline(always)]
+    pub fn start_feature(&mut self, place: usize, ranks: &[Lanes], amounts: Amounts, has_missing: bool) {
+        let first = ((PLACES - 1 - place) << PLACE_SHIFT) as i32;
+        self.places = i32x16::splat(self.simd, first) - (lane_numbers(self.simd) << PLACE_SHIFT);
+        self.has_missing = has_missing;
+        if has_missing {
+            amounts.sum_below(self.simd, ranks, 1, self.missing);
+        }
+    }
+
+    /// Tries the next sixteen cuts. Missing rows have rank 0, so `sums` hold them; they are then taken out, to try them on
+    /// the right.
+    #[inline(always)]
+    pub fn offer(&mut self, sums: &mut [Lanes]) {
+        for (sums, more) in sums.iter_mut().zip(self.left_out) {
+            (load(self.simd, sums) + load(self.simd, more)).store_array(sums);
+        }
+        self.consider(sums, self.places | MISSING_LEFT);
+        if self.has_missing {
+            for (sums, missing) in sums.iter_mut().zip(&*self.missing) {
+                (load(self.simd, sums) - load(self.simd, missing)).store_array(sums);
+            }
+            self.consider(sums, self.places);
+        }
+        self.places -= (LANES as i32) << PLACE_SHIFT;
+    }
+
+    /// Tries one cut, after the one that parts missing rows from the rest. A masked sum is all that they need.
+    #[inline(always)]
+    pub fn offer_one(&mut self, last_left: i32, ranks: &[Lanes], amounts: Amounts, sums: &mut [Lanes]) {
+        let (simd, sums) = (self.simd, &mut sums[..amounts.channels()]);
+        amounts.sum_below(simd, ranks, last_left + 1, sums);
+        if self.has_missing {
+            for (sums, missing) in sums.iter_mut().zip(&*self.missing) {
+                lane_numbers(simd).simd_eq(0).select(load(simd, missing), load(simd, sums)).store_array(sums);
+            }
+        }
+        self.offer(sums);
+    }
+
+    #[inline(always)]
+    fn consider(&mut self, sums: &[Lanes], places: i32x16<S>) {
+        let (scores, zero) = (self.judge.score(self.simd, sums), i32x16::splat(self.simd, 0));
+        let lows = scores.evennesses << EVENNESS_SHIFT
+            | places
+            | scores.right_is_heavier.select(zero + RIGHT_IS_HEAVIER, zero);
+        let cuts = lows.interleave(scores.allowed.select(scores.gains.bitcast::<i32x16<S>>() + ALLOWED, zero));
+        self.best = [self.best[0].max(cuts.0.bitcast::<f64x8<S>>()), self.best[1].max(cuts.1.bitcast::<f64x8<S>>())];
+    }
+
+    /// The best cut; the first, in a tie.
+    #[inline(always)]
+    pub fn finish(self) -> Cut {
+        let best = Cut(self.best[0].max(self.best[1]).reduce_max().to_bits());
+        if best.exists() { best } else { Cut::NONE }
+    }
 }
