@@ -8,7 +8,7 @@ use fearless_simd::dispatch;
 use rayon::prelude::*;
 
 use super::tree::Tree;
-use super::walk::{TILE, Walk};
+use super::walk::{TILE, Tile, Walk};
 use super::{Inputs, key};
 use crate::simd;
 
@@ -43,6 +43,7 @@ pub struct Block<'a> {
     /// For each row a zero, then each feature's rough key. A category's is that of its place in the current tree.
     records: Vec<u32>,
     any_missing: bool,
+    tile: Option<Box<Tile>>,
     /// Empty unless some feature is a category.
     categories: Vec<Category>,
     /// The categories whose keys in `records` are not those of their level indices.
@@ -87,7 +88,7 @@ impl<'a> Block<'a> {
         let inputs = features.into();
         let mut records = vec![0; rows.len() * (inputs.features() + 1)];
         let any_missing = dispatch!(simd::level(), simd => inputs.write_records(simd, rows.start, &mut records));
-        Self { inputs, rows, records, any_missing, categories: Vec::new(), reordered: Vec::new() }
+        Self { inputs, rows, records, any_missing, tile: None, categories: Vec::new(), reordered: Vec::new() }
     }
 
     /// The rows that this block holds.
@@ -98,13 +99,14 @@ impl<'a> Block<'a> {
     /// Calls `visit(row within the block, index of its leaf)` for every row, or for those in `only`, in rising order.
     #[inline]
     pub fn walk(&mut self, tree: &Tree, only: Option<&RowSet>, mut visit: impl FnMut(usize, usize)) {
-        let reordered = self.order_levels(tree);
+        let has_orders = !tree.orders().is_empty() || !self.reordered.is_empty();
+        let reordered = if has_orders { self.order_levels(tree) } else { Vec::new() };
         // When most of a tree will be needed, reading it in order is far faster than missing the cache node by node.
         if self.rows.len() * 16 >= tree.nodes.len() {
             std::hint::black_box(tree.nodes.iter().step_by(4).fold(0, |seen, node| seen ^ node.high));
         }
         let slots = self.inputs.features() + 1;
-        let (mut chosen, mut leaves) = ([0; TILE], [0; TILE]);
+        let mut tile = self.tile.take().unwrap_or_default();
         let mut next = 0;
         while next < self.rows.len() {
             let mut count = 0;
@@ -113,25 +115,26 @@ impl<'a> Block<'a> {
                 let span = (64 - row % 64).min(self.rows.len() - next);
                 let mut bits = only.map_or(u64::MAX, |only| only.0[row / 64] >> (row % 64)) & (u64::MAX >> (64 - span));
                 while bits != 0 {
-                    chosen[count % TILE] = next as u32 + bits.trailing_zeros();
+                    tile.rows[count % TILE] = next as u32 + bits.trailing_zeros();
                     (bits, count) = (bits & (bits - 1), count + 1);
                 }
                 next += span;
             }
             for &feature in &reordered {
                 let Category { levels, keys } = &self.categories[feature];
-                for &row in &chosen[..count] {
+                for &row in &tile.rows[..count] {
                     self.records[row as usize * slots + feature + 1] = key::rough(keys[levels[row as usize] as usize]);
                 }
             }
             let exact_key = |row: usize, feature: usize| self.exact_key(row, feature);
             let walk =
                 Walk { tree, records: &self.records, slots, any_missing: self.any_missing, exact_key: &exact_key };
-            walk.find_leaves(&chosen[..count], &mut leaves);
-            for (&row, &leaf) in chosen[..count].iter().zip(&leaves) {
+            walk.find_leaves(&mut tile, count);
+            for (&row, &leaf) in tile.rows[..count].iter().zip(&tile.leaves) {
                 visit(row as usize, leaf as usize);
             }
         }
+        self.tile = Some(tile);
     }
 
     fn exact_key(&self, row: usize, feature: usize) -> u64 {

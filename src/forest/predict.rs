@@ -115,6 +115,8 @@ impl Forest {
     }
 
     fn shares(&self, mut block: Block, classes: usize, sums: &mut [f64]) {
+        // They are zero already, but a fresh page that is read before it is written costs every thread an interrupt.
+        sums.fill(0.0);
         for tree in &self.trees {
             block.walk(tree, None, |row, leaf| {
                 self.combine.outputs(tree.leaf(leaf), |class, share| sums[row * classes + class] += share);

@@ -13,7 +13,7 @@ pub const TILE: usize = 256;
 /// Chosen on the benchmark suite: a group takes `STEPS` steps, and all groups do so `PASSES` times between drop-outs.
 const SIDE_BY_SIDE: usize = 4;
 const STEPS: usize = 2;
-const PASSES: usize = 2;
+const PASSES: usize = 3;
 
 pub struct Walk<'a> {
     pub tree: &'a Tree,
@@ -25,37 +25,50 @@ pub struct Walk<'a> {
     pub exact_key: &'a dyn Fn(usize, usize) -> u64,
 }
 
-/// A row on its way: its record, its node, and its place among the rows of the tile.
-#[derive(Clone, Copy)]
+/// A row on its way: where its record starts, its node, and its place among the rows of the tile.
+#[derive(Clone, Copy, Default)]
 struct Walker {
-    record: *const u32,
+    record: usize,
     node: u32,
     place: u32,
 }
 
+/// Rows to walk, and the leaves that they reach. It is kept from tree to tree, since clearing it would take longer than
+/// walking a few rows.
+pub struct Tile {
+    pub rows: [u32; TILE],
+    pub leaves: [u32; TILE],
+    walkers: [Walker; TILE + SIDE_BY_SIDE],
+}
+
+impl Default for Tile {
+    fn default() -> Self {
+        Self { rows: [0; TILE], leaves: [0; TILE], walkers: [Walker::default(); TILE + SIDE_BY_SIDE] }
+    }
+}
+
 impl Walk<'_> {
-    /// Writes the leaf of each of `rows` to the same place in `leaves`.
-    pub fn find_leaves(&self, rows: &[u32], leaves: &mut [u32; TILE]) {
+    /// Finds the leaves of the first `count` rows of `tile`.
+    pub fn find_leaves(&self, tile: &mut Tile, count: usize) {
         assert!(self.tree.is_complete() && self.tree.slots <= self.slots, "the rows lack features that the tree tests");
-        let mut walkers = [Walker { record: self.records.as_ptr(), node: 0, place: 0 }; TILE + SIDE_BY_SIDE];
-        for (place, (walker, &row)) in (0..).zip(walkers.iter_mut().zip(rows)) {
-            let record = &self.records[row as usize * self.slots..][..self.slots];
-            assert!(record[0] == 0);
-            *walker = Walker { record: record.as_ptr(), node: 0, place };
+        if self.any_missing { self.walk::<true>(tile, count) } else { self.walk::<false>(tile, count) }
+    }
+
+    #[inline(always)]
+    fn walk<const ANY_MISSING: bool>(&self, Tile { rows, leaves, walkers }: &mut Tile, mut count: usize) {
+        let (nodes, records) = (&self.tree.nodes[..], self.records);
+        for (place, (walker, &row)) in (0..).zip(walkers.iter_mut().zip(&rows[..count])) {
+            let record = row as usize * self.slots;
+            assert!(records[record..][..self.slots][0] == 0);
+            *walker = Walker { record, node: 0, place };
         }
-        let mut count = rows.len();
         while count > 0 {
             // Copies of the last walker fill its group.
             let last = walkers[count - 1];
             walkers[count..][..SIDE_BY_SIDE].fill(last);
             for _ in 0..PASSES {
                 for group in walkers[..count.next_multiple_of(SIDE_BY_SIDE)].as_chunks_mut().0 {
-                    let moved = if self.any_missing {
-                        self.step_roughly::<true>(group)
-                    } else {
-                        self.step_roughly::<false>(group)
-                    };
-                    if moved.is_none() {
+                    if step_roughly::<ANY_MISSING>(nodes, records, group).is_none() {
                         self.step_exactly(group, rows);
                     }
                 }
@@ -65,39 +78,10 @@ impl Walk<'_> {
                 let walker = walkers[index % TILE];
                 leaves[walker.place as usize % TILE] = walker.node;
                 walkers[kept % TILE] = walker;
-                kept += usize::from(!self.tree.nodes[walker.node as usize].is_leaf());
+                kept += usize::from(!nodes[walker.node as usize].is_leaf());
             }
             count = kept;
         }
-    }
-
-    /// Moves the group on, unless there is a tie. Bounds checks would double the instructions of a step.
-    #[inline(always)]
-    #[expect(unsafe_code)]
-    fn step_roughly<const ANY_MISSING: bool>(&self, group: &mut [Walker; SIDE_BY_SIDE]) -> Option<()> {
-        let nodes = &self.tree.nodes[..];
-        let mut at = group.map(|walker| walker.node);
-        for _ in 0..STEPS {
-            for (at, walker) in at.iter_mut().zip(&*group) {
-                // SAFETY: a walker starts at node 0 of a complete tree, where both children of every split exist. A leaf
-                // links to itself, and cannot send a row right because it tests slot 0, which holds 0.
-                let node = unsafe { nodes.get_unchecked(*at as usize) };
-                // SAFETY: the record is a live slice of `self.slots` keys, and no node tests a slot from `tree.slots` on.
-                let mut key = unsafe { *walker.record.add(node.slot()) };
-                if ANY_MISSING {
-                    key |= (u32::from(key == 0) & node.test).wrapping_neg();
-                }
-                if key == node.high {
-                    return None;
-                }
-                *at = node.link + u32::from(key > node.high);
-            }
-        }
-        for (walker, at) in group.iter_mut().zip(at) {
-            walker.node = at;
-            prefetch(nodes, at as usize);
-        }
-        Some(())
     }
 
     #[cold]
@@ -114,4 +98,36 @@ impl Walk<'_> {
             }
         }
     }
+}
+
+/// Moves the group on, unless there is a tie. Bounds checks would double the instructions of a step.
+#[inline(always)]
+#[expect(unsafe_code)]
+fn step_roughly<const ANY_MISSING: bool>(
+    nodes: &[Packed],
+    records: &[u32],
+    group: &mut [Walker; SIDE_BY_SIDE],
+) -> Option<()> {
+    let mut at = group.map(|walker| walker.node as usize);
+    for _ in 0..STEPS {
+        for (at, walker) in at.iter_mut().zip(&*group) {
+            // SAFETY: a walker starts at node 0 of a complete tree, where both children of every split exist. A leaf
+            // links to itself, and cannot send a row right because it tests slot 0, which holds 0.
+            let node = unsafe { *nodes.get_unchecked(*at) };
+            // SAFETY: the walker's record was checked to have all its slots, and no node tests a slot beyond them.
+            let mut key = unsafe { *records.as_ptr().add(walker.record).add(node.slot()) };
+            if ANY_MISSING {
+                key |= (u32::from(key == 0) & node.test).wrapping_neg();
+            }
+            if key == node.high {
+                return None;
+            }
+            *at = node.link as usize + usize::from(key > node.high);
+        }
+    }
+    for (walker, at) in group.iter_mut().zip(at) {
+        walker.node = at as u32;
+        prefetch(nodes, at);
+    }
+    Some(())
 }
