@@ -68,13 +68,27 @@ pub(crate) fn count_lanes<S: Simd>(mask: mask32x16<S>) -> usize {
 /// Writes the `chosen` lanes to the start of `out`, and anything to the rest of its first sixteen.
 #[inline(always)]
 pub(crate) fn store_chosen<S: Simd>(values: i32x16<S>, chosen: mask32x16<S>, out: &mut [i32]) {
-    let out = &mut out[..LANES];
-    // On AMD's AVX-512, a compress that zeroes the other lanes waits for whatever its register held before.
+    let (out, bits) = (&mut out[..LANES], chosen.to_bitmask());
     #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
-    if values.simd.level().as_avx512().is_some() {
-        return values.compress_merge(chosen, values).store_slice(out);
+    {
+        let level = values.simd.level();
+        if level.as_avx512().is_some() {
+            // On AMD, a compress that zeroes the other lanes waits for whatever its register held before.
+            return values.compress_merge(chosen, values).store_slice(out);
+        } else if level.as_sse4_2().is_none() {
+            // SSE2 cannot shuffle by a table.
+            let mut place = 0;
+            for (lane, value) in values.to_array().into_iter().enumerate() {
+                out[place % LANES] = value;
+                place += (bits >> lane & 1) as usize;
+            }
+            return;
+        }
     }
-    values.compress(chosen).store_slice(out);
+    // Memory joins the halves faster than registers can.
+    let (values, chosen) = (values.split(), values.simd.split_mask32x16(chosen));
+    values.0.compress(chosen.0).store_slice(&mut out[..LANES / 2]);
+    values.1.compress(chosen.1).store_slice(&mut out[(bits as u8).count_ones() as usize..][..LANES / 2]);
 }
 
 /// Each lane plus those before it, plus `before`, which then moves on past them all.

@@ -80,7 +80,8 @@ impl OobSums {
     /// Totals of no trees.
     pub fn new(target: &Target) -> Self {
         let rows = target.values.len();
-        Self { sums: vec![0; rows * target.classes.unwrap_or(1)], rows: vec![RowSums::default(); rows] }
+        let sums = rayon::iter::repeat_n(0, rows * target.classes.unwrap_or(1)).collect();
+        Self { sums, rows: rayon::iter::repeat_n(RowSums::default(), rows).collect() }
     }
 
     /// Adds the trees of `forest`, which are numbered from `first_tree` in `bags`.

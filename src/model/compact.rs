@@ -5,21 +5,17 @@
 
 use std::io::{self, Write};
 
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::check::Stored;
 use super::packing::{Packer, Unpacker};
 use super::stored_tree::StoredTree;
-use super::{FORMAT_VERSION, Header, LoadError, Model};
-use crate::forest::{LevelOrder, Tree};
+use super::{FORMAT_VERSION, Header, LoadError, Model, batches};
+use crate::forest::LevelOrder;
 
 /// The first byte is no text, and a transfer that rewrites line ends would change the last two.
 pub const MAGIC: &[u8] = b"\x89rforest\r\n";
-
-/// How many trees per thread are held in packed form at once.
-const TREES_PER_THREAD: usize = 8;
 
 #[derive(Serialize, Deserialize)]
 struct Start<H, T> {
@@ -46,11 +42,8 @@ pub fn write(model: &Model, out: &mut dyn Write) -> io::Result<()> {
     };
     let quantile_targets = model.quantiles.as_ref().map(|quantiles| &quantiles.targets);
     write_section(&serde_json::to_vec(&Start { header: &model.header, quantile_targets })?)?;
-    let twins = model.quantiles.iter().flat_map(|quantiles| &quantiles.forest.trees);
-    let trees: Vec<&Tree> = model.forest.trees.iter().chain(twins).collect();
-    for trees in trees.chunks(TREES_PER_THREAD * rayon::current_num_threads()) {
-        let packed: Vec<Vec<u8>> = trees.par_iter().map(|&tree| pack(&tree.into())).collect();
-        packed.iter().try_for_each(|bytes| write_section(bytes))?;
+    for forest in [&model.forest].into_iter().chain(model.quantiles.as_ref().map(|quantiles| &quantiles.forest)) {
+        batches::write_trees(&forest.trees, |tree| Ok(pack(&tree.into())), &mut write_section)?;
     }
     Ok(())
 }

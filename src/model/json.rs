@@ -2,13 +2,12 @@
 
 use std::io::{self, Write};
 
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use serde_json::ser::{CompactFormatter, Formatter};
 
 use super::check::Stored;
 use super::stored_tree::StoredTree;
-use super::{Header, Model, OobSummary, Recipe, Training, json_trees};
+use super::{Header, Model, OobSummary, Recipe, Training, batches, json_trees};
 use crate::dataset::Schema;
 use crate::estimate::Calibration;
 use crate::forest::Tree;
@@ -16,9 +15,6 @@ use crate::forest::Tree;
 const FORMAT: &str = "rforest";
 /// The version of the model format that this release writes, and the newest that it reads.
 pub const FORMAT_VERSION: u64 = 1;
-
-/// About how many nodes are held as text at once.
-const NODES_PER_BATCH: usize = 1 << 18;
 
 /// Why bytes are not a usable model.
 #[derive(Debug, thiserror::Error)]
@@ -144,20 +140,12 @@ fn explain(bytes: &[u8], error: &serde_json::Error) -> LoadError {
 
 fn write_trees(out: &mut dyn Write, key: &str, trees: &[Tree]) -> io::Result<()> {
     write!(out, ",\n\"{key}\":[")?;
-    let batch = (NODES_PER_BATCH / trees[0].node_count()).max(1).next_multiple_of(rayon::current_num_threads());
-    let (mut separator, mut ready) = ("\n", Vec::new());
-    // Each batch is written while the next is being made.
-    for trees in trees.chunks(batch).chain([&[][..]]) {
-        let mut next = Vec::new();
-        rayon::in_place_scope(|scope| {
-            scope.spawn(|_| trees.par_iter().map(|tree| to_json(&StoredTree::from(tree))).collect_into_vec(&mut next));
-            ready.drain(..).try_for_each(|text: io::Result<Vec<u8>>| {
-                out.write_all(std::mem::replace(&mut separator, ",\n").as_bytes())?;
-                out.write_all(&text?)
-            })
-        })?;
-        ready = next;
-    }
+    let mut separator = "\n";
+    let write = |text: &[u8]| {
+        out.write_all(std::mem::replace(&mut separator, ",\n").as_bytes())?;
+        out.write_all(text)
+    };
+    batches::write_trees(trees, |tree| to_json(&StoredTree::from(tree)), write)?;
     out.write_all(b"\n]")
 }
 

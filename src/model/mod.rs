@@ -1,6 +1,7 @@
 //! A trained model: the forest, with what it was trained on, how, and how well.
 
 mod answer;
+mod batches;
 mod check;
 mod compact;
 mod evaluation;

@@ -17,6 +17,7 @@ use crate::simd;
 
 pub struct Crew {
     growers: Spares<Grower>,
+    parcels: Spares<Vec<i32>>,
     threads_per_tree: usize,
 }
 
@@ -33,19 +34,29 @@ struct Part {
 impl Crew {
     /// A crew for this many trees.
     pub fn new(trees: usize) -> Self {
-        Self { growers: Spares::default(), threads_per_tree: rayon::current_num_threads().div_ceil(trees.max(1)) }
+        Self {
+            growers: Spares::default(),
+            parcels: Spares::default(),
+            threads_per_tree: rayon::current_num_threads().div_ceil(trees.max(1)),
+        }
     }
 
     /// Grows tree number `number` on the bag `counts`.
     pub fn grow_tree(&self, trainer: &Trainer, settings: &Settings, number: usize, counts: &[u16]) -> Tree {
-        let (view, rows, root) = TreeView::new(trainer, settings, counts, self.threads_per_tree);
+        self.parcels.with(|rows| {
+            let view = TreeView::new(trainer, settings, counts, self.threads_per_tree, rows);
+            self.grow_from(view, number, trainer.dataset.features.len(), rows)
+        })
+    }
+
+    fn grow_from(&self, view: TreeView, number: usize, total: usize, rows: &mut [i32]) -> Tree {
+        let settings = view.settings;
         let mut random = Random::new(settings.seed, Purpose::Growth, number);
-        let total = trainer.dataset.features.len();
         let features = FeatureDraw::new(total, settings.feature_counts(total).0, &mut random);
 
         let parts = Mutex::new(vec![Part::default()]);
         rayon::in_place_scope(|scope| {
-            self.grow_part(scope, &view, &parts, 0, Branch { rows, root, depth: 0, features, random })
+            self.grow_part(scope, &view, &parts, 0, Branch { rows, depth: 0, features, random })
         });
         let mut parts = std::mem::take(&mut *lock(&parts)).into_iter();
         let mut whole = parts.next().unwrap_or_default().sapling;
@@ -62,9 +73,9 @@ impl Crew {
         view: &'a TreeView,
         parts: &'a Parts,
         part: usize,
-        branch: Branch,
+        branch: Branch<'a>,
     ) {
-        let mut fork = |node: usize, branch: Branch| {
+        let mut fork = |node: usize, branch: Branch<'a>| {
             let mut all = lock(parts);
             let next = all.len();
             all.push(Part { hangs_from: (part, node), sapling: Sapling::default() });

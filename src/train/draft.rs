@@ -3,6 +3,7 @@
 use fearless_simd::Simd;
 
 use super::Criterion;
+use super::divide::Division;
 use super::partition::Rule;
 use super::rows::RowBlocks;
 use super::split::{Choice, weighted_median};
@@ -35,14 +36,15 @@ impl Draft {
         self.splits.clear();
     }
 
-    /// Makes `node` a split between two neighbours, and returns the index of its left child.
+    /// Makes `node` a split, and returns the index of its left child.
     #[inline(always)]
-    pub fn split(&mut self, node: usize, choice: Choice, neighbours: [i32; 2]) -> usize {
-        let Choice { feature, rule: Rule { missing_right, .. }, saw_missing, right_is_heavier, threshold, .. } = choice;
+    pub fn split(&mut self, node: usize, division: &Division) -> usize {
+        let Choice { feature, rule: Rule { missing_right, .. }, saw_missing, right_is_heavier, threshold, .. } =
+            division.choice;
         self.splits.push(DraftSplit {
             node: node as u32,
             feature: feature as u32,
-            neighbours,
+            neighbours: division.neighbours(),
             threshold,
             missing_right: if saw_missing { missing_right } else { right_is_heavier },
         });

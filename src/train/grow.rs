@@ -6,45 +6,35 @@ use fearless_simd::Simd;
 use fearless_simd_macros::simd;
 
 use super::Random;
+use super::divide::{Division, Open, divide};
 use super::draft::Draft;
-use super::partition::{Rule, place_of};
 use super::rows::{Extent, Rows, SmallCopy};
-use super::split::{Choice, FeatureDraw, Search};
+use super::split::{FeatureDraw, Search};
 use super::view::TreeView;
 use crate::forest::Sapling;
 use crate::simd::LANES;
 
 /// A subtree that is still to be grown, with all that decides it, so that any thread can take it.
-pub struct Branch {
-    pub rows: Rows,
-    pub root: Extent,
+pub struct Branch<'a> {
+    /// A [parcel](super::parcel).
+    pub rows: &'a mut [i32],
     pub depth: usize,
     pub features: FeatureDraw,
     pub random: Random,
 }
 
-/// A node that is neither split nor leaf yet.
-#[derive(Clone, Copy)]
-struct Open {
-    index: usize,
-    rows: Extent,
-    depth: usize,
-    /// How many features its ancestors found constant.
-    constants: usize,
-}
-
-/// A split whose rows have been partitioned.
-struct Division {
-    choice: Choice,
-    /// The ranks on either side of the cut, or rows that have them.
-    neighbours: u64,
-    /// The heavier side, then the lighter.
-    sides: [Extent; 2],
+/// A node that may still be split or end as a leaf, with its rows for either case.
+struct Candidate {
+    node: Open,
+    whole: Vec<i32>,
+    division: Division,
+    sides: [Vec<i32>; 2],
 }
 
 /// Grows branches one after another, reusing its memory.
 #[derive(Default)]
 pub struct Grower {
+    rows: Rows,
     search: Search,
     draft: Draft,
 }
@@ -52,20 +42,21 @@ pub struct Grower {
 impl Grower {
     /// Grows `branch`, except for its large side branches, which go to `fork` with the nodes that stand in for them.
     #[simd]
-    pub fn grow<S: Simd>(
+    pub fn grow<'a, S: Simd>(
         &mut self,
         simd: S,
         view: &TreeView,
-        branch: Branch,
-        fork: &mut dyn FnMut(usize, Branch),
+        branch: Branch<'a>,
+        fork: &mut dyn FnMut(usize, Branch<'a>),
     ) -> Sapling {
-        let Branch { rows, root, depth, features, mut random } = branch;
+        let Branch { rows: parcel, depth, features, mut random } = branch;
         self.draft.clear();
-        let root = Open { index: 0, rows: root, depth, constants: features.constants() };
+        let root =
+            Open { index: 0, rows: self.rows.unpack(parcel, view.has_classes), depth, constants: features.constants() };
         self.search.features = features;
         match view.settings.max_leaves {
-            None => self.grow_depth_first(simd, view, (rows, root), &mut random, fork),
-            Some(leaves) => self.grow_best_first(simd, view, (rows, root), leaves, &mut random),
+            None => self.grow_depth_first(simd, view, root, parcel, &mut random, fork),
+            Some(leaves) => self.grow_best_first(simd, view, root, leaves, &mut random),
         }
         self.draft.finish(view)
     }
@@ -73,144 +64,65 @@ impl Grower {
     /// Lighter children go first, so few nodes wait and the stack of rows stays low. Going by weight, not by rows, keeps
     /// the order of the random draws the same whether a row is repeated or has a whole weight.
     #[simd]
-    fn grow_depth_first<S: Simd>(
+    fn grow_depth_first<'a, S: Simd>(
         &mut self,
         simd: S,
         view: &TreeView,
-        (mut rows, mut node): (Rows, Open),
+        mut node: Open,
+        mut space: &'a mut [i32],
         random: &mut Random,
-        fork: &mut dyn FnMut(usize, Branch),
+        fork: &mut dyn FnMut(usize, Branch<'a>),
     ) {
-        let (Self { search, draft }, mut waiting) = (self, Vec::new());
+        let (Self { rows, search, draft }, mut waiting) = (self, Vec::new());
         loop {
-            let Some(division) = divide(simd, search, view, &mut rows, node, random) else {
-                close(simd, draft, view, &mut rows, node);
+            let Some(division) = divide(simd, search, view, rows, node, random) else {
+                close(simd, draft, view, rows, node);
                 let Some(next) = waiting.pop() else { return };
                 node = next;
                 continue;
             };
-            let [heavier, lighter] = division.record(draft, Open { constants: search.features.constants(), ..node });
-            if !is_worth_forking(simd, view, &mut rows, lighter.rows) {
+            node.constants = search.features.constants();
+            let [heavier, lighter] = division.children(node, draft.split(node.index, &division));
+            if is_worth_forking(simd, view, rows, lighter.rows) {
+                let (rows, features) = (rows.pack(lighter.rows, &mut space), search.features.clone());
+                fork(lighter.index, Branch { rows, depth: lighter.depth, features, random: random.fork() });
+                node = heavier;
+            } else {
                 waiting.push(heavier);
                 node = lighter;
-            } else {
-                let ((rows, root), features) = (rows.copy(lighter.rows), search.features.clone());
-                fork(lighter.index, Branch { rows, root, depth: lighter.depth, features, random: random.fork() });
-                node = heavier;
             }
         }
     }
 
-    /// Nodes of different branches take turns, so each has its own rows, and constants are not remembered.
+    /// Nodes of different branches take turns, so each waits as a parcel, and constants are not remembered.
     #[simd]
-    fn grow_best_first<S: Simd>(
-        &mut self,
-        simd: S,
-        view: &TreeView,
-        root: (Rows, Open),
-        leaves: usize,
-        random: &mut Random,
-    ) {
-        let (search, draft) = (&mut self.search, &mut self.draft);
-        // Each candidate is kept whole as well as divided, since it may end as a leaf.
-        let mut candidates: Vec<Option<((Rows, Open), Rows, Division)>> = Vec::new();
+    fn grow_best_first<S: Simd>(&mut self, simd: S, view: &TreeView, root: Open, leaves: usize, random: &mut Random) {
+        let Self { rows, search, draft } = self;
+        let mut candidates: Vec<Option<Candidate>> = Vec::new();
         // The bits of a gain sort as the gain does. Of equal gains, the earlier candidate goes first.
-        let (mut by_gain, mut fresh) = (BinaryHeap::new(), vec![root]);
+        let (mut by_gain, mut fresh) = (BinaryHeap::new(), vec![(root, rows.to_parcel(root.rows))]);
         for leaves_so_far in 1.. {
-            for (mut whole, node) in fresh.drain(..) {
-                let (mut rows, _) = whole.copy(node.rows);
-                match if leaves_so_far < leaves { divide(simd, search, view, &mut rows, node, random) } else { None } {
+            for (node, whole) in fresh.drain(..) {
+                let node = Open { rows: rows.unpack(&whole, view.has_classes), ..node };
+                match if leaves_so_far < leaves { divide(simd, search, view, rows, node, random) } else { None } {
                     Some(division) => {
-                        let gain = division.choice.gain;
-                        by_gain.push((gain.to_bits(), std::cmp::Reverse(candidates.len())));
-                        candidates.push(Some(((whole, node), rows, division)));
+                        by_gain.push((division.choice.gain.to_bits(), std::cmp::Reverse(candidates.len())));
+                        let sides = division.sides.map(|side| rows.to_parcel(side));
+                        candidates.push(Some(Candidate { node, whole, division, sides }));
                     }
-                    None => close(simd, draft, view, &mut whole, node),
+                    None => close(simd, draft, view, rows, node),
                 }
             }
             let best = by_gain.pop().filter(|_| leaves_so_far < leaves);
-            let Some(((_, node), rows, division)) = best.and_then(|(_, best)| candidates[best.0].take()) else { break };
-            for child in division.record(draft, node).into_iter().rev() {
-                let (rows, extent) = rows.copy(child.rows);
-                fresh.push((rows, Open { rows: extent, ..child }));
-            }
+            let Some(best) = best.and_then(|(_, best)| candidates[best.0].take()) else { break };
+            let children = best.division.children(best.node, draft.split(best.node.index, &best.division));
+            fresh.extend(children.into_iter().zip(best.sides).rev());
         }
-        for ((mut whole, node), ..) in candidates.into_iter().flatten() {
-            close(simd, draft, view, &mut whole, node);
-        }
-    }
-}
-
-impl Division {
-    /// Makes `node` a split, and returns its children: the heavier, then the lighter.
-    #[inline(always)]
-    fn record(&self, draft: &mut Draft, node: Open) -> [Open; 2] {
-        let (left, depth) = (
-            draft.split(node.index, self.choice, [self.neighbours as i32, (self.neighbours >> 32) as i32]),
-            node.depth + 1,
-        );
-        [
-            Open { index: left + usize::from(self.choice.right_is_heavier), rows: self.sides[0], depth, ..node },
-            Open { index: left + usize::from(!self.choice.right_is_heavier), rows: self.sides[1], depth, ..node },
-        ]
-    }
-}
-
-/// Splits the rows of `node`, which is on top of the stack, unless a limit forbids it.
-#[inline(always)]
-fn divide<S: Simd>(
-    simd: S,
-    search: &mut Search,
-    view: &TreeView,
-    rows: &mut Rows,
-    node: Open,
-    random: &mut Random,
-) -> Option<Division> {
-    let settings = view.settings;
-    let too_small = node.rows.len < settings.min_split.max(settings.min_leaf.saturating_mul(2));
-    if too_small | rows.is_pure(node.rows) | (Some(node.depth) == settings.max_depth) {
-        return None;
-    }
-    search.features.start_node(node.constants, view.features_per_split);
-    match (node.rows.len - 1) / 8 {
-        0 => divide_up_to::<S, 8>(simd, search, view, rows, node.rows, random),
-        1 => divide_up_to::<S, 16>(simd, search, view, rows, node.rows, random),
-        2 | 3 => divide_up_to::<S, 32>(simd, search, view, rows, node.rows, random),
-        4 | 5 => divide_up_to::<S, 48>(simd, search, view, rows, node.rows, random),
-        _ => divide_up_to::<S, 0>(simd, search, view, rows, node.rows, random),
-    }
-}
-
-#[simd]
-fn divide_up_to<S: Simd, const ROWS: usize>(
-    simd: S,
-    search: &mut Search,
-    view: &TreeView,
-    rows: &mut Rows,
-    node: Extent,
-    random: &mut Random,
-) -> Option<Division> {
-    let mut copy = SmallCopy::default();
-    let blocks = rows.padded::<S, ROWS>(simd, node, &mut copy);
-    let (mut choice, ranks) = search.find::<S, ROWS>(simd, view, blocks, random)?;
-    let sides = choice.rule.sides(simd, ranks, node.len);
-    // Pairs cut at a rank that is present.
-    let mut neighbours = [if ROWS > 0 { choice.rule.last_left } else { sides.neighbours[0] }, sides.neighbours[1]];
-    if neighbours[1] == i32::MAX {
-        choice.threshold = f64::MAX;
-    }
-    if !view.is_listed(choice.feature) && choice.threshold.is_nan() {
-        for neighbour in &mut neighbours {
-            *neighbour = place_of(simd, *neighbour, ranks).map_or(i32::MAX, |place| blocks.ids.as_flattened()[place]);
+        for Candidate { node, whole, .. } in candidates.into_iter().flatten() {
+            rows.unpack(&whole, view.has_classes);
+            close(simd, draft, view, rows, node);
         }
     }
-    let extents = choice.rule.partition(simd, rows, node, ranks, sides, choice.right_is_heavier);
-    // "Missing left, the rest right" has no threshold, but its mirror image has one above every value.
-    if choice.saw_missing && choice.rule.last_left == 0 {
-        choice.rule = Rule { last_left: i32::MAX, missing_right: true };
-        (choice.right_is_heavier, choice.threshold) = (!choice.right_is_heavier, f64::MAX);
-    }
-    Some(Division { choice, neighbours: neighbours[0] as u64 | (neighbours[1] as u64) << 32, sides: extents })
 }
 
 #[inline(always)]
@@ -221,19 +133,10 @@ fn is_worth_forking<S: Simd>(simd: S, view: &TreeView, rows: &mut Rows, node: Ex
 
 #[inline(always)]
 fn close<S: Simd>(simd: S, draft: &mut Draft, view: &TreeView, rows: &mut Rows, node: Open) {
+    let (criterion, mut copy) = (view.settings.criterion, SmallCopy::default());
     if node.rows.len <= LANES {
-        draft.leaf(
-            simd,
-            node.index,
-            rows.padded::<S, LANES>(simd, node.rows, &mut SmallCopy::default()),
-            view.settings.criterion,
-        );
+        draft.leaf(simd, node.index, rows.padded::<S, LANES>(simd, node.rows, &mut copy), criterion);
     } else {
-        draft.leaf(
-            simd,
-            node.index,
-            rows.padded::<S, 0>(simd, node.rows, &mut SmallCopy::default()),
-            view.settings.criterion,
-        );
+        draft.leaf(simd, node.index, rows.padded::<S, 0>(simd, node.rows, &mut copy), criterion);
     }
 }

@@ -10,7 +10,6 @@
 use std::ops::Range;
 
 use super::ranks::RankedColumn;
-use super::rows::RowBlocks;
 
 /// Each level's mean is pulled towards the overall mean as if it had this many more rows.
 const PRIOR_ROWS: f64 = 10.0;
@@ -20,7 +19,7 @@ const POWER_ITERATIONS: usize = 8;
 
 /// A tree's rows, ready to be summed by the levels of any category.
 pub struct Bag {
-    rows: Vec<i32>,
+    rows: Vec<u32>,
     /// For each row: 1, its weight, that squared, and weight × target, where a row's own class counts as 1.
     amounts: Vec<[f64; 4]>,
     /// Each class present and its rows. A numeric target is one run.
@@ -55,24 +54,19 @@ struct Tally<'a> {
 }
 
 impl Bag {
-    pub fn new(rows: RowBlocks, has_classes: bool) -> Self {
-        let target = |row: usize| if has_classes { rows.class(row).into() } else { rows.target(row) };
-        let targets: Vec<f64> = (0..rows.len).map(target).collect();
-        let (middle, per_range) =
-            (targets[rows.len / 2], 1.0 / (targets[rows.len - 1] - targets[0]).max(f64::MIN_POSITIVE));
+    /// Given each row's number, weight and target, in rising order of target.
+    pub fn new(rows: impl ExactSizeIterator<Item = (u32, f64, f64)> + Clone, has_classes: bool) -> Self {
+        let (len, targets): (_, Vec<f64>) = (rows.len(), rows.clone().map(|(.., target)| target).collect());
+        let (middle, per_range) = (targets[len / 2], 1.0 / (targets[len - 1] - targets[0]).max(f64::MIN_POSITIVE));
         let amount = |target: f64| if has_classes { 1.0 } else { (target - middle) * per_range };
-        let amounts: Vec<_> = (0..)
-            .map(|row| rows.weight(row))
-            .take(rows.len)
-            .zip(&targets)
-            .map(|(weight, &target)| [1.0, weight, weight * weight, weight * amount(target)])
-            .collect();
+        let amounts: Vec<_> =
+            rows.clone().map(|(_, weight, target)| [1.0, weight, weight * weight, weight * amount(target)]).collect();
 
         let (mut runs, mut sums, mut weight) = (Vec::<Range<usize>>::new(), Vec::new(), 0.0);
         while let start = runs.last().map_or(0, |run| run.end)
-            && start < rows.len
+            && start < len
         {
-            let end = if has_classes { targets.partition_point(|&target| target <= targets[start]) } else { rows.len };
+            let end = if has_classes { targets.partition_point(|&target| target <= targets[start]) } else { len };
             let mut run_sums = [0.0; 2];
             for (&[_, row_weight, _, sum], &target) in amounts[start..end].iter().zip(&targets[start..]) {
                 weight += row_weight;
@@ -82,7 +76,7 @@ impl Bag {
             sums.push(run_sums);
         }
         let means = sums.into_iter().map(|sums| sums.map(|sum| sum / weight)).collect();
-        Self { rows: rows.ids.as_flattened()[..rows.len].to_vec(), amounts, runs, means, weight }
+        Self { rows: rows.map(|(row, ..)| row).collect(), amounts, runs, means, weight }
     }
 
     /// The ranks of the values that are present, first to last; none if they should stay as they are.

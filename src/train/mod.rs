@@ -2,10 +2,12 @@
 
 mod bag;
 mod crew;
+mod divide;
 mod draft;
 pub mod folds;
 mod grow;
 mod levels;
+mod parcel;
 mod partition;
 mod random;
 mod ranks;

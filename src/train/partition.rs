@@ -2,7 +2,7 @@
 
 use fearless_simd::{Simd, i32x16, mask32x16, prelude::*};
 
-use super::rows::{Extent, PLANES, Rows};
+use super::rows::{Extent, PLANES, Rows, SMALL_BLOCKS};
 use crate::simd::{LANES, Lanes, blocks_for, count_lanes, lanes_before, load, store_chosen};
 
 /// Which ranks go left.
@@ -54,7 +54,8 @@ impl Rule {
     ) -> [Extent; 2] {
         let (blocks, in_use) = (ranks.len(), rows.planes_in_use());
         let leaving = std::hint::select_unpredictable(left_leaves, sides.left_rows, node.len - sides.left_rows);
-        let room_above = if blocks <= 3 { blocks } else { blocks_for(leaving) + 1 };
+        // A small node takes all that it could need, so that it does not wait for the count.
+        let room_above = if blocks <= SMALL_BLOCKS { blocks } else { blocks_for(leaving) + 1 };
         let mut planes = rows.room(node.first_block, blocks + room_above);
         let (flip, mut stay, mut leave) = (mask32x16::splat(simd, !left_leaves), 0, blocks * LANES);
         for (block, ranks) in ranks.iter().enumerate() {

@@ -10,18 +10,21 @@ use crate::simd::{Buffer, LANES, Lanes, blocks_for, blocks_for_rows, lanes_befor
 /// Each row is four words, in a plane each, so that one instruction moves sixteen of them.
 pub const PLANES: usize = 4;
 
+/// The most blocks in a small node, for which comparing all pairs of rows beats a histogram on the benchmark suite.
+pub const SMALL_BLOCKS: usize = 3;
+
 /// The planes: the row's number; its count in the bag times its own weight, as a float; the high half of its target,
 /// or its class; the low half, which classes leave at zero.
 #[derive(Default)]
 pub struct Rows {
     planes: [Buffer<i32>; PLANES],
-    pub has_classes: bool,
+    has_classes: bool,
 }
 
 /// Room for the rows of a small node.
 #[derive(Default)]
 #[repr(align(64))]
-pub struct SmallCopy([[Lanes; 3]; PLANES - 1]);
+pub struct SmallCopy([[Lanes; SMALL_BLOCKS]; PLANES - 1]);
 
 /// Where a node's rows are.
 #[derive(Clone, Copy)]
@@ -45,36 +48,36 @@ pub struct RowBlocks<'a> {
 }
 
 impl Rows {
-    /// The rows that have weight, given each row's weight and target, and their total weight.
-    pub fn new(rows: impl ExactSizeIterator<Item = (f32, f64)>, has_classes: bool) -> (Self, Extent, f64) {
-        let mut stack = Self { has_classes, ..Self::default() };
-        let [ids, weights, highs, lows] = stack.room(0, blocks_for(rows.len()));
-        let (mut len, mut total) = (0, 0.0);
-        for (id, (weight, target)) in rows.enumerate() {
-            (ids[len], weights[len]) = (id as i32, weight.to_bits() as i32);
-            if has_classes {
-                highs[len] = (target + crate::simd::SHIFTER).to_bits() as i32;
-            } else {
-                (highs[len], lows[len]) = ((target.to_bits() >> 32) as i32, target.to_bits() as i32);
-            }
-            len += usize::from(weight > 0.0);
-            total += f64::from(weight);
+    /// Starts over with the rows of `parcel`.
+    pub fn unpack(&mut self, parcel: &[i32], has_classes: bool) -> Extent {
+        self.has_classes = has_classes;
+        let len = parcel.len() / self.planes_in_use();
+        // Enough for nearly every subtree, so that the planes are seldom enlarged.
+        for (to, from) in self.room(0, blocks_for(len + len / 2)).into_iter().zip(parcel.chunks_exact(len)) {
+            to[..len].copy_from_slice(from);
         }
-        (stack, Extent { first_block: 0, len }, total)
+        Extent { first_block: 0, len }
     }
 
-    /// A new stack that holds only `node`, with room for about as many rows as its descendants will need.
-    pub fn copy(&self, node: Extent) -> (Self, Extent) {
-        let (mut copy, blocks) = (Self { has_classes: self.has_classes, ..Self::default() }, blocks_for(node.len));
-        for (to, from) in copy.room(0, blocks + blocks / 2).into_iter().zip(&self.planes).take(self.planes_in_use()) {
-            to[..node.len].copy_from_slice(&from[node.first_block * LANES..][..node.len]);
+    /// Copies `node` to the start of `space`, and returns that part of it.
+    pub fn pack<'a>(&self, node: Extent, space: &mut &'a mut [i32]) -> &'a mut [i32] {
+        let parcel = space.split_off_mut(..node.len * self.planes_in_use()).expect("a branch has room for its parts");
+        for (to, from) in parcel.chunks_exact_mut(node.len).zip(&self.planes) {
+            to.copy_from_slice(&from[node.first_block * LANES..][..node.len]);
         }
-        (copy, Extent { first_block: 0, ..node })
+        parcel
+    }
+
+    /// `node` as a parcel of its own.
+    pub fn to_parcel(&self, node: Extent) -> Vec<i32> {
+        let mut parcel = vec![0; node.len * self.planes_in_use()];
+        self.pack(node, &mut &mut parcel[..]);
+        parcel
     }
 
     #[inline(always)]
     pub fn planes_in_use(&self) -> usize {
-        PLANES - usize::from(self.has_classes)
+        planes_for(self.has_classes)
     }
 
     /// Some blocks of each plane, after making room for them.
@@ -145,7 +148,13 @@ impl Rows {
 }
 
 #[inline(always)]
-fn joined([high, low]: [i32; 2]) -> f64 {
+pub fn planes_for(has_classes: bool) -> usize {
+    PLANES - usize::from(has_classes)
+}
+
+/// The target that has these halves.
+#[inline(always)]
+pub fn joined([high, low]: [i32; 2]) -> f64 {
     f64::from_bits(u64::from(high as u32) << 32 | u64::from(low as u32))
 }
 
@@ -158,11 +167,6 @@ impl RowBlocks<'_> {
     #[inline(always)]
     pub fn weight(self, row: usize) -> f64 {
         f32::from_bits(self.weights.as_flattened()[row] as u32).into()
-    }
-
-    #[inline(always)]
-    pub fn class(self, row: usize) -> i32 {
-        self.highs.as_flattened()[row]
     }
 
     #[inline(always)]

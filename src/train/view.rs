@@ -2,15 +2,15 @@
 
 use std::sync::OnceLock;
 
-use fearless_simd::{Simd, dispatch, i32x16, prelude::*};
+use fearless_simd::{Simd, i32x16, prelude::*};
 use fearless_simd_macros::simd;
 
 use super::levels::Bag;
-use super::ranks::{Offsets, Reach};
-use super::rows::{Extent, RowBlocks, Rows, SmallCopy};
-use super::{Criterion, Settings, Splitter, Trainer};
+use super::ranks::{MOST_GATHERED, Offsets, Reach};
+use super::rows::RowBlocks;
+use super::{Criterion, Settings, Splitter, Trainer, parcel};
 use crate::forest::{LevelOrder, key};
-use crate::simd::{self, Lanes};
+use crate::simd::Lanes;
 use crate::table::Numbers;
 
 /// A side branch with this many rows is worth a task of its own, unless that makes more than a few hundred.
@@ -22,6 +22,7 @@ const LEAST_SHARED_ROWS: usize = 16_384;
 pub struct TreeView<'a> {
     trainer: &'a Trainer<'a>,
     pub settings: &'a Settings,
+    pub has_classes: bool,
     pub features_per_split: usize,
     /// Whether a node of two channels needs only the plain search.
     pub is_plain: bool,
@@ -58,36 +59,43 @@ struct Reordering {
 }
 
 impl<'a> TreeView<'a> {
-    /// The view of the bag `counts`, and its rows. The tree has `threads` to itself.
+    /// The view of the bag `counts`, whose rows are packed into `root`. The tree has `threads` to itself.
     pub fn new(
         trainer: &'a Trainer<'a>,
         settings: &'a Settings,
         counts: &[u16],
         threads: usize,
-    ) -> (Self, Rows, Extent) {
-        let most_draws = counts.iter().copied().max().unwrap_or(0);
+        root: &mut Vec<i32>,
+    ) -> Self {
+        let most_draws = counts.iter().fold(0, |most, &count| count.max(most));
+        let len = counts.iter().map(|&count| u32::from(count > 0)).sum::<u32>() as usize;
         let counts = trainer.ranked.order.iter().map(|&row| f32::from(counts[row as usize]));
         let (targets, has_classes) = (trainer.ranked.targets.iter().copied(), trainer.dataset.target.classes.is_some());
-        let (mut rows, root, weight) = match &trainer.weights {
-            Some(own) => Rows::new(counts.zip(own).map(|(count, weight)| count * weight).zip(targets), has_classes),
-            None => Rows::new(counts.zip(targets), has_classes),
+        let weight = match &trainer.weights {
+            Some(own) => parcel::pack_bag(
+                counts.zip(own).map(|(count, weight)| count * weight).zip(targets),
+                len,
+                has_classes,
+                root,
+            ),
+            None => parcel::pack_bag(counts.zip(targets), len, has_classes, root),
         };
         let features = trainer.dataset.features.len();
-        let mut copy = SmallCopy::default();
         let categories = trainer.needs_order.contains(&true).then(|| Categories {
-            bag: Bag::new(dispatch!(simd::level(), simd => rows.padded::<_, 0>(simd, root, &mut copy)), has_classes),
+            bag: Bag::new(parcel::rows(root, has_classes), has_classes),
             reorderings: (0..features).map(|_| OnceLock::new()).collect(),
         });
         // Whole weights must fork where repeated rows would.
-        let row_weight = if trainer.whole_weights { 1.0 } else { weight / root.len as f64 };
+        let row_weight = if trainer.whole_weights { 1.0 } else { weight / len as f64 };
         let has_squares = matches!(settings.criterion, Criterion::Gini | Criterion::Mse | Criterion::FriedmanMse);
         let can_share = threads > 1 && settings.criterion != Criterion::Mae && settings.splitter != Splitter::Random;
-        let view = Self {
+        Self {
             // Below a thread's share of the root, there are branches enough.
-            least_shared_rows: if can_share { LEAST_SHARED_ROWS.max(root.len / threads + 1) } else { usize::MAX },
+            least_shared_rows: if can_share { LEAST_SHARED_ROWS.max(len / threads + 1) } else { usize::MAX },
             is_plain: has_squares && settings.min_leaf == 1 && settings.splitter != Splitter::Random,
             trainer,
             settings,
+            has_classes,
             features_per_split: settings.feature_counts(features).1,
             // Whole weights are summed as they are, so their total must fit.
             whole_weights: trainer.whole_weights && weight <= f64::from(1 << 29),
@@ -97,8 +105,7 @@ impl<'a> TreeView<'a> {
             branch_weight: (LEAST_BRANCH_ROWS * row_weight).max(weight / MOST_BRANCHES),
             heaviest_row: f64::from(f32::from(most_draws) * trainer.heaviest_row),
             categories,
-        };
-        (view, rows, root)
+        }
     }
 
     /// Whether rank 0 of `feature` stands for missing values.
@@ -140,8 +147,13 @@ impl<'a> TreeView<'a> {
     pub fn batch_size(&self, rows: usize) -> usize {
         /// About how many ranks stay in the first-level cache beside their cuts.
         const RANKS: usize = 1024;
-        let least = if self.trainer.ranked.reads_records(rows) { 8 } else { 1 };
-        (RANKS >> rows.next_power_of_two().ilog2()).clamp(least, 32)
+        // Records are worth reading for several features, and histograms fill faster together, unless that takes much memory.
+        let least = match rows {
+            _ if self.trainer.ranked.reads_records(rows) => 8,
+            0..=65_536 => 4,
+            _ => 1,
+        };
+        (RANKS >> rows.next_power_of_two().ilog2()).clamp(least, MOST_GATHERED)
     }
 
     #[inline(always)]
@@ -150,13 +162,13 @@ impl<'a> TreeView<'a> {
         simd: S,
         rows: RowBlocks<'r>,
         offsets: &'r mut Offsets,
-    ) -> Reach<'r> {
+    ) -> Reach<'r, ROWS> {
         self.trainer.ranked.reach::<S, ROWS>(simd, rows, offsets)
     }
 
     /// Copies the ranks that `features` have for `rows`, one feature after another.
     #[inline(always)]
-    pub fn gather<S: Simd, const ROWS: usize>(&self, simd: S, features: &[u32], rows: Reach, out: &mut [Lanes]) {
+    pub fn gather<S: Simd, const ROWS: usize>(&self, simd: S, features: &[u32], rows: Reach<ROWS>, out: &mut [Lanes]) {
         self.trainer.ranked.gather::<S, ROWS>(simd, features, rows, out);
         if self.categories.is_none() {
             return;

@@ -2,25 +2,25 @@
 //! checks would triple the instructions, so rows are checked once, by their maximum.
 #![expect(unsafe_code)]
 
+use std::hint::select_unpredictable;
+
 use fearless_simd::{Simd, i32x8, i32x16, prelude::*, u32x16};
 use fearless_simd_macros::simd;
 
 use super::Field;
-use crate::simd::{LANES, Lanes, load, prefetch};
-
-/// The records of a node of this many blocks were just read for its parent.
-const NEAR_BLOCKS: usize = 8;
+use crate::simd::{LANES, Lanes, blocks_for, load, prefetch};
+use crate::train::rows::SMALL_BLOCKS;
 
 /// How many blocks of records are fetched ahead.
 const AHEAD: usize = 3;
 
 /// Where the records of a small node start.
 #[derive(Default)]
-pub struct Offsets([[usize; LANES]; NEAR_BLOCKS]);
+pub struct Offsets([[usize; LANES]; SMALL_BLOCKS]);
 
-/// Rows whose maximum is known, in records of a known size.
+/// Rows whose maximum is known, in records of a known size. `ROWS` is the most that a small node has, or 0 for a large one.
 #[derive(Clone, Copy)]
-pub struct Reach<'a> {
+pub struct Reach<'a, const ROWS: usize> {
     rows: &'a [Lanes],
     last: usize,
     size: usize,
@@ -28,39 +28,24 @@ pub struct Reach<'a> {
     offsets: &'a [[usize; LANES]],
 }
 
-impl<'a> Reach<'a> {
-    /// The first `len` of `rows`, and as many copies of the last as fill a block. The rows of a large node must be padded
-    /// so already. No row of a small node is taken to be beyond `last`.
+impl<'a, const ROWS: usize> Reach<'a, ROWS> {
+    /// The rows of a large node, which are padded to whole blocks.
     #[inline(always)]
-    pub fn new<S: Simd, const ROWS: usize>(
-        simd: S,
-        (rows, len): (&'a [Lanes], usize),
-        (size, mut last): (usize, usize),
-        Offsets(offsets): &'a mut Offsets,
-    ) -> Self {
-        let offsets = offsets.get_mut(..rows.len()).unwrap_or_default();
-        if ROWS > 0 {
-            let ids = rows.as_flattened();
-            let filler = ids[len - 1];
-            for (place, offset) in offsets.as_flattened_mut()[..ROWS].iter_mut().enumerate() {
-                let row = std::hint::select_unpredictable(
-                    place + LANES <= ROWS && ROWS > LANES || place < len,
-                    ids[place],
-                    filler,
-                );
-                *offset = (row as u32 as usize).min(last) * size;
-            }
-            return Self { rows, last, size, offsets };
-        }
-        let mut most = u32x16::splat(simd, 0);
+    pub fn large<S: Simd>(simd: S, rows: &'a [Lanes], size: usize) -> Self {
+        let mut last = u32x16::splat(simd, 0);
         for rows in rows {
-            most = most.max(load(simd, rows).bitcast::<u32x16<S>>());
+            last = last.max(load(simd, rows).bitcast::<u32x16<S>>());
         }
-        last = most.reduce_max() as usize;
-        for (offsets, rows) in offsets.iter_mut().zip(rows) {
-            for (offset, &row) in offsets.iter_mut().zip(rows) {
-                *offset = row as u32 as usize * size;
-            }
+        Self { rows, last: last.reduce_max() as usize, size, offsets: &[] }
+    }
+
+    /// The first `len` of `rows`, which are at most `last`, and then copies of the last of them to make up `ROWS`.
+    #[inline(always)]
+    pub fn small(rows: &'a [Lanes], len: usize, last: usize, size: usize, offsets: &'a mut Offsets) -> Self {
+        let (ids, offsets) = (rows.as_flattened(), &mut offsets.0[..blocks_for(ROWS)]);
+        for (place, offset) in offsets.as_flattened_mut()[..ROWS].iter_mut().enumerate() {
+            let row = select_unpredictable(place + LANES < ROWS || place < len, ids[place], ids[len - 1]);
+            *offset = (row as u32 as usize).min(last) * size;
         }
         Self { rows, last, size, offsets }
     }
@@ -70,20 +55,14 @@ impl<'a> Reach<'a> {
         self.rows.len()
     }
 
-    /// Whether the records are likely to be in the cache.
-    #[inline(always)]
-    pub fn is_near<const ROWS: usize>(self) -> bool {
-        ROWS > 0 || self.blocks() <= NEAR_BLOCKS
-    }
-
     /// Copies a field of each record of a small node. Blocks are put together in registers, because loading one that was
     /// just stored rank by rank would stall the processor.
     #[inline(always)]
-    pub fn copy_field<S: Simd, const ROWS: usize>(self, simd: S, records: &[u8], field: Field, out: &mut [Lanes]) {
-        assert!(self.last * self.size + field.offset as usize + 4 <= records.len());
+    pub fn copy_field<S: Simd>(self, simd: S, records: &[u8], field: Field, out: &mut [Lanes]) {
+        assert!(self.last * self.size + field.offset + 4 <= records.len());
         for (offsets, out) in self.offsets.iter().zip(out) {
-            // SAFETY: each offset is at most that of the last row, whose four bytes were checked above.
-            let word = |lane: usize| unsafe { word_at(records, field.offset as usize, offsets[lane]) };
+            // SAFETY: the first `ROWS` offsets are at most that of the last row, whose four bytes were checked above.
+            let word = |lane: usize| unsafe { word_at(records, field.offset, offsets[lane]) };
             let low = i32x8::from_fn(simd, word);
             let high = if ROWS == LANES / 2 { low } else { i32x8::from_fn(simd, |lane| word(lane + LANES / 2)) };
             (low.combine(high) & field.mask as i32).store_array(out);
@@ -116,9 +95,9 @@ impl<'a> Reach<'a> {
     #[simd]
     pub fn copy_fields<S: Simd>(self, simd: S, records: &[u8], fields: &[Field], out: &mut [Lanes]) {
         const GROUP: usize = LANES / 2;
-        let (nearest, farthest) = fields.iter().fold((usize::MAX, 0), |(least, most), field| {
-            (least.min(field.offset as usize), most.max(field.offset as usize))
-        });
+        let (nearest, farthest) = fields
+            .iter()
+            .fold((usize::MAX, 0), |(least, most), field| (least.min(field.offset), most.max(field.offset)));
         assert!(self.last * self.size + farthest + 4 <= records.len());
         let groups = self.rows.as_flattened().as_chunks::<GROUP>().0;
         let out = out.as_flattened_mut().as_chunks_mut::<GROUP>().0;
@@ -130,8 +109,7 @@ impl<'a> Reach<'a> {
             let offsets: [usize; GROUP] = std::array::from_fn(|lane| rows[lane] as u32 as usize * self.size);
             for (number, field) in fields.iter().enumerate() {
                 // SAFETY: each row is at most the last, whose farthest field was checked above.
-                let words =
-                    i32x8::from_fn(simd, |lane| unsafe { word_at(records, field.offset as usize, offsets[lane]) });
+                let words = i32x8::from_fn(simd, |lane| unsafe { word_at(records, field.offset, offsets[lane]) });
                 (words & field.mask as i32).store_array(&mut out[number * groups.len() + index]);
             }
         }

@@ -27,6 +27,12 @@ const PADDING: usize = 3;
 /// A node with less than one row in this many reads the row-major copy, where a row's features share a cache line.
 const SPARSE: usize = 16;
 
+/// The records of a node this small were just read for its parent.
+const IN_CACHE_ROWS: usize = 128;
+
+/// The most features that are gathered at once.
+pub const MOST_GATHERED: usize = 32;
+
 const VALUES_PER_TASK: usize = 1 << 14;
 
 pub struct Ranked {
@@ -36,14 +42,14 @@ pub struct Ranked {
     pub columns: Vec<RankedColumn>,
     /// The same ranks again, row by row.
     records: Vec<u8>,
-    record_size: u32,
+    record_size: usize,
     fields: Vec<Field>,
 }
 
 /// Where a feature's rank lies in a record.
 #[derive(Clone, Copy, Default)]
 pub struct Field {
-    offset: u32,
+    offset: usize,
     mask: u32,
 }
 
@@ -72,17 +78,17 @@ impl Ranked {
         let mut record_size = 0;
         let field = |column: &RankedColumn| {
             record_size += column.width;
-            Field { offset: (record_size - column.width) as u32, mask: mask_of(column.width) }
+            Field { offset: record_size - column.width, mask: mask_of(column.width) }
         };
         let fields: Vec<Field> = columns.iter().map(field).collect();
         let records = transpose(&columns, &fields, order.len(), record_size);
-        Self { order, targets, columns, records, record_size: record_size as u32, fields }
+        Self { order, targets, columns, records, record_size, fields }
     }
 
     /// Whether a node of this many rows reads records, and so gains from gathering several features at once.
     #[inline(always)]
     pub fn reads_records(&self, rows: usize) -> bool {
-        rows * SPARSE <= self.order.len()
+        rows <= IN_CACHE_ROWS || rows * SPARSE <= self.order.len()
     }
 
     #[inline(always)]
@@ -91,17 +97,22 @@ impl Ranked {
         simd: S,
         rows: RowBlocks<'a>,
         offsets: &'a mut Offsets,
-    ) -> Reach<'a> {
-        Reach::new::<S, ROWS>(simd, (rows.ids, rows.len), (self.record_size as usize, self.order.len() - 1), offsets)
+    ) -> Reach<'a, ROWS> {
+        let (size, last) = (self.record_size, self.order.len() - 1);
+        if ROWS > 0 {
+            Reach::small(rows.ids, rows.len, last, size, offsets)
+        } else {
+            Reach::large(simd, rows.ids, size)
+        }
     }
 
     /// Copies the ranks that `features` have for `rows`, one feature after another. A small node takes only one.
     #[inline(always)]
-    pub fn gather<S: Simd, const ROWS: usize>(&self, simd: S, features: &[u32], rows: Reach, out: &mut [Lanes]) {
-        if rows.is_near::<ROWS>() {
-            rows.copy_field::<S, ROWS>(simd, &self.records, self.fields[features[0] as usize], out);
+    pub fn gather<S: Simd, const ROWS: usize>(&self, simd: S, features: &[u32], rows: Reach<ROWS>, out: &mut [Lanes]) {
+        if ROWS > 0 {
+            rows.copy_field(simd, &self.records, self.fields[features[0] as usize], out);
         } else if self.reads_records(rows.blocks() * LANES) {
-            let mut fields = [Field::default(); 32];
+            let mut fields = [Field::default(); MOST_GATHERED];
             fields.iter_mut().zip(features).for_each(|(field, &feature)| *field = self.fields[feature as usize]);
             rows.copy_fields(simd, &self.records, &fields[..features.len()], out);
         } else {
@@ -127,10 +138,10 @@ fn transpose(columns: &[RankedColumn], fields: &[Field], rows: usize, record_siz
         for (column, field) in columns.iter().zip(fields) {
             let ranks = &column.bytes[index * strip_rows * column.width..];
             match column.width {
-                1 => spread::<1>(ranks, strip, record_size, field.offset as usize),
-                2 => spread::<2>(ranks, strip, record_size, field.offset as usize),
-                3 => spread::<3>(ranks, strip, record_size, field.offset as usize),
-                _ => spread::<4>(ranks, strip, record_size, field.offset as usize),
+                1 => spread::<1>(ranks, strip, record_size, field.offset),
+                2 => spread::<2>(ranks, strip, record_size, field.offset),
+                3 => spread::<3>(ranks, strip, record_size, field.offset),
+                _ => spread::<4>(ranks, strip, record_size, field.offset),
             }
         }
     });

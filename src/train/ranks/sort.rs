@@ -101,6 +101,7 @@ fn deal(keys: &[u64], cells: &mut Vec<u32>, pile_keys: &mut Vec<u64>, pile_rows:
     let cell_bits = keys.len().ilog2().min(19) - 1;
     let (least, varying) = span_of(keys);
     let cell_of = |key: u64| ((key - least) >> varying.saturating_sub(cell_bits)) as usize;
+    // Fresh zero pages would be read before they are written, which costs every thread an interrupt for each.
     cells.clear();
     cells.resize(1 << cell_bits, 0);
     let cells = &mut cells[..];

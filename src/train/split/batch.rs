@@ -5,11 +5,11 @@ use fearless_simd::{Simd, prelude::*};
 use super::FeatureDraw;
 use crate::simd::{Lanes, load};
 use crate::train::Random;
-use crate::train::ranks::Reach;
+use crate::train::ranks::{MOST_GATHERED, Reach};
 use crate::train::view::TreeView;
 
 /// The most features in a batch: each has a bit in a word.
-pub const MOST_SLOTS: usize = 32;
+pub const MOST_SLOTS: usize = MOST_GATHERED;
 
 /// Slots of ranks, a feature in each.
 pub struct Batch<'a> {
@@ -49,15 +49,15 @@ impl<'a> Batch<'a> {
         &mut self,
         simd: S,
         view: &TreeView,
-        rows: Reach,
+        rows: Reach<ROWS>,
         slots: usize,
         draw: &mut FeatureDraw,
         random: &mut Random,
     ) {
         let (slots, mut wanted) = (slots.min(draw.remaining()), draw.wanted);
         while (wanted > 0) & (self.used < slots) {
-            // Rows that are not in the cache are read once for several features.
-            let count = if rows.is_near::<ROWS>() { 1 } else { wanted.min(slots - self.used) };
+            // A large node reads its rows once for several features.
+            let count = if ROWS > 0 { 1 } else { wanted.min(slots - self.used) };
             wanted -= self.add::<S, ROWS>(simd, view, rows, draw.draw(count, random));
         }
         draw.wanted = wanted;
@@ -69,7 +69,7 @@ impl<'a> Batch<'a> {
         &mut self,
         simd: S,
         view: &TreeView,
-        rows: Reach,
+        rows: Reach<ROWS>,
         features: &[u32],
     ) -> usize {
         let (blocks, mut count) = (self.blocks, 0);

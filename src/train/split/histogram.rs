@@ -2,21 +2,16 @@
 //!
 //! The cells are all zero between uses, because reading them clears them.
 
-use std::num::Wrapping;
-use std::ops::AddAssign;
+use fearless_simd::{Simd, i32x16, prelude::*, u64x8};
 
-use fearless_simd::{Simd, i32x16, prelude::*, u32x16, u64x8};
-use fearless_simd_macros::simd;
-
-use super::amounts::{Amounts, Layer};
+use super::amounts::Amounts;
 use super::buckets::Buckets;
 use super::scan::Scan;
-use crate::simd::{Buffer, LANES, Lanes, blocks_for, lane_numbers, load, running_sums};
+use super::scatter::{Addends, Layout, Strip, scatter};
+use crate::simd::{Buffer, LANES, Lanes, blocks_for, load, running_sums};
 
-/// Cells are worked out this many blocks ahead of their use, or the loads would wait for the vector stores.
-const STRIP: usize = 16;
+const COPIES: usize = 4;
 
-/// Cells lie by block of buckets, then class, then copy, then lane.
 #[derive(Default)]
 pub struct Histogram {
     pair_cells: Buffer<u64>,
@@ -27,45 +22,41 @@ pub struct Histogram {
     strip: Strip,
 }
 
-/// The cells of one feature.
-#[derive(Clone, Copy, Default)]
-pub struct Filled {
-    first: usize,
-    blocks: usize,
-    copies: usize,
-}
-
-#[derive(Default)]
-#[repr(align(64))]
-struct Strip([[u32; LANES]; STRIP]);
-
 impl Histogram {
-    /// Adds each row to its bucket. Several features can be filled before they are read.
+    /// Sets cells aside for a feature. Several can be filled before they are read.
     #[inline(always)]
-    pub fn fill<S: Simd>(&mut self, simd: S, ranks: &[Lanes], buckets: Buckets, amounts: Amounts) -> Filled {
-        let (blocks, target, classes) = (blocks_for(buckets.count), amounts.target, amounts.target.ends.len());
-        // Neighbouring rows often share a bucket. Taking turns among copies keeps them from waiting for each other.
-        let copies = if amounts.len >= 4 * classes.max(1) * blocks * LANES { 4 } else { 1 };
-        let (first, end, strip) = (self.in_use, self.in_use + blocks * copies, &mut self.strip);
+    pub fn lay_out(&mut self, buckets: Buckets, amounts: Amounts) -> Layout {
+        let (blocks, first) = (blocks_for(buckets.count), self.in_use);
+        let copies = if amounts.len >= COPIES * amounts.target.ends.len().max(1) * blocks * LANES { COPIES } else { 1 };
+        self.in_use += blocks * copies;
+        Layout { buckets, first, copies }
+    }
+
+    /// Adds each row to its bucket of a few features, given their ranks.
+    #[inline(always)]
+    pub fn fill<S: Simd>(&mut self, simd: S, features: &[(&[Lanes], Layout)], amounts: Amounts) {
+        let (target, blocks, strip) = (amounts.target, self.in_use, &mut self.strip);
         if target.has_runs() {
-            let cells = &mut self.class_cells.room(end * classes)[first * classes..];
-            scatter(simd, cells, (ranks, buckets), target.weights, (target.seconds, classes), copies, strip);
+            let addends = Addends { amounts: target.weights, classes: (target.seconds, target.ends.len()) };
+            scatter(simd, self.class_cells.room(blocks * target.ends.len()), features, addends, strip);
         } else {
             scatter(
                 simd,
-                &mut self.pair_cells.room(end)[first..],
-                (ranks, buckets),
-                target.packed,
-                (&[], 1),
-                copies,
+                self.pair_cells.room(blocks),
+                features,
+                Addends { amounts: target.packed, classes: (&[], 1) },
                 strip,
             );
         }
-        if let Some(Layer { packed, .. }) = amounts.counts {
-            scatter(simd, &mut self.count_cells.room(end)[first..], (ranks, buckets), packed, (&[], 1), copies, strip);
+        if let Some(counts) = amounts.counts {
+            scatter(
+                simd,
+                self.count_cells.room(blocks),
+                features,
+                Addends { amounts: counts.packed, classes: (&[], 1) },
+                strip,
+            );
         }
-        self.in_use = end;
-        Filled { first, blocks, copies }
     }
 
     /// Offers a cut after each bucket. Once one feature is read, all must be, before any more are filled. `sums` is scratch
@@ -74,12 +65,13 @@ impl Histogram {
     pub fn offer_cuts<S: Simd>(
         &mut self,
         simd: S,
-        cells: Filled,
+        layout: Layout,
         amounts: Amounts,
         sums: &mut [Lanes],
         scan: &mut Scan<S>,
     ) {
-        let (Filled { first, blocks, copies }, target, channels) = (cells, amounts.target, amounts.channels());
+        let (Layout { first, copies, .. }, target, channels) = (layout, amounts.target, amounts.channels());
+        let blocks = blocks_for(layout.buckets.count);
         let (classes, end) = (target.ends.len(), first + blocks * copies);
         let class_cells =
             if target.has_runs() { self.class_cells.blocks_mut(first * classes..end * classes) } else { &mut [] };
@@ -88,9 +80,7 @@ impl Histogram {
         self.in_use = 0;
 
         let (sums, before) = sums[..2 * channels].split_at_mut(channels);
-        for channel in 0..channels {
-            before[channel] = [0; LANES];
-        }
+        before.iter_mut().for_each(|before| *before = [0; LANES]);
         for block in 0..blocks {
             if target.has_runs() {
                 let cells = &mut class_cells[block * classes * copies..][..classes * copies];
@@ -98,7 +88,7 @@ impl Histogram {
                 if copies == 1 {
                     read_classes::<S, 1>(simd, cells, sums, before);
                 } else {
-                    read_classes::<S, 4>(simd, cells, sums, before);
+                    read_classes::<S, COPIES>(simd, cells, sums, before);
                 }
             } else {
                 read_pairs(simd, &mut pair_cells[block * copies..][..copies], sums, before);
@@ -115,7 +105,7 @@ impl Histogram {
 #[inline(always)]
 fn read_pairs<S: Simd>(simd: S, copies: &mut [[u64; LANES]], sums: &mut [Lanes], before: &mut [Lanes]) {
     let [mut low, mut high] = [i32x16::splat(simd, 0); 2];
-    for copy in 0..4 {
+    for copy in 0..COPIES {
         let Some(copy) = copies.get_mut(copy).map(std::mem::take) else { break };
         low += u64x8::from_slice(simd, &copy[..8]).bitcast::<i32x16<S>>();
         high += u64x8::from_slice(simd, &copy[8..]).bitcast::<i32x16<S>>();
@@ -141,46 +131,4 @@ fn accumulate<S: Simd>(amounts: i32x16<S>, sums: &mut Lanes, before: &mut Lanes)
     let mut carried = load(amounts.simd, before);
     running_sums(amounts, &mut carried).store_array(sums);
     carried.store_array(before);
-}
-
-/// Adds each row's amount to its cell, given each row's class, if any, and how many there are. Sums wrap, since a negative
-/// second amount is a large unsigned one.
-#[simd]
-#[expect(unsafe_code)]
-fn scatter<S: Simd, T: Copy>(
-    simd: S,
-    cells: &mut [[T; LANES]],
-    (ranks, buckets): (&[Lanes], Buckets),
-    amounts: &[[T; LANES]],
-    (classes, planes): (&[Lanes], usize),
-    copies: usize,
-    Strip(strip): &mut Strip,
-) where
-    Wrapping<T>: AddAssign,
-{
-    let (cells, codes) = (cells.as_flattened_mut(), &ranks[..amounts.len()]);
-    let last = cells.len().checked_sub(1).expect("there is a bucket").min(u32::MAX as usize) as u32;
-    let (copy, gap) = ((lane_numbers(simd) & (copies as i32 - 1)) << 4, (planes * copies) as i32 - 1);
-    let mut first = 0;
-    while first < amounts.len() {
-        let count = (amounts.len() - first).min(STRIP);
-        for (block, out) in (first..).zip(&mut strip[..count]) {
-            let bucket = buckets.of(load(simd, &codes[block]));
-            let mut cell = bucket + (bucket & !15) * gap + copy;
-            if let Some(classes) = classes.get(block) {
-                cell += load(simd, classes) << (copies * LANES).trailing_zeros();
-            }
-            cell.bitcast::<u32x16<S>>().min(last).store_array(out);
-        }
-        for (indices, amounts) in std::hint::black_box(&strip[..count]).iter().zip(&amounts[first..]) {
-            for (&index, &amount) in indices.iter().zip(amounts) {
-                // SAFETY: the loop above capped every index at that of the last cell.
-                let cell = unsafe { cells.get_unchecked_mut(index as usize) };
-                let mut sum = Wrapping(*cell);
-                sum += Wrapping(amount);
-                *cell = sum.0;
-            }
-        }
-        first += count;
-    }
 }

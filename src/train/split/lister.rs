@@ -5,17 +5,19 @@
 use fearless_simd::{Simd, prelude::*};
 use fearless_simd_macros::simd;
 
+use super::Found;
 use super::amounts::Amounts;
 use super::batch::{Batch, MOST_SLOTS, Slots};
 use super::buckets::{Buckets, Span};
 use super::gain::Judge;
-use super::histogram::{Filled, Histogram};
+use super::histogram::Histogram;
 use super::median::MedianSearch;
 use super::pairs::{self, Running};
+use super::random_cut::{self, RandomCut};
 use super::refine::{Refiner, Window};
 use super::scan::{Cut, PLACES, Scan};
+use super::scatter::{Layout, MOST_FEATURES};
 use super::scratch::{PLAIN_SCRATCH, Scratch};
-use super::{Found, random_cut};
 use crate::simd::{Buffer, LANES, Lanes, load};
 use crate::train::view::TreeView;
 use crate::train::{Random, Splitter};
@@ -28,13 +30,13 @@ const SLOT_PLACES: usize = PLACES / MOST_SLOTS;
 struct Trial {
     span: Span,
     buckets: Buckets,
-    cells: Filled,
-    threshold: f64,
+    layout: Layout,
 }
 
 #[derive(Default)]
 pub struct Lister {
     trials: [Trial; MOST_SLOTS],
+    random_cuts: [RandomCut; MOST_SLOTS],
     scratch: Buffer<i32>,
     running: Running,
     histogram: Histogram,
@@ -93,10 +95,7 @@ impl Lister {
         }
         let apart = if view.settings.splitter == Splitter::Exact { coarse } else { 0 };
         let counted = Slots(batch.varying().0 & !two_valued & !apart);
-        for slot in counted {
-            let trial = &mut self.trials[slot];
-            trial.cells = self.histogram.fill(simd, batch.ranks(slot), trial.buckets, amounts);
-        }
+        self.fill(simd, amounts, batch, counted);
 
         let Scratch { sums, missing, .. } = Scratch::new::<PLAIN>(&mut plain, &mut self.scratch, amounts.channels());
         let mut scan = Scan::new(simd, judge, missing, &[]);
@@ -106,12 +105,13 @@ impl Lister {
             scan.offer_one(span.least, batch.ranks(slot), amounts, sums);
         }
         for slot in counted {
-            let Trial { span, cells, .. } = self.trials[slot];
+            let Trial { span, layout, .. } = self.trials[slot];
             scan.start_feature(slot * SLOT_PLACES, batch.ranks(slot), amounts, span.has_missing);
-            self.histogram.offer_cuts(simd, cells, amounts, sums, &mut scan);
+            self.histogram.offer_cuts(simd, layout, amounts, sums, &mut scan);
         }
         let cut = scan.finish();
-        let mut best = self.found_at(cut, false);
+        let Trial { span, buckets, .. } = self.trials[cut.place() / SLOT_PLACES];
+        let mut best = found_between_buckets(cut, span, buckets);
         for slot in Slots(apart) {
             let span = self.trials[slot].span;
             let window = Window { ranks: batch.ranks(slot), saw_missing: span.has_missing, least: 0, most: span.most };
@@ -123,20 +123,36 @@ impl Lister {
         best
     }
 
+    #[inline(always)]
+    fn fill<S: Simd>(&mut self, simd: S, amounts: Amounts, batch: &Batch, mut slots: Slots) {
+        let mut group = [(&[][..], Layout::default()); MOST_FEATURES];
+        while let left @ 1.. = slots.0.count_ones() as usize {
+            // No feature is left to go alone.
+            let count = if left == MOST_FEATURES + 1 { MOST_FEATURES - 1 } else { left.min(MOST_FEATURES) };
+            for (member, slot) in group[..count].iter_mut().zip(&mut slots) {
+                let trial = &mut self.trials[slot];
+                trial.layout = self.histogram.lay_out(trial.buckets, amounts);
+                *member = (batch.ranks(slot), trial.layout);
+            }
+            self.histogram.fill(simd, &group[..count], amounts);
+        }
+    }
+
     /// Tries one random cut of each feature.
     #[simd]
     pub fn at_random<S: Simd>(&mut self, simd: S, node: Node, batch: &Batch, random: &mut Random) -> Found {
         let (Node { amounts, judge, .. }, mut plain) = (node, PLAIN_SCRATCH);
-        self.draw_cuts(simd, node.view, batch, random);
+        random_cut::draw(simd, node.view, batch, random, &mut self.random_cuts);
         let Scratch { sums, missing, .. } = Scratch::new::<false>(&mut plain, &mut self.scratch, amounts.channels());
         let mut scan = Scan::new(simd, judge, missing, &[]);
         for slot in batch.varying() {
-            let span = self.trials[slot].span;
+            let span = self.random_cuts[slot].span;
             scan.start_feature(slot * SLOT_PLACES, batch.ranks(slot), amounts, span.has_missing);
             scan.offer_one(span.least, batch.ranks(slot), amounts, sums);
         }
         let cut = scan.finish();
-        self.found_at(cut, true)
+        let RandomCut { threshold, span } = self.random_cuts[cut.place() / SLOT_PLACES];
+        Found { threshold, ..found_between_buckets(cut, span, Buckets::fitted(span, 0)) }
     }
 
     /// The search of `mae`, which has no sums.
@@ -145,10 +161,10 @@ impl Lister {
         let (Node { view, amounts, judge }, mut best) = (node, Found::NONE);
         let is_random = view.settings.splitter == Splitter::Random;
         if is_random {
-            self.draw_cuts(simd, view, batch, random);
+            random_cut::draw(simd, view, batch, random, &mut self.random_cuts);
         }
         for slot in batch.varying() {
-            let (ranks, Trial { span, threshold, .. }) = (batch.ranks(slot), self.trials[slot]);
+            let (ranks, RandomCut { span, threshold }) = (batch.ranks(slot), self.random_cuts[slot]);
             let saw_missing = view.has_missing(batch.feature(slot)) && has_zero(simd, ranks);
             // Merging the ranks on each side of a random cut makes it the only one.
             let merge = |rank| {
@@ -161,27 +177,13 @@ impl Lister {
         }
         best
     }
+}
 
-    /// Leaves each feature with two buckets, as if it had only the ranks on either side of its threshold.
-    #[inline(always)]
-    fn draw_cuts<S: Simd>(&mut self, simd: S, view: &TreeView, batch: &Batch, random: &mut Random) {
-        for slot in batch.varying() {
-            let (feature, ranks, trial) = (batch.feature(slot), batch.ranks(slot), &mut self.trials[slot]);
-            let span = Span::of(simd, ranks, view.has_missing(feature));
-            let (threshold, last_left) = random_cut::draw(view.values(feature), ranks, span, random);
-            (trial.span, trial.threshold) = (Span { least: last_left, most: last_left + 1, ..span }, threshold);
-            trial.buckets = Buckets::fitted(trial.span, 0);
-        }
-    }
-
-    #[inline(always)]
-    fn found_at(&self, cut: Cut, is_random: bool) -> Found {
-        let (slot, bucket) = (cut.place() / SLOT_PLACES, cut.place() % SLOT_PLACES);
-        let Trial { span, buckets, threshold, .. } = self.trials[slot];
-        let last_left = if span.has_missing && bucket == 0 { 0 } else { buckets.top(bucket) };
-        let threshold = if is_random { threshold } else { f64::NAN };
-        Found { cut, slot, last_left, saw_missing: span.has_missing, threshold, shift: buckets.shift }
-    }
+#[inline(always)]
+fn found_between_buckets(cut: Cut, span: Span, buckets: Buckets) -> Found {
+    let (slot, bucket) = (cut.place() / SLOT_PLACES, cut.place() % SLOT_PLACES);
+    let last_left = if span.has_missing && bucket == 0 { 0 } else { buckets.top(bucket) };
+    Found { cut, slot, last_left, saw_missing: span.has_missing, shift: buckets.shift, ..Found::NONE }
 }
 
 #[inline(always)]

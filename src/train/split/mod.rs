@@ -25,6 +25,7 @@ mod pairs;
 mod random_cut;
 mod refine;
 mod scan;
+mod scatter;
 mod scratch;
 mod team;
 
@@ -143,8 +144,8 @@ impl Search {
         // The leader's feature, and where its ranks start.
         let (mut leader, mut feature, mut start) = (Found::NONE, 0, half);
         if ROWS == 0 && rows.len >= view.least_shared_rows {
-            (leader, feature) = self.team.search(node, reach, draw, random);
-            view.gather::<S, 0>(simd, &[feature as u32], reach, &mut all_ranks[start..]);
+            (leader, feature) = self.team.search(simd, node, rows, draw, random);
+            view.gather(simd, &[feature as u32], reach, &mut all_ranks[start..]);
         }
         while draw.wanted > 0 && draw.remaining() > 0 {
             let spare = if start < half { half } else { 0 };

@@ -7,25 +7,25 @@ use fearless_simd::{Simd, i32x16, prelude::*};
 use super::amounts::{Amounts, Layer};
 use super::scan::Scan;
 use crate::simd::{LANES, Lanes, load};
-
-/// The most rows for which this beats a histogram, on the benchmark suite.
-pub const MOST_ROWS: usize = 48;
-pub const MOST_BLOCKS: usize = MOST_ROWS / LANES;
+use crate::train::rows::SMALL_BLOCKS;
 
 /// Rows are taken this many at a time, padding included, because the end of a loop of any length is mispredicted.
 const GROUP: usize = 8;
 
 /// For each number of rows from none up, the weight that the first so many have left of each cut.
 #[repr(align(64))]
-pub struct Running([Lanes; 64]);
+pub struct Running([Lanes; RUNNING]);
+
+/// A power of two, which makes an index safe without a check.
+const RUNNING: usize = (SMALL_BLOCKS * LANES + 1).next_power_of_two();
 
 impl Default for Running {
     fn default() -> Self {
-        Self([[0; LANES]; 64])
+        Self([[0; LANES]; RUNNING])
     }
 }
 
-/// `sums` is scratch for [`MOST_BLOCKS`] times the channels.
+/// `sums` is scratch for [`SMALL_BLOCKS`] times the channels.
 #[inline(always)]
 pub fn offer_cuts<S: Simd, const ROWS: usize>(
     simd: S,
@@ -60,7 +60,7 @@ fn grouped(blocks: &[Lanes], groups: usize) -> &[[i32; GROUP]] {
 #[inline(always)]
 fn sum_pairs<S: Simd>(simd: S, ranks: &[Lanes], groups: usize, layer: Layer, out: &mut [Lanes], stride: usize) {
     let zero = i32x16::splat(simd, 0);
-    let (mut limits, mut sums) = ([zero; MOST_BLOCKS], [[zero; 2]; MOST_BLOCKS]);
+    let (mut limits, mut sums) = ([zero; SMALL_BLOCKS], [[zero; 2]; SMALL_BLOCKS]);
     for (limits, ranks) in limits.iter_mut().zip(ranks) {
         *limits = load(simd, ranks) + 1;
     }
@@ -102,7 +102,7 @@ fn sum_classes<S: Simd>(
             }
         }
         for (&end, out) in layer.ends.iter().zip(&mut out[block * stride..]) {
-            let at_end = load(simd, &running[end as usize % running.len()]);
+            let at_end = load(simd, &running[end as usize % RUNNING]);
             (at_end - before).store_array(out);
             before = at_end;
         }

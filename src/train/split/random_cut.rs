@@ -1,23 +1,59 @@
-//! The one cut that an extremely randomised tree tries for a feature.
+//! The one cut that an extremely randomised tree tries for each feature: a threshold between the node's extremes.
 
+use std::hint::select_unpredictable;
+
+use fearless_simd::Simd;
+
+use super::batch::{Batch, MOST_SLOTS};
 use super::buckets::Span;
-use crate::simd::Lanes;
+use crate::simd::prefetch;
 use crate::train::Random;
+use crate::train::view::TreeView;
 
-/// A binary search waits for one cache miss after another. Looking up this many rows at once is faster.
-const LOOK_UP_BLOCKS: usize = 4;
+/// Up to this many blocks of rows, looking up each row's value is faster than searching all values for the threshold.
+const LOOK_UP_BLOCKS: usize = 2;
 
-/// Draws a threshold between the node's extremes, and returns it with the last rank that it sends left.
+#[derive(Clone, Copy, Default)]
+pub struct RandomCut {
+    pub threshold: f64,
+    /// The feature as if it had only two ranks: the last that goes left, and the next.
+    pub span: Span,
+}
+
+/// Draws a cut for each varying slot. Values miss the cache, so each step is taken for all features before the next.
 #[inline(always)]
-pub fn draw(all_values: &[f64], ranks: &[Lanes], span: Span, random: &mut Random) -> (f64, i32) {
-    let values = &all_values[span.least as usize..=span.most as usize];
-    let (least, most, share) = (values[0], values[values.len() - 1], random.unit());
-    let threshold = (least * (1.0 - share) + most * share).min(most.next_down()).max(least);
-    let last_left = if ranks.len() <= LOOK_UP_BLOCKS {
-        let if_left = |&rank: &i32| if all_values[rank as usize] <= threshold { rank } else { span.least };
-        ranks.as_flattened().iter().map(if_left).fold(span.least, i32::max)
-    } else {
-        span.least + values.partition_point(|&value| value <= threshold) as i32 - 1
-    };
-    (threshold, last_left)
+pub fn draw<S: Simd>(simd: S, view: &TreeView, batch: &Batch, random: &mut Random, cuts: &mut [RandomCut; MOST_SLOTS]) {
+    let mut values: [&[f64]; MOST_SLOTS] = [&[]; MOST_SLOTS];
+    for slot in batch.varying() {
+        let span = Span::of(simd, batch.ranks(slot), view.has_missing(batch.feature(slot)));
+        (cuts[slot].span, values[slot]) = (span, view.values(batch.feature(slot)));
+        let (ranks, extremes) = (batch.ranks(slot), [span.least, span.most]);
+        for &rank in if ranks.len() <= LOOK_UP_BLOCKS { ranks.as_flattened() } else { &extremes } {
+            prefetch(values[slot], rank as usize);
+        }
+    }
+    let mut widest = 1;
+    for slot in batch.varying() {
+        let (RandomCut { threshold, span }, values, share) = (&mut cuts[slot], values[slot], random.unit());
+        let (least, most) = (values[span.least as usize], values[span.most as usize]);
+        *threshold = (least * (1.0 - share) + most * share).min(most.next_down()).max(least);
+        let ranks = batch.ranks(slot);
+        if ranks.len() <= LOOK_UP_BLOCKS {
+            let if_left = |&rank: &i32| select_unpredictable(values[rank as usize] <= *threshold, rank, 0);
+            span.least = ranks.as_flattened().iter().map(if_left).fold(span.least, i32::max);
+        } else {
+            widest = widest.max(span.width());
+        }
+    }
+    // A binary search, which moves `least` up to the last rank that goes left.
+    for step in (0..widest.next_power_of_two().ilog2()).rev() {
+        for slot in batch.varying() {
+            let RandomCut { threshold, span } = &mut cuts[slot];
+            let probe = span.most.min(span.least + (1 << step));
+            span.least = select_unpredictable(values[slot][probe as usize] <= *threshold, probe, span.least);
+        }
+    }
+    for slot in batch.varying() {
+        cuts[slot].span.most = cuts[slot].span.least + 1;
+    }
 }

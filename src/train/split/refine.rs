@@ -100,8 +100,9 @@ impl Refiner {
                 let is_dense = span.width() * amounts.channels() <= (8 * len).min(MOST_SUMS);
                 let (codes, span) = if is_dense { (ranks, span) } else { self.separator.separate(simd, ranks, span) };
                 let buckets = Buckets::fitted(span, 0);
-                let cells = self.histogram.fill(simd, codes, buckets, amounts);
-                self.histogram.offer_cuts(simd, cells, amounts, sums, &mut scan);
+                let layout = self.histogram.lay_out(buckets, amounts);
+                self.histogram.fill(simd, &[(codes, layout)], amounts);
+                self.histogram.offer_cuts(simd, layout, amounts, sums, &mut scan);
                 let cut = scan.finish();
                 let code = if span.has_missing && cut.place() == 0 { 0 } else { buckets.top(cut.place()) };
                 let row = if is_dense { None } else { place_of(simd, code, codes) };

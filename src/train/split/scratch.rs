@@ -1,10 +1,10 @@
 //! Memory for sums on their way to the scan, a block per channel.
 
-use super::pairs;
 use crate::simd::{Buffer, LANES, Lanes};
+use crate::train::rows::SMALL_BLOCKS;
 
 /// Blocks per channel: what the listers need, the missing rows' sums, and those of the rows left out.
-const BLOCKS: usize = pairs::MOST_BLOCKS + 2;
+const BLOCKS: usize = SMALL_BLOCKS + 2;
 
 /// Scratch for two channels, which the compiler keeps in registers.
 pub const PLAIN_SCRATCH: [Lanes; 2 * BLOCKS] = [[0; LANES]; 2 * BLOCKS];

@@ -11,7 +11,8 @@ use super::lister::{Lister, Node};
 use super::{FeatureDraw, Found};
 use crate::simd::{self, Buffer};
 use crate::train::Random;
-use crate::train::ranks::Reach;
+use crate::train::ranks::{Offsets, Reach};
+use crate::train::rows::RowBlocks;
 use crate::train::spares::Spares;
 
 #[derive(Default)]
@@ -25,7 +26,17 @@ struct Member {
 
 impl Team {
     /// The best cut between buckets, and its feature.
-    pub fn search(&self, node: Node, rows: Reach, draw: &mut FeatureDraw, random: &mut Random) -> (Found, usize) {
+    #[simd]
+    pub fn search<S: Simd>(
+        &self,
+        simd: S,
+        node: Node,
+        rows: RowBlocks,
+        draw: &mut FeatureDraw,
+        random: &mut Random,
+    ) -> (Found, usize) {
+        let mut unused = Offsets::default();
+        let rows = node.view.reach::<S, 0>(simd, rows, &mut unused);
         let (mut leader, mut leading_feature) = (Found::NONE, 0);
         let try_feature = |&feature: &u32| {
             (feature, self.0.with(|member| dispatch!(simd::level(), simd => member.search(simd, node, rows, feature))))
@@ -50,7 +61,7 @@ impl Team {
 impl Member {
     /// Nothing if the feature is constant.
     #[simd]
-    fn search<S: Simd>(&mut self, simd: S, node: Node, rows: Reach, feature: u32) -> Option<Found> {
+    fn search<S: Simd>(&mut self, simd: S, node: Node, rows: Reach<0>, feature: u32) -> Option<Found> {
         let mut features = [0; MOST_SLOTS];
         let mut batch = Batch::new(&mut features, self.ranks.room(rows.blocks()), rows.blocks());
         if batch.add::<S, 0>(simd, node.view, rows, &[feature]) == 0 {
