@@ -1,4 +1,5 @@
-//! Shares the growing of trees among threads: tree by tree, and within a large tree branch by branch.
+//! Shares the growing of trees among threads: tree by tree, and within a large tree branch by branch. The search can
+//! share a huge node too.
 //!
 //! Where a tree forks depends only on the data, and each branch carries its own random stream. So the threads decide
 //! who grows a branch, never what it becomes.

@@ -1,7 +1,7 @@
 //! A node's rows while no thread works on them: the planes of [`Rows`](super::rows::Rows), one after another.
 //!
 //! A tree has one parcel of its own. A thread that takes a branch unpacks it, and packs the branches that it forks into
-//! the space that this frees. So growing allocates nothing for rows, and touches no fresh pages.
+//! the space that this frees. So growing depth first allocates nothing for rows, and touches no fresh pages.
 
 use super::rows::{PLANES, joined, planes_for};
 use crate::simd::SHIFTER;

@@ -71,7 +71,13 @@ impl Rule {
             }
             (stay, leave) = (stay + count_lanes(stays), leave + count_lanes(leaves));
         }
-        [Extent { len: stay, ..node }, Extent { first_block: node.first_block + blocks, len: node.len - stay }]
+        // With very uneven weights few rows may stay. Closing the gap keeps the stack within four times the rows.
+        let mut gap = blocks;
+        if blocks > SMALL_BLOCKS && 4 * stay < node.len {
+            gap = blocks_for(stay);
+            planes[..in_use].iter_mut().for_each(|plane| plane.copy_within(blocks * LANES..leave, gap * LANES));
+        }
+        [Extent { len: stay, ..node }, Extent { first_block: node.first_block + gap, len: node.len - stay }]
     }
 }
 

@@ -6,8 +6,7 @@ use fearless_simd::{Simd, i32x16, prelude::*};
 use fearless_simd_macros::simd;
 
 use super::levels::Bag;
-use super::ranks::{MOST_GATHERED, Offsets, Reach};
-use super::rows::RowBlocks;
+use super::ranks::{MOST_GATHERED, Ranked, Reach};
 use super::{Criterion, Settings, Splitter, Trainer, parcel};
 use crate::forest::{LevelOrder, key};
 use crate::simd::Lanes;
@@ -157,13 +156,8 @@ impl<'a> TreeView<'a> {
     }
 
     #[inline(always)]
-    pub fn reach<'r, S: Simd, const ROWS: usize>(
-        &self,
-        simd: S,
-        rows: RowBlocks<'r>,
-        offsets: &'r mut Offsets,
-    ) -> Reach<'r, ROWS> {
-        self.trainer.ranked.reach::<S, ROWS>(simd, rows, offsets)
+    pub fn ranked(&self) -> &'a Ranked {
+        &self.trainer.ranked
     }
 
     /// Copies the ranks that `features` have for `rows`, one feature after another.

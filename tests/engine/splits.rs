@@ -100,7 +100,7 @@ proptest! {
     }
 }
 
-/// So many classes and values that their sums would not fit at once, and the search goes bucket by bucket.
+/// So many classes and values that their sums would not fit at once, and the search goes window by window.
 #[test]
 fn exact_splits_with_very_many_classes_are_as_good_as_brute_force() {
     let mut random = random(5);
@@ -111,6 +111,49 @@ fn exact_splits_with_very_many_classes_are_as_good_as_brute_force() {
         &Settings { max_depth: Some(1), ..exact_tree(Criterion::Gini) },
     );
     assert_eq!(tree.weights(), [9000.0, 3333.0, 5667.0]);
+}
+
+/// The boundary lies inside the first or the last bucket, so between buckets the best cut parts the missing rows from the rest.
+#[test]
+fn fast_splits_find_a_boundary_beside_the_missing_rows() {
+    for alike in [4000..4005, 7995..8000] {
+        let x = column(9000, |row| if row >= 8000 { f64::NAN } else { row as f64 });
+        // The first split takes the low ranks away, so that the second node's do not start at 0.
+        let y = column(9000, |row| if row < 4000 { -100.0 } else { f64::from(row >= 8000 || alike.contains(&row)) });
+        let settings = Settings { splitter: Splitter::Fast, ..exact_tree(Criterion::Mse) };
+        assert_eq!(grow(&Dataset::new(vec![Feature::number(x)], numbers(y)), &settings).node_count(), 5);
+    }
+}
+
+/// Poisson wants a positive target on each side, and all of those are in the last bucket.
+#[test]
+fn fast_splits_look_inside_buckets_when_no_cut_between_them_is_allowed() {
+    let (x, y) = (column(20_000, |row| row as f64), column(20_000, |row| f64::from(row >= 19_990)));
+    let (dataset, exact) = (Dataset::new(vec![Feature::number(x)], numbers(y)), exact_tree(Criterion::Poisson));
+    let tree = grow(&dataset, &Settings { splitter: Splitter::Fast, ..exact.clone() });
+    assert!(tree.node_count() > 1);
+    assert_eq!(tree, grow(&dataset, &exact));
+}
+
+proptest! {
+    #![proptest_config(cases(60))]
+
+    /// Weights of every size make the lighter side the longer one, and make mirrored cuts differ in their rounding.
+    #[test]
+    fn rows_are_predicted_by_the_leaves_that_they_grew(seed: u64, criterion in 0..6usize, splitter in 0..3usize, wide: bool) {
+        let (criterion, splitter) = (CRITERIA[criterion], [Splitter::Fast, Splitter::Exact, Splitter::Random][splitter]);
+        let rows = if wide { 20 } else { 1500 };
+        let (mut dataset, mut random) = (table(seed, rows, criterion.task()), random(seed));
+        prop_assume!(can_train(&dataset, criterion));
+        dataset.weights = Some(column(rows, |_| 2f64.powi(random.below(24) as i32)));
+        // A table that is wider than it is long finds its thresholds through rows.
+        let more = (1..if wide { 40 } else { 0 }).flat_map(|step| table(seed.wrapping_add(step), rows, criterion.task()).features.to_vec());
+        dataset.features = Features::new(dataset.features.iter().cloned().chain(more).collect());
+        let (tree, oracle) = (grow(&dataset, &Settings { splitter, ..exact_tree(criterion) }), Oracle::new(&dataset, criterion));
+        for (rows, weight) in oracle.rows_by_node(&tree).iter().zip(tree.weights()) {
+            prop_assert!((weight / oracle.weight(rows) - 1.0).abs() < 1e-6);
+        }
+    }
 }
 
 #[test]

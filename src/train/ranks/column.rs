@@ -9,8 +9,6 @@ use super::sort::Sorter;
 use crate::dataset::Feature;
 use crate::forest::key;
 
-/// A list of more values than this would take more memory than the ranks do, and miss the cache anyway.
-const MOST_LISTED: usize = 1 << 16;
 /// Values are read this many at a time.
 const RUN: usize = 1024;
 
@@ -64,14 +62,14 @@ struct Distinct {
 }
 
 impl Ranker {
-    /// The ranks of `feature` for the rows in `order`.
+    /// The ranks of `feature` for the rows in `order`. Its values are listed if they are at most `most_listed`, from 1 up.
     #[simd]
-    pub fn rank<S: Simd>(&mut self, simd: S, feature: &Feature, order: &[u32]) -> RankedColumn {
+    pub fn rank<S: Simd>(&mut self, simd: S, feature: &Feature, order: &[u32], most_listed: usize) -> RankedColumn {
         self.run.resize(order.len().min(RUN), 0.0);
         self.codes.resize(order.len(), 0);
         let Some((least, span)) = self.code_whole_numbers(simd, feature) else {
-            let distinct = self.code_by_sorting(simd, feature);
-            return pack(distinct, order.iter().map(|&row| self.codes[row as usize]));
+            let distinct = self.code_by_sorting(simd, feature, most_listed);
+            return pack(distinct, most_listed, order.iter().map(|&row| self.codes[row as usize]));
         };
         let (mut ranks, mut values) = (vec![0; span], Vec::new());
         self.codes.iter().for_each(|&code| ranks[code as usize] = 1);
@@ -81,6 +79,7 @@ impl Ranker {
         }
         pack(
             Distinct { count: values.len(), values },
+            most_listed,
             order.iter().map(|&row| ranks[self.codes[row as usize] as usize]),
         )
     }
@@ -116,18 +115,18 @@ impl Ranker {
 
     /// Codes each value as its rank.
     #[simd]
-    fn code_by_sorting<S: Simd>(&mut self, _: S, feature: &Feature) -> Distinct {
+    fn code_by_sorting<S: Simd>(&mut self, _: S, feature: &Feature, most_listed: usize) -> Distinct {
         self.keys.resize(self.codes.len(), 0);
         for (first, keys) in (0..).step_by(RUN).zip(self.keys.chunks_mut(RUN)) {
             feature.values.read(first, &mut self.run[..keys.len()]);
             keys.iter_mut().zip(&self.run).for_each(|(key, &value)| *key = key::from_value(value));
         }
         let (mut count, mut previous, codes) = (0, u64::MAX, &mut self.codes[..]);
-        let mut values = vec![0.0; codes.len().min(MOST_LISTED + 1)];
+        let mut values = vec![0.0; codes.len().min(most_listed + 1)];
         self.sorter.sort(&self.keys, |key, row| {
             count += usize::from(key != previous);
             previous = key;
-            values[(count - 1).min(MOST_LISTED)] = key::to_value(key);
+            values[(count - 1).min(most_listed)] = key::to_value(key);
             codes[row] = count as u32 - 1;
         });
         values.truncate(count);
@@ -137,7 +136,11 @@ impl Ranker {
 }
 
 #[inline(always)]
-fn pack(Distinct { count, values }: Distinct, ranks: impl ExactSizeIterator<Item = u32>) -> RankedColumn {
+fn pack(
+    Distinct { count, values }: Distinct,
+    most_listed: usize,
+    ranks: impl ExactSizeIterator<Item = u32>,
+) -> RankedColumn {
     #[inline(always)]
     fn write<const WIDTH: usize>(ranks: impl ExactSizeIterator<Item = u32>) -> (Vec<u8>, usize) {
         let mut bytes = vec![0; ranks.len() * WIDTH + super::PADDING];
@@ -152,7 +155,7 @@ fn pack(Distinct { count, values }: Distinct, ranks: impl ExactSizeIterator<Item
         2 => write::<3>(ranks),
         _ => write::<4>(ranks),
     };
-    let (has_missing, is_listed) = (values[0].is_nan(), count <= MOST_LISTED);
+    let (has_missing, is_listed) = (values[0].is_nan(), count <= most_listed);
     let values = if is_listed { OnceLock::from(values) } else { OnceLock::new() };
     RankedColumn { bytes, width, distinct: count, has_missing, is_listed, values }
 }

@@ -1,5 +1,5 @@
 //! Copies a node's ranks out of the columns or the records. Growing spends more time here than anywhere else, and bounds
-//! checks would triple the instructions, so rows are checked once, by their maximum.
+//! checks would triple the instructions, so rows are checked once: by their maximum, or in a small node by capping them.
 #![expect(unsafe_code)]
 
 use std::hint::select_unpredictable;
@@ -83,7 +83,7 @@ impl<'a, const ROWS: usize> Reach<'a, ROWS> {
 
     #[inline(always)]
     fn copy_ranks<S: Simd>(self, simd: S, column: &[u8], width: usize, out: &mut [Lanes]) {
-        assert!(self.last * width + 4 <= column.len());
+        assert!(ROWS == 0 && self.last * width + 4 <= column.len());
         for (rows, out) in self.rows.iter().zip(out) {
             // SAFETY: each row is at most the last, whose four bytes were checked above.
             let word = |lane: usize| unsafe { word_at(column, 0, rows[lane] as u32 as usize * width) };
@@ -98,7 +98,7 @@ impl<'a, const ROWS: usize> Reach<'a, ROWS> {
         let (nearest, farthest) = fields
             .iter()
             .fold((usize::MAX, 0), |(least, most), field| (least.min(field.offset), most.max(field.offset)));
-        assert!(self.last * self.size + farthest + 4 <= records.len());
+        assert!(ROWS == 0 && self.last * self.size + farthest + 4 <= records.len());
         let groups = self.rows.as_flattened().as_chunks::<GROUP>().0;
         let out = out.as_flattened_mut().as_chunks_mut::<GROUP>().0;
         for (index, rows) in groups.iter().enumerate() {

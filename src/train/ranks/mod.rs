@@ -33,6 +33,9 @@ const IN_CACHE_ROWS: usize = 128;
 /// The most features that are gathered at once.
 pub const MOST_GATHERED: usize = 32;
 
+/// A list of more values than this would take more memory than the ranks do, and miss the cache anyway.
+const MOST_LISTED: usize = 1 << 16;
+
 const VALUES_PER_TASK: usize = 1 << 14;
 
 pub struct Ranked {
@@ -62,12 +65,14 @@ impl Ranked {
             targets.push(key::to_value(key));
         });
         drop(keys);
+        // On a table that is wider than it is long, trees look at too few of the values to pay for listing them.
+        let most_listed = if dataset.features.len() > 4 * order.len() { 1 } else { MOST_LISTED };
         let rankers = Spares::<Ranker>::default();
         let rank = |features: &[Feature]| -> Vec<RankedColumn> {
             rankers.with(|ranker| {
                 features
                     .iter()
-                    .map(|feature| dispatch!(simd::level(), simd => ranker.rank(simd, feature, &order)))
+                    .map(|feature| dispatch!(simd::level(), simd => ranker.rank(simd, feature, &order, most_listed)))
                     .collect()
             })
         };

@@ -50,6 +50,11 @@ impl FeatureDraw {
         random.choose(undrawn, count)
     }
 
+    /// The features that the node drew and that vary.
+    pub fn tried(&self) -> &[u32] {
+        &self.features[self.constants..self.drawn]
+    }
+
     /// Notes that the feature drawn this long ago, 1 for the last, is constant. Later ones keep their places.
     #[inline(always)]
     pub fn mark_constant(&mut self, ago: usize) {

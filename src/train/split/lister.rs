@@ -5,10 +5,10 @@
 use fearless_simd::{Simd, prelude::*};
 use fearless_simd_macros::simd;
 
-use super::Found;
 use super::amounts::Amounts;
 use super::batch::{Batch, MOST_SLOTS, Slots};
 use super::buckets::{Buckets, Span};
+use super::found::Found;
 use super::gain::Judge;
 use super::histogram::Histogram;
 use super::median::MedianSearch;
@@ -50,6 +50,8 @@ pub struct Node<'a> {
     pub view: &'a TreeView<'a>,
     pub amounts: Amounts<'a>,
     pub judge: Judge<'a>,
+    /// Whether buckets must not hide any cut.
+    pub is_exact: bool,
 }
 
 impl Lister {
@@ -61,7 +63,7 @@ impl Lister {
         node: Node,
         batch: &Batch,
     ) -> Found {
-        let (Node { view, amounts, judge }, mut plain) = (node, PLAIN_SCRATCH);
+        let (Node { view, amounts, judge, .. }, mut plain) = (node, PLAIN_SCRATCH);
         let Scratch { sums, missing, .. } = Scratch::new::<PLAIN>(&mut plain, &mut self.scratch, amounts.channels());
         let (mut scan, mut with_missing) = (Scan::new(simd, judge, missing, &[]), 0);
         for slot in batch.varying() {
@@ -76,15 +78,16 @@ impl Lister {
             return Found::NONE;
         }
         let (slot, row) = (cut.place() / SLOT_PLACES, cut.place() % SLOT_PLACES);
-        let saw_missing = with_missing >> slot & 1 == 1;
-        Found { cut, slot, last_left: batch.ranks(slot)[row / LANES][row % LANES], saw_missing, ..Found::NONE }
+        let span = Span { has_missing: with_missing >> slot & 1 == 1, ..Span::default() };
+        Found { cut, slot, last_left: batch.ranks(slot)[row / LANES][row % LANES], span, ..Found::NONE }
     }
 
     /// Tries the cuts between the buckets of a large node, or every cut if the splitter is exact.
     #[inline(always)]
     pub fn by_buckets<S: Simd, const PLAIN: bool>(&mut self, simd: S, node: Node, batch: &Batch) -> Found {
-        let (Node { view, amounts, judge }, mut plain) = (node, PLAIN_SCRATCH);
-        let count = (amounts.len / 2).next_power_of_two().clamp(32, 256);
+        let (Node { view, amounts, judge, .. }, mut plain) = (node, PLAIN_SCRATCH);
+        // Reading the cells should not take much longer than filling them.
+        let count = (4 * amounts.len / amounts.channels().max(8)).next_power_of_two().clamp(32, 256);
         let (mut coarse, mut two_valued) = (0, 0);
         for slot in batch.varying() {
             let span = Span::of(simd, batch.ranks(slot), view.has_missing(batch.feature(slot)));
@@ -93,7 +96,7 @@ impl Lister {
             coarse |= u32::from(shift > 0) << slot;
             two_valued |= u32::from(span.width() <= 2) << slot;
         }
-        let apart = if view.settings.splitter == Splitter::Exact { coarse } else { 0 };
+        let apart = if node.is_exact { coarse } else { 0 };
         let counted = Slots(batch.varying().0 & !two_valued & !apart);
         self.fill(simd, amounts, batch, counted);
 
@@ -114,10 +117,11 @@ impl Lister {
         let mut best = found_between_buckets(cut, span, buckets);
         for slot in Slots(apart) {
             let span = self.trials[slot].span;
-            let window = Window { ranks: batch.ranks(slot), saw_missing: span.has_missing, least: 0, most: span.most };
-            let (cut, last_left) = self.refiner.search_all::<S, PLAIN>(simd, window, span, amounts, judge);
+            let window = Window { ranks: batch.ranks(slot), span, least: 0, most: span.most };
+            let (cut, last_left) = self.refiner.search::<S, PLAIN>(simd, window, amounts, judge);
+            // In a tie the feature that was drawn first wins, whichever way it was searched.
             if cut.beats(best.cut) || slot < best.slot && !best.cut.beats(cut) {
-                best = Found { cut, slot, last_left, saw_missing: span.has_missing, ..Found::NONE };
+                best = Found { cut, slot, last_left, span, ..Found::NONE };
             }
         }
         best
@@ -146,34 +150,36 @@ impl Lister {
         let Scratch { sums, missing, .. } = Scratch::new::<false>(&mut plain, &mut self.scratch, amounts.channels());
         let mut scan = Scan::new(simd, judge, missing, &[]);
         for slot in batch.varying() {
-            let span = self.random_cuts[slot].span;
+            let RandomCut { span, last_left, .. } = self.random_cuts[slot];
             scan.start_feature(slot * SLOT_PLACES, batch.ranks(slot), amounts, span.has_missing);
-            scan.offer_one(span.least, batch.ranks(slot), amounts, sums);
+            scan.offer_one(last_left, batch.ranks(slot), amounts, sums);
         }
         let cut = scan.finish();
-        let RandomCut { threshold, span } = self.random_cuts[cut.place() / SLOT_PLACES];
-        Found { threshold, ..found_between_buckets(cut, span, Buckets::fitted(span, 0)) }
+        let RandomCut { threshold, last_left, span } = self.random_cuts[cut.place() / SLOT_PLACES];
+        Found { threshold, ..found_between_buckets(cut, span, Buckets::fitted(Span { least: last_left, ..span }, 0)) }
     }
 
     /// The search of `mae`, which has no sums.
     #[simd]
     pub fn by_medians<S: Simd>(&mut self, simd: S, node: Node, batch: &Batch, random: &mut Random) -> Found {
-        let (Node { view, amounts, judge }, mut best) = (node, Found::NONE);
+        let (Node { view, amounts, judge, .. }, mut best) = (node, Found::NONE);
         let is_random = view.settings.splitter == Splitter::Random;
         if is_random {
             random_cut::draw(simd, view, batch, random, &mut self.random_cuts);
         }
         for slot in batch.varying() {
-            let (ranks, RandomCut { span, threshold }) = (batch.ranks(slot), self.random_cuts[slot]);
-            let saw_missing = view.has_missing(batch.feature(slot)) && has_zero(simd, ranks);
-            // Merging the ranks on each side of a random cut makes it the only one.
-            let merge = |rank| {
-                if !is_random || saw_missing && rank == 0 { rank } else { span.least + i32::from(rank > span.least) }
+            let (ranks, random_cut) = (batch.ranks(slot), self.random_cuts[slot]);
+            let span = Span::of(simd, ranks, view.has_missing(batch.feature(slot)));
+            // Merging the ranks on each side of a random cut into the highest makes it the only one.
+            let merge = |rank| match rank {
+                _ if !is_random || rank < span.least => rank,
+                _ if rank <= random_cut.last_left => random_cut.last_left,
+                _ => span.most,
             };
             let ranks = ranks.as_flattened()[..amounts.len].iter().copied().map(merge);
-            let (cut, last_left) = self.median.best_cut(ranks, saw_missing, judge, view.settings.min_leaf);
-            let threshold = if is_random { threshold } else { f64::NAN };
-            best.offer(Found { cut, slot, last_left, saw_missing, threshold, shift: 0 });
+            let (cut, last_left) = self.median.best_cut(ranks, span.has_missing, judge, view.settings.min_leaf);
+            let threshold = if is_random { random_cut.threshold } else { f64::NAN };
+            best.offer(Found { cut, slot, last_left, span, threshold, shift: 0 });
         }
         best
     }
@@ -183,7 +189,7 @@ impl Lister {
 fn found_between_buckets(cut: Cut, span: Span, buckets: Buckets) -> Found {
     let (slot, bucket) = (cut.place() / SLOT_PLACES, cut.place() % SLOT_PLACES);
     let last_left = if span.has_missing && bucket == 0 { 0 } else { buckets.top(bucket) };
-    Found { cut, slot, last_left, saw_missing: span.has_missing, shift: buckets.shift, ..Found::NONE }
+    Found { cut, slot, last_left, span, shift: buckets.shift, ..Found::NONE }
 }
 
 #[inline(always)]

@@ -2,7 +2,7 @@
 //!
 //! A node's rows are already in order of target. They are linked in that order, then unlinked in order of feature,
 //! once from each end. Removing a row moves the median past about as much weight as the row had, so after the sort a
-//! feature costs linear time.
+//! feature costs linear time, unless many rows each outweigh a good part of the rest.
 
 use super::gain::Judge;
 use super::scan::Cut;

@@ -5,8 +5,9 @@
 //! - *cut*: a rank; rows up to it go left. A *bucket* is a run of ranks with no cut tried inside.
 //! - *split*: the cut that won, with its feature and the side for missing values.
 //!
-//! Features are drawn and gathered in batches. Each offers its cuts with their left sums, by [`pairs`] or by
-//! [`histogram`], to one [`scan`]. If the winner's cuts were coarse it is [refined](refine).
+//! Features are drawn and gathered in batches, or shared out by the [`team`]. The [`lister`] has each offer its cuts, with
+//! their left sums, to one [`scan`]. If the winner's cuts were coarse it is [refined](refine). Of equal cuts the first
+//! offered wins, which is why padding and empty buckets may repeat a cut.
 //!
 //! Most nodes are tiny, and for them loops of unknown length would cost more than their contents. So the one search is
 //! compiled for a few cases: `ROWS` is the most rows that the node has, or 0 for more than pairs can serve, and `PLAIN`
@@ -16,6 +17,7 @@ mod amounts;
 mod batch;
 mod buckets;
 mod draw;
+mod found;
 mod gain;
 mod histogram;
 mod lister;
@@ -40,12 +42,11 @@ use crate::simd::{Buffer, Lanes};
 use amounts::AmountsMemory;
 use batch::{Batch, MOST_SLOTS};
 pub use draw::FeatureDraw;
+use found::Found;
 use gain::Judge;
 use lister::{Lister, Node};
 use measure::Totals;
 pub use median::weighted_median;
-use refine::Window;
-use scan::Cut;
 use team::Team;
 
 /// The split that won.
@@ -56,37 +57,10 @@ pub struct Choice {
     /// Whether any of the node's rows lack the feature.
     pub saw_missing: bool,
     pub right_is_heavier: bool,
-    /// The random splitter's threshold. Otherwise NaN, and the threshold follows from the partition.
+    /// NaN unless it is known without the values on either side of the cut, as the random splitter's is.
     pub threshold: f64,
     /// The fall in weight × impurity, if the settings need it.
     pub gain: f64,
-}
-
-/// The best cut of a batch.
-#[derive(Clone, Copy)]
-struct Found {
-    cut: Cut,
-    slot: usize,
-    last_left: i32,
-    saw_missing: bool,
-    threshold: f64,
-    /// The cuts tried were 2^`shift` ranks apart.
-    shift: u32,
-}
-
-impl Found {
-    const NONE: Self =
-        Self { cut: Cut::NONE, slot: 0, last_left: 0, saw_missing: false, threshold: f64::NAN, shift: 0 };
-
-    /// Returns whether `challenger` took its place.
-    #[inline(always)]
-    fn offer(&mut self, challenger: Self) -> bool {
-        let is_better = challenger.cut.beats(self.cut);
-        if is_better {
-            *self = challenger;
-        }
-        is_better
-    }
 }
 
 /// The search, and the memory that it reuses from node to node.
@@ -132,19 +106,24 @@ impl Search {
     ) -> Option<(Choice, &[Lanes])> {
         let Self { features: draw, slot_features, lister, .. } = self;
         let (settings, blocks, amounts) = (view.settings, rows.blocks(), self.amounts.view::<S, ROWS, PLAIN>(simd));
-        let node = Node { view, amounts, judge: Judge::new::<PLAIN>(totals, amounts, settings) };
+        let node = Node {
+            view,
+            amounts,
+            judge: Judge::new::<PLAIN>(totals, amounts, settings),
+            is_exact: settings.splitter == Splitter::Exact,
+        };
         if !PLAIN && settings.criterion == Criterion::Mae {
             totals.target_scale =
                 totals.weight_scale / lister.median.start(rows, amounts.target.weights.as_flattened());
         }
-        let reach = view.reach::<S, ROWS>(simd, rows, &mut self.offsets);
+        let reach = view.ranked().reach::<S, ROWS>(simd, rows, &mut self.offsets);
         let slots = if ROWS > 0 { MOST_SLOTS } else { view.batch_size(rows.len) };
         let (all_ranks, half) = (self.ranks.room(2 * slots * blocks), slots * blocks);
 
         // The leader's feature, and where its ranks start.
         let (mut leader, mut feature, mut start) = (Found::NONE, 0, half);
         if ROWS == 0 && rows.len >= view.least_shared_rows {
-            (leader, feature) = self.team.search(simd, node, rows, draw, random);
+            (leader, feature) = self.team.search(node, rows, draw, random);
             view.gather(simd, &[feature as u32], reach, &mut all_ranks[start..]);
         }
         while draw.wanted > 0 && draw.remaining() > 0 {
@@ -165,19 +144,25 @@ impl Search {
             }
             batch.report_constants(draw);
         }
+        // A limit on leaves may forbid every cut between buckets, and still allow one inside a bucket.
+        if ROWS == 0
+            && !leader.cut.exists()
+            && settings.splitter == Splitter::Fast
+            && settings.criterion != Criterion::Mae
+        {
+            (leader, feature) = self.team.search_exactly(node, rows, draw.tried());
+            view.gather(simd, &[feature as u32], reach, &mut all_ranks[start..]);
+        }
         if !leader.cut.exists() {
             return None;
         }
-        let (ranks, Found { mut cut, mut last_left, saw_missing, threshold, shift, .. }) =
-            (&all_ranks[start..][..blocks], leader);
-
-        // Tries every cut in the two buckets on either side of the leader's.
-        if ROWS == 0 && shift > 0 {
-            let window =
-                Window { ranks, saw_missing, least: last_left + 1 - (1 << shift), most: last_left + (1 << shift) };
-            let refined = lister.refiner.search::<S, PLAIN>(simd, window, true, amounts, node.judge);
-            (cut, last_left) = std::hint::select_unpredictable(refined.0.beats(cut), refined, (cut, last_left));
+        let ranks = &all_ranks[start..][..blocks];
+        if ROWS == 0 {
+            leader.refine::<S, PLAIN>(simd, &mut lister.refiner, node, ranks);
         }
+
+        let Found { cut, last_left, span, threshold, .. } = leader;
+        let saw_missing = span.has_missing;
         let has_runs = amounts.target.has_runs();
         let gain =
             if view.needs_gains { gain::true_gain(cut.gain(), totals, has_runs, settings.criterion) } else { 0.0 };

@@ -16,7 +16,7 @@ const LOOK_UP_BLOCKS: usize = 2;
 #[derive(Clone, Copy, Default)]
 pub struct RandomCut {
     pub threshold: f64,
-    /// The feature as if it had only two ranks: the last that goes left, and the next.
+    pub last_left: i32,
     pub span: Span,
 }
 
@@ -34,26 +34,24 @@ pub fn draw<S: Simd>(simd: S, view: &TreeView, batch: &Batch, random: &mut Rando
     }
     let mut widest = 1;
     for slot in batch.varying() {
-        let (RandomCut { threshold, span }, values, share) = (&mut cuts[slot], values[slot], random.unit());
+        let (RandomCut { threshold, last_left, span }, values, share) = (&mut cuts[slot], values[slot], random.unit());
         let (least, most) = (values[span.least as usize], values[span.most as usize]);
         *threshold = (least * (1.0 - share) + most * share).min(most.next_down()).max(least);
         let ranks = batch.ranks(slot);
+        *last_left = span.least;
         if ranks.len() <= LOOK_UP_BLOCKS {
             let if_left = |&rank: &i32| select_unpredictable(values[rank as usize] <= *threshold, rank, 0);
-            span.least = ranks.as_flattened().iter().map(if_left).fold(span.least, i32::max);
+            *last_left = ranks.as_flattened().iter().map(if_left).fold(span.least, i32::max);
         } else {
             widest = widest.max(span.width());
         }
     }
-    // A binary search, which moves `least` up to the last rank that goes left.
+    // A binary search, for all features in step.
     for step in (0..widest.next_power_of_two().ilog2()).rev() {
         for slot in batch.varying() {
-            let RandomCut { threshold, span } = &mut cuts[slot];
-            let probe = span.most.min(span.least + (1 << step));
-            span.least = select_unpredictable(values[slot][probe as usize] <= *threshold, probe, span.least);
+            let RandomCut { threshold, last_left, span } = &mut cuts[slot];
+            let probe = span.most.min(*last_left + (1 << step));
+            *last_left = select_unpredictable(values[slot][probe as usize] <= *threshold, probe, *last_left);
         }
-    }
-    for slot in batch.varying() {
-        cuts[slot].span.most = cuts[slot].span.least + 1;
     }
 }

@@ -37,51 +37,50 @@ struct Picked {
 #[derive(Clone, Copy)]
 pub struct Window<'a> {
     pub ranks: &'a [Lanes],
-    pub saw_missing: bool,
+    /// That of the feature in the whole node.
+    pub span: Span,
     pub least: i32,
     pub most: i32,
 }
 
 impl Refiner {
-    /// The best cut of a feature that has `span`, and the last rank that it sends left.
-    #[simd]
-    pub fn search_all<S: Simd, const PLAIN: bool>(
-        &mut self,
-        simd: S,
-        whole: Window,
-        span: Span,
-        all: Amounts,
-        judge: Judge,
-    ) -> (Cut, i32) {
-        if all.len.min(span.width()) * all.channels() <= MOST_SUMS {
-            return self.search::<S, PLAIN>(simd, whole, false, all, judge);
-        }
-        let (width, mut best) = ((MOST_SUMS / all.channels()).max(1), (Cut::NONE, 0));
-        for start in (span.least..=span.most).step_by(width) {
-            let window =
-                Window { least: if start == span.least { 0 } else { start }, most: start + width as i32 - 1, ..whole };
-            let found = self.search::<S, PLAIN>(simd, window, true, all, judge);
-            best = if found.0.beats(best.0) { found } else { best };
-        }
-        best
-    }
-
-    /// The best cut within `window`, and the last rank that it sends left. Unless `is_partial`, the window holds all rows.
-    #[simd]
+    /// The best cut within `window`, and the last rank that it sends left.
+    #[inline(always)]
     pub fn search<S: Simd, const PLAIN: bool>(
         &mut self,
         simd: S,
         window: Window,
-        is_partial: bool,
         all: Amounts,
         judge: Judge,
     ) -> (Cut, i32) {
+        let (mut start, end) = (window.least.max(window.span.least), window.most.min(window.span.most));
+        let fits = all.len * all.channels() <= MOST_SUMS;
+        let (width, mut best) =
+            (if fits { end + 1 } else { (MOST_SUMS / all.channels()).max(1) as i32 }, (Cut::NONE, 0));
+        while start <= end {
+            // The first window takes in the missing rows, for the cut that parts them from the rest.
+            let (least, most) = (if start == window.span.least { 0 } else { start }, end.min(start + width - 1));
+            let found = self.search_at_once::<S, PLAIN>(simd, Window { least, most, ..window }, all, judge);
+            (best, start) = (if found.0.beats(best.0) { found } else { best }, most + 1);
+        }
+        best
+    }
+
+    #[simd]
+    fn search_at_once<S: Simd, const PLAIN: bool>(
+        &mut self,
+        simd: S,
+        window: Window,
+        all: Amounts,
+        judge: Judge,
+    ) -> (Cut, i32) {
+        let is_partial = window.least > 0 || window.most < window.span.most;
         let (all, mut plain) = (all.assuming::<PLAIN>(), PLAIN_SCRATCH);
         let Scratch { sums, missing, left_out } = Scratch::new::<PLAIN>(&mut plain, &mut self.scratch, all.channels());
         let len = if is_partial { self.picked.pick(simd, window, all) } else { all.len };
         all.sum_below(simd, window.ranks, window.least, left_out);
         let mut scan = Scan::new(simd, judge.assuming::<PLAIN>(), missing, left_out);
-        scan.start_feature(0, window.ranks, all, window.saw_missing);
+        scan.start_feature(0, window.ranks, all, window.span.has_missing);
         let ranks = if is_partial { self.picked.ranks.blocks(0..blocks_for(len)) } else { window.ranks };
         match ranks {
             [] => {}
@@ -95,7 +94,7 @@ impl Refiner {
             }
             _ => {
                 let amounts = if is_partial { self.picked.amounts.view::<S, 0, PLAIN>(simd) } else { all };
-                let span = Span::of(simd, ranks, window.saw_missing);
+                let span = Span::of(simd, ranks, window.span.has_missing);
                 // Scanning a few empty buckets per row is cheaper than closing the gaps.
                 let is_dense = span.width() * amounts.channels() <= (8 * len).min(MOST_SUMS);
                 let (codes, span) = if is_dense { (ranks, span) } else { self.separator.separate(simd, ranks, span) };

@@ -1,17 +1,19 @@
-//! Shares the features of one huge node among threads, for when there are too few trees and branches to go round.
+//! Searches a large node's features one by one, on any thread.
 //!
-//! It draws the same features as a lone search and settles ties the same way, so it finds the same cut.
+//! That is for when there are too few trees and branches to go round. It draws the same features as a lone search and
+//! settles ties the same way, so it finds the same cut.
 
 use fearless_simd::{Simd, dispatch};
 use fearless_simd_macros::simd;
 use rayon::prelude::*;
 
+use super::FeatureDraw;
 use super::batch::{Batch, MOST_SLOTS};
+use super::found::Found;
 use super::lister::{Lister, Node};
-use super::{FeatureDraw, Found};
 use crate::simd::{self, Buffer};
 use crate::train::Random;
-use crate::train::ranks::{Offsets, Reach};
+use crate::train::ranks::Offsets;
 use crate::train::rows::RowBlocks;
 use crate::train::spares::Spares;
 
@@ -25,44 +27,46 @@ struct Member {
 }
 
 impl Team {
-    /// The best cut between buckets, and its feature.
-    #[simd]
-    pub fn search<S: Simd>(
-        &self,
-        simd: S,
-        node: Node,
-        rows: RowBlocks,
-        draw: &mut FeatureDraw,
-        random: &mut Random,
-    ) -> (Found, usize) {
-        let mut unused = Offsets::default();
-        let rows = node.view.reach::<S, 0>(simd, rows, &mut unused);
-        let (mut leader, mut leading_feature) = (Found::NONE, 0);
-        let try_feature = |&feature: &u32| {
-            (feature, self.0.with(|member| dispatch!(simd::level(), simd => member.search(simd, node, rows, feature))))
-        };
+    /// Draws features, and returns the best cut between buckets with its feature.
+    pub fn search(&self, node: Node, rows: RowBlocks, draw: &mut FeatureDraw, random: &mut Random) -> (Found, usize) {
+        let mut leader = (Found::NONE, 0);
         while let count @ 1.. = draw.wanted.min(draw.remaining()) {
-            let results: Vec<_> = draw.draw(count, random).par_iter().with_max_len(1).map(try_feature).collect();
-            for (index, (feature, found)) in results.into_iter().enumerate() {
-                let Some(found) = found else {
-                    draw.mark_constant(count - index);
-                    continue;
-                };
-                draw.wanted -= 1;
-                if leader.offer(found) {
-                    leading_feature = feature as usize;
-                }
+            let varying = self.offer_each(node, rows, draw.draw(count, random), &mut leader);
+            for (index, varies) in varying.into_iter().enumerate() {
+                if varies { draw.wanted -= 1 } else { draw.mark_constant(count - index) }
             }
         }
-        (leader, leading_feature)
+        leader
+    }
+
+    /// The best of all the cuts of `features`, with its feature.
+    pub fn search_exactly(&self, node: Node, rows: RowBlocks, features: &[u32]) -> (Found, usize) {
+        let mut leader = (Found::NONE, 0);
+        self.offer_each(Node { is_exact: true, ..node }, rows, features, &mut leader);
+        leader
+    }
+
+    /// Returns whether each feature varies.
+    fn offer_each(&self, node: Node, rows: RowBlocks, features: &[u32], leader: &mut (Found, usize)) -> Vec<bool> {
+        let try_feature = |&feature: &u32| {
+            self.0.with(|member| dispatch!(simd::level(), simd => member.search(simd, node, rows, feature)))
+        };
+        let results: Vec<_> = features.par_iter().with_max_len(1).map(try_feature).collect();
+        for (&found, &feature) in results.iter().zip(features) {
+            if found.is_some_and(|found| leader.0.offer(found)) {
+                leader.1 = feature as usize;
+            }
+        }
+        results.iter().map(Option::is_some).collect()
     }
 }
 
 impl Member {
     /// Nothing if the feature is constant.
     #[simd]
-    fn search<S: Simd>(&mut self, simd: S, node: Node, rows: Reach<0>, feature: u32) -> Option<Found> {
-        let mut features = [0; MOST_SLOTS];
+    fn search<S: Simd>(&mut self, simd: S, node: Node, rows: RowBlocks, feature: u32) -> Option<Found> {
+        let (mut features, mut unused) = ([0; MOST_SLOTS], Offsets::default());
+        let rows = node.view.ranked().reach::<S, 0>(simd, rows, &mut unused);
         let mut batch = Batch::new(&mut features, self.ranks.room(rows.blocks()), rows.blocks());
         if batch.add::<S, 0>(simd, node.view, rows, &[feature]) == 0 {
             return None;
