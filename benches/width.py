@@ -3,6 +3,8 @@
 import argparse
 import json
 import os
+import shutil
+import subprocess
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -102,6 +104,28 @@ def machine() -> None:
         print_row(level or "unset", f"{train(plain, '--trees', 32, '--no-oob')[0]:.2f}")
 
 
+def serial() -> None:
+    """Samples every thread with perf, and counts the samples near which no other thread was running."""
+    if not shutil.which("perf"):
+        print("Skipping the serial share: it needs perf.")
+        return
+    samples, rate = CACHE / "width.perf", 5000
+    print_header("`rf train`, whole command", "CPU time with one thread running")
+    for name, table in {
+        "two classes": saved("plain", lambda: numbers(ROWS)),
+        "regression": saved("amounts", lambda: numbers(ROWS, classes=False)),
+    }.items():
+        run(["perf", "record", "--quiet", "--freq", rate, "-o", samples, RF, "train", table, "-t", "y", "-o", MODEL, "-q"])
+        listing = subprocess.check_output(["perf", "script", "-i", samples, "--fields", "tid,time"], text=True)
+        threads, times = np.loadtxt(listing.replace(":", "").splitlines()).T
+        others = np.zeros(len(times), bool)
+        for thread in np.unique(threads):
+            own = np.sort(times[threads == thread])
+            is_near = own.searchsorted(times + 1.25 / rate) > own.searchsorted(times - 1.25 / rate)
+            others |= is_near & (threads != thread)
+        print_row(f"{ROWS:,} × 28, {name}", f"{1 - others.mean():.1%}")
+
+
 def sizes() -> None:
     print_header("`rf train`, whole command", "Seconds", "Peak MB")
     tables = {
@@ -154,7 +178,7 @@ def commands() -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (options, machine, sizes, commands)}
+    parts = {part.__name__: part for part in (options, machine, serial, sizes, commands)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; default all")
     for name in parser.parse_args().parts or parts:

@@ -89,7 +89,7 @@ impl Command {
             progress::following(terminal, "Predicting", |done| Dependence::new(&model, &rows, axes, individual, done));
         let effect = Effect::new(model.schema(), dependence, class);
         match format {
-            Format::Csv => write_csv(&effect, self.tables.csv, &output),
+            Format::Csv => write_csv(&effect, self.tables.csv, terminal, &output),
             Format::Svg => terminal.result_in(&output, &effect, || effect.svg()),
             Format::Text if effect.names.len() == 2 => terminal.result_in(&output, &effect, || grid_text(&effect)),
             Format::Text => terminal.result_in(&output, &effect, || plot_text(&effect)),
@@ -165,14 +165,14 @@ fn grid_text(effect: &Effect) -> String {
     format!("{}\n\n{}", terminal::bold(&title), grid.text())
 }
 
-fn write_csv(effect: &Effect, csv: CsvFlags, output: &Output) -> Result<()> {
+fn write_csv(effect: &Effect, csv: CsvFlags, terminal: Terminal, output: &Output) -> Result<()> {
     let (dependence, main) = (&effect.dependence, effect.outputs[0]);
     let curves: Vec<Vec<f64>> =
         [dependence.curve(main)].into_iter().chain(dependence.individual_curves(main)).collect();
     let names =
         ["effect".to_owned()].into_iter().chain((1..curves.len()).map(|row| format!("individual_{row}"))).collect();
     let labels: Vec<Vec<String>> = (0..effect.names.len()).map(|axis| effect.labels(axis)).collect();
-    Records::new(&effect.names, names, Some(csv), output).write_all(output, curves[0].len(), |point| {
+    Records::new(&effect.names, names, csv, terminal, output).write_all(output, curves[0].len(), |point| {
         let values =
             labels.iter().zip(dependence.steps(point)).map(|(labels, step)| Cell::Text(labels[step].as_str().into()));
         values.chain(curves.iter().map(move |curve| Cell::Number(curve[point])))

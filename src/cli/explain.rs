@@ -65,7 +65,7 @@ impl Explain {
             None => names.extend(schema.columns().iter().map(|column| format!("shap_{}", column.name))),
         }
         names.extend(schema.classes().map(|_| "class".to_owned()));
-        let records = Records::new(batches.kept_names(), names, (!terminal.json).then_some(self.tables.csv), &output);
+        let records = Records::new(batches.kept_names(), names, self.tables.csv, terminal, &output);
         let rows_at_once = (MOST_VALUES / columns.count().max(model.forest.classes.unwrap_or(1))).max(1);
 
         output.write(|out| {

@@ -78,12 +78,7 @@ impl Impute {
             }
         });
 
-        let records = Records::new(
-            &[],
-            names,
-            (!terminal.json).then_some(self.tables.csv.separated_by(dialect.delimiter)),
-            &output,
-        );
+        let records = Records::new(&[], names, self.tables.csv.separated_by(dialect.delimiter), terminal, &output);
         let write = |out: &mut dyn std::io::Write| {
             out.write_all(&if dialect.header { records.header() } else { Vec::new() })?;
             Ok(records

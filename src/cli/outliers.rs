@@ -54,14 +54,10 @@ impl Outliers {
             rows.truncate(top);
         }
         let names = ["row", "target", "score"].map(str::to_owned).to_vec();
-        Records::new(&[], names, (!terminal.json).then_some(self.tables.csv), &output).write_all(
-            &output,
-            rows.len(),
-            |line| {
-                let row = rows[line];
-                let target = Cell::target(model.schema(), training.dataset.target.values[row]);
-                [Cell::Count(numbers[row]), target, Cell::Number(scores[row].unwrap_or(f64::NAN))]
-            },
-        )
+        Records::new(&[], names, self.tables.csv, terminal, &output).write_all(&output, rows.len(), |line| {
+            let row = rows[line];
+            let target = Cell::target(model.schema(), training.dataset.target.values[row]);
+            [Cell::Count(numbers[row]), target, Cell::Number(scores[row].unwrap_or(f64::NAN))]
+        })
     }
 }

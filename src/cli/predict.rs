@@ -60,8 +60,7 @@ impl Predict {
         let model = model_file::open(&self.model)?;
         let predictor = model.predictor(&Ask { quantiles: self.quantiles, ..self.ask.ask(&model, terminal) })?;
         let mut batches = Batches::open(&Source::new(self.data), &self.reading.options(), model.schema(), &self.keep)?;
-        let layout =
-            Layout::new(&predictor, batches.kept_names(), self.proba, (!terminal.json).then_some(self.csv), &output)?;
+        let layout = Layout::new(&predictor, batches.kept_names(), self.proba, self.csv, terminal, &output)?;
 
         let rows_at_once = (MOST_VALUES / model.forest.classes.unwrap_or(1)).max(1);
         output.write(|out| {

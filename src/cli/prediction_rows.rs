@@ -10,6 +10,7 @@ use super::Usage;
 use super::csv_out::CsvFlags;
 use super::output::Output;
 use super::records::{Cell, Records};
+use super::terminal::Terminal;
 
 pub struct Layout<'a> {
     predictor: &'a Predictor<'a>,
@@ -22,7 +23,8 @@ impl<'a> Layout<'a> {
         predictor: &'a Predictor,
         kept: &[String],
         probabilities: bool,
-        csv: Option<CsvFlags>,
+        csv: CsvFlags,
+        terminal: Terminal,
         output: &Output,
     ) -> Result<Self> {
         let mut own = vec!["prediction".to_owned()];
@@ -37,7 +39,7 @@ impl<'a> Layout<'a> {
             }
         }
         own.extend(predictor.quantiles.iter().map(|level| format!("q_{level}")));
-        Ok(Self { predictor, probabilities, records: Records::new(kept, own, csv, output) })
+        Ok(Self { predictor, probabilities, records: Records::new(kept, own, csv, terminal, output) })
     }
 
     pub fn header(&self) -> Vec<u8> {

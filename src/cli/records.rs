@@ -10,7 +10,7 @@ use serde::{Serialize, Serializer};
 
 use super::csv_out::CsvFlags;
 use super::output::Output;
-use super::terminal;
+use super::terminal::{self, Terminal};
 
 const ROWS_PER_TASK: usize = 4096;
 
@@ -40,7 +40,7 @@ impl<'a> Cell<'a> {
 
 impl Records {
     /// The columns `kept` from the input, then the command's `own`.
-    pub fn new(kept: &[String], own: Vec<String>, csv: Option<CsvFlags>, output: &Output) -> Self {
+    pub fn new(kept: &[String], own: Vec<String>, csv: CsvFlags, terminal: Terminal, output: &Output) -> Self {
         // A kept column that shares a name with one of ours gives way, since scripts look for ours.
         let mut taken: HashSet<String> = own.iter().chain(kept).cloned().collect();
         let mut names = kept.to_vec();
@@ -50,7 +50,11 @@ impl Records {
             }
         }
         names.extend(own);
-        Self { names, csv, on_screen: output.is_stdout() && io::stdout().is_terminal() }
+        Self {
+            names,
+            csv: (!terminal.json).then_some(csv),
+            on_screen: output.is_stdout() && io::stdout().is_terminal(),
+        }
     }
 
     pub fn header(&self) -> Vec<u8> {

@@ -61,17 +61,13 @@ impl Similar {
             .flat_map(|(row, found)| (0..found.len()).map(move |rank| (row, rank)))
             .collect();
         let names = ["row", "rank", "training_row", "proximity", "target"].map(str::to_owned).to_vec();
-        Records::new(&[], names, (!terminal.json).then_some(self.tables.csv), &output).write_all(
-            &output,
-            lines.len(),
-            |line| {
-                let (row, rank) = lines[line];
-                let neighbour = neighbours[row][rank];
-                let counts = [if is_training { numbers[row] } else { row + 1 }, rank + 1, numbers[neighbour.row]]
-                    .map(Cell::Count);
-                let target = Cell::target(model.schema(), training.dataset.target.values[neighbour.row]);
-                counts.into_iter().chain([Cell::Number(neighbour.proximity), target])
-            },
-        )
+        Records::new(&[], names, self.tables.csv, terminal, &output).write_all(&output, lines.len(), |line| {
+            let (row, rank) = lines[line];
+            let neighbour = neighbours[row][rank];
+            let counts =
+                [if is_training { numbers[row] } else { row + 1 }, rank + 1, numbers[neighbour.row]].map(Cell::Count);
+            let target = Cell::target(model.schema(), training.dataset.target.values[neighbour.row]);
+            counts.into_iter().chain([Cell::Number(neighbour.proximity), target])
+        })
     }
 }

@@ -1,5 +1,7 @@
 //! A file of any length as features for a model, batch by batch in constant memory.
 
+use indexmap::IndexSet;
+
 use super::encode::Encoder;
 use super::roles::Header;
 use super::{Error, Features, Note, Schema};
@@ -30,7 +32,8 @@ impl Batches {
         let mut reader = Reader::stream(source, &options, &expected)?;
         let header = Header::new(reader.file_name(), reader.names());
         let positions = header.find_needed(&without_target(expected.names, schema, &reader))?;
-        let keep = header.find_listed(keep, "--keep")?;
+        // A column that is named twice would repeat a key in JSON.
+        let keep = Vec::from_iter(IndexSet::<usize>::from_iter(header.find_listed(keep, "--keep")?));
         let names: Vec<&str> = reader.names().collect();
         let kept_names = keep.iter().map(|&column| names[column].to_owned()).collect();
         reader.start_batches(&Encoder::wanted(schema, &positions), &keep);

@@ -2,7 +2,7 @@
 //! columns it concerns.
 
 use crate::read;
-use crate::table::{listed, plural, quoted, quoted_list};
+use crate::table::{counted, listed, quoted, quoted_list};
 
 /// Something that was decided or found. Each variant's message is its documentation.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -11,13 +11,13 @@ use crate::table::{listed, plural, quoted, quoted_list};
 pub enum Note {
     #[error(transparent)]
     Reading(read::Note),
-    #[error("Left out {} with no value in {}.", plural(*.rows, "row"), quoted(.column))]
+    #[error("Left out {} with no value in {}.", counted(*.rows, "row"), quoted(.column))]
     NoTarget { column: String, rows: usize },
-    #[error("Left out {} of weight zero.", plural(*.rows, "row"))]
+    #[error("Left out {} of weight zero.", counted(*.rows, "row"))]
     ZeroWeight { rows: usize },
     #[error("Left out the last row ({place}), which holds totals.")]
     Totals { place: crate::table::Place },
-    #[error("Left out {} where the header comes again, first at {place}.", plural(*.rows, "row"))]
+    #[error("Left out {} where the header comes again, first at {place}.", counted(*.rows, "row"))]
     RepeatedHeader { place: crate::table::Place, rows: usize },
     #[error("Left out what only names the row: {}. --use brings a column back.", quoted_list(.columns))]
     Identifiers { columns: Vec<String> },
@@ -44,19 +44,19 @@ pub enum Note {
         if *.as_classes { "regression" } else { "classification" }
     )]
     WholeTarget { column: String, values: usize, as_classes: bool },
-    #[error("Too few rows to learn or score a class well: {}.", counted(.classes, "row"))]
+    #[error("Too few rows to learn or score a class well: {}.", each_counted(.classes, "row"))]
     RareClasses { classes: Vec<(String, usize)> },
-    #[error("Levels that training never saw are treated as missing, in {}.", counted(.columns, "row"))]
+    #[error("Levels that training never saw are treated as missing, in {}.", each_counted(.columns, "row"))]
     UnseenLevels { columns: Vec<(String, usize)> },
     #[error(
         "Values are missing where training had none, in {}; such a row goes the way that most training rows went.",
-        counted(.columns, "row")
+        each_counted(.columns, "row")
     )]
     UnseenBlanks { columns: Vec<(String, usize)> },
-    #[error("Labels that the model does not know count as errors: {}.", counted(.labels, "row"))]
+    #[error("Labels that the model does not know count as errors: {}.", each_counted(.labels, "row"))]
     UnseenLabels { labels: Vec<(String, usize)> },
 }
 
-fn counted(items: &[(String, usize)], noun: &str) -> String {
-    listed(items.iter().map(|(name, count)| format!("{} ({})", quoted(name), plural(*count, noun))))
+fn each_counted(items: &[(String, usize)], noun: &str) -> String {
+    listed(items.iter().map(|(name, count)| format!("{} ({})", quoted(name), counted(*count, noun))))
 }

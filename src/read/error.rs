@@ -3,7 +3,7 @@
 use std::io;
 
 use super::{Encoding, limits};
-use crate::table::{plural, quoted, quoted_list};
+use crate::table::{counted, quoted, quoted_list};
 
 /// A fault, and where it is.
 #[derive(Debug)]
@@ -49,7 +49,7 @@ pub enum Fault {
     #[error(
         "this row has {}, but the table has {}: {}. Correct the row, and put quotes around any field that holds the \
          delimiter; or, if the layout was misjudged, pass --delimiter or --skip-rows.",
-        plural(*.fields, "field"), plural(*.columns, "column"), quoted(.text)
+        counted(*.fields, "field"), counted(*.columns, "column"), quoted(.text)
     )]
     Ragged { fields: usize, columns: usize, text: String },
     #[error(

@@ -1,7 +1,7 @@
 //! What the reader decided about a file, where a user might want to decide otherwise.
 
 use super::Encoding;
-use crate::table::{plural, quoted, quoted_list};
+use crate::table::{counted, quoted, quoted_list};
 
 /// A decision about a file. Each variant's message is its documentation.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -10,7 +10,7 @@ use crate::table::{plural, quoted, quoted_list};
 pub enum Note {
     #[error(
         "Skipped {} above the table in {file}, starting with {}; --skip-rows sets how many.",
-        plural(*.lines, "line"), quoted(.first)
+        counted(*.lines, "line"), quoted(.first)
     )]
     Preamble { file: String, lines: usize, first: String },
     #[error("Skipped line {line} of {file}, which belongs to the header: {}.", quoted(.text))]

@@ -3,6 +3,7 @@
 use crate::metrics::Scores;
 use crate::model::Evaluation;
 use crate::table::quoted;
+pub use crate::table::{count, counted};
 
 /// What stands for a figure that is undefined.
 const UNDEFINED: &str = "n/a";
@@ -32,22 +33,6 @@ pub fn cut(text: &str, most: usize) -> String {
     match text.char_indices().nth(most) {
         Some((end, _)) => format!("{}…", &text[..end]),
         None => text.to_owned(),
-    }
-}
-
-/// 12,345
-pub fn count(number: impl TryInto<u64>) -> String {
-    indicatif::HumanCount(number.try_into().unwrap_or(u64::MAX)).to_string()
-}
-
-/// 1 row; 12,345 rows
-pub fn counted(number: impl TryInto<u64>, noun: &str) -> String {
-    match (count(number), noun) {
-        (one, _) if one == "1" => format!("1 {noun}"),
-        (many, "category") => format!("{many} categories"),
-        (many, "class") => format!("{many} classes"),
-        (many, "leaf") => format!("{many} leaves"),
-        (many, _) => format!("{many} {noun}s"),
     }
 }
 

@@ -5,7 +5,7 @@ use serde::Serialize;
 use crate::dataset::Loaded;
 use crate::forest::Predictions;
 use crate::model::{Answers, Ask, Evaluation, Model, Recipe};
-use crate::table::plural;
+use crate::table::counted;
 use crate::train::{Error, Watcher, folds};
 
 /// Which rows each fold tests and trains on.
@@ -44,7 +44,7 @@ impl Folds {
             "rows"
         };
         let too_few =
-            || Error::Data(format!("there are too few {units} for {}; use fewer --folds", plural(count, "fold")));
+            || Error::Data(format!("there are too few {units} for {}; use fewer --folds", counted(count, "fold")));
         if count > data.dataset.rows() {
             return Err(too_few());
         }

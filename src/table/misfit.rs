@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Texts, plural, quoted};
+use super::{Texts, counted, quoted};
 
 /// The first cell of a column that cannot be read, and why.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -49,7 +49,7 @@ impl Misfit {
 impl fmt::Display for Misfit {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let stray = |kind: &str, cells: usize| {
-            let more = if cells > 1 { format!(" (nor {})", plural(cells - 1, "later cell")) } else { String::new() };
+            let more = if cells > 1 { format!(" (nor {})", counted(cells - 1, "later cell")) } else { String::new() };
             let is_word = self.value.len() <= 60 && self.value.chars().all(char::is_alphanumeric);
             let is_quotable = self.value.len() <= 60 && !self.value.contains(['\'', '\n', '\r']);
             let text = match (is_word, is_quotable) {

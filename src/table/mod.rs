@@ -27,7 +27,7 @@ pub use lines::{Lines, Place};
 pub use matrix::Float;
 pub use misfit::{Misfit, Problem};
 pub(crate) use names::{Lookup, quoted_list, tidy};
-pub use names::{did_you_mean, listed, plural, quoted};
+pub use names::{count, counted, did_you_mean, listed, quoted};
 pub use numbers::Numbers;
 pub use numeral::Decimal;
 pub(crate) use segment::Segment;

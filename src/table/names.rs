@@ -84,7 +84,18 @@ pub(crate) fn quoted_list(texts: &[impl AsRef<str>]) -> String {
     listed(texts.iter().map(|text| quoted(text.as_ref())))
 }
 
-/// `1 row`, `2 rows`.
-pub fn plural(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+/// 12,345
+pub fn count(number: impl TryInto<u64>) -> String {
+    indicatif::HumanCount(number.try_into().unwrap_or(u64::MAX)).to_string()
+}
+
+/// 1 row; 12,345 rows
+pub fn counted(number: impl TryInto<u64>, noun: &str) -> String {
+    match (count(number), noun) {
+        (one, _) if one == "1" => format!("1 {noun}"),
+        (many, "category") => format!("{many} categories"),
+        (many, "class") => format!("{many} classes"),
+        (many, "leaf") => format!("{many} leaves"),
+        (many, _) => format!("{many} {noun}s"),
+    }
 }

@@ -87,6 +87,7 @@ fn columns_are_matched_by_name_and_kept_as_written() {
     sandbox.ok("train train.csv --target y");
     let expected = "ref,prediction_input,prediction,p_p,p_q\n007,\"old, wrong\",p,1,0\n1.50,,q,0,1\n";
     assert_eq!(sandbox.ok("predict model.json test.csv --keep ref,prediction --proba"), expected);
+    assert_eq!(sandbox.ok("predict model.json test.csv --keep ref,prediction,ref --proba"), expected);
     assert_eq!(
         sandbox.json_lines("predict model.json test.csv --keep ref")[0],
         serde_json::json!({"ref": "007", "prediction": "p"})
