@@ -13,6 +13,9 @@ use crate::train::rows::SMALL_BLOCKS;
 
 /// How many blocks of records are fetched ahead.
 const AHEAD: usize = 3;
+/// Fetching ahead only costs time in a table this small, or in a node whose parent has just read its few records.
+const CACHED_BYTES: usize = 3 << 19;
+const CACHED_BLOCKS: usize = 16;
 
 /// Where the records of a small node start.
 #[derive(Default)]
@@ -101,8 +104,10 @@ impl<'a, const ROWS: usize> Reach<'a, ROWS> {
         assert!(ROWS == 0 && self.last * self.size + farthest + 4 <= records.len());
         let groups = self.rows.as_flattened().as_chunks::<GROUP>().0;
         let out = out.as_flattened_mut().as_chunks_mut::<GROUP>().0;
+        let is_cached = records.len() <= CACHED_BYTES || self.rows.len() <= CACHED_BLOCKS;
+        let ahead = if is_cached { &[] } else { &groups[2 * AHEAD..] };
         for (index, rows) in groups.iter().enumerate() {
-            for &row in groups.get(index + 2 * AHEAD).into_iter().flatten() {
+            for &row in ahead.get(index).into_iter().flatten() {
                 prefetch(records, row as u32 as usize * self.size + nearest);
                 prefetch(records, row as u32 as usize * self.size + farthest);
             }
