@@ -49,6 +49,20 @@ def train(table: Path, *flags: object, repeats: int = 3) -> tuple[float, Usage]:
     )
 
 
+def in_turn(jobs: dict[str, Callable[[], float]], rounds: int = 5) -> dict[str, float]:
+    """The least time of each job. They take turns, so that a slow spell of the machine falls on all alike."""
+    times = [{name: job() for name, job in jobs.items()} for _ in range(rounds)]
+    return {name: min(each[name] for each in times) for name in jobs}
+
+
+def fit_seconds(table: Path, *flags: object) -> float:
+    return train(table, *flags, repeats=1)[0]
+
+
+def command_seconds(table: Path, *flags: object) -> float:
+    return train(table, *flags, repeats=1)[1].seconds
+
+
 def options() -> None:
     plain, amounts = saved("plain", lambda: numbers(ROWS)), saved("amounts", lambda: numbers(ROWS, classes=False))
     blanks = saved("blanks", lambda: changed(lambda x: pl.when(x.hash() % 10 > 0).then(x), range(28)))
@@ -74,16 +88,12 @@ def options() -> None:
         ("`--criterion mae`, against `mse`", amounts, amounts, ["--criterion", "mae"]),
     ]
     print_header(f"{ROWS:,} × 28, 32 trees", "Fit, s", "Times the plain fit")
-    base = {table: train(table, "--trees", 32, "--no-oob")[0] for table in (plain, amounts)}
-    timed = [
-        ("OOB", plain, train(plain, "--trees", 32)[0]),
-        ("OOB, regression", amounts, train(amounts, "--trees", 32)[0]),
-    ]
-    timed += [
-        (name, against, train(table, "--trees", 32, "--no-oob", *flags)[0]) for name, against, table, flags in cases
-    ]
-    for name, against, seconds in [("plain", plain, base[plain]), *timed]:
-        print_row(name, f"{seconds:.2f}", f"{seconds / base[against]:.2f}")
+    runs = [("plain", plain, plain, ["--no-oob"]), ("regression", amounts, amounts, ["--no-oob"])]
+    runs += [("OOB", plain, plain, []), ("OOB, regression", amounts, amounts, [])]
+    runs += [(name, against, table, ["--no-oob", *flags]) for name, against, table, flags in cases]
+    best = in_turn({name: partial(fit_seconds, table, "--trees", 32, *flags) for name, _, table, flags in runs}, 4)
+    for name, against, _, _ in runs:
+        print_row(name, f"{best[name]:.2f}", f"{best[name] / best['plain' if against == plain else 'regression']:.2f}")
 
 
 def machine() -> None:
@@ -95,13 +105,18 @@ def machine() -> None:
         "one tree, 1,000,000 × 28, fit": (saved("1m", lambda: numbers(1_000_000)), one_tree),
     }
     for name, (table, flags) in jobs.items():
-        runs = [train(table, *flags, "--threads", count) for count in (1, threads)]
-        one, every = (fit if flags else usage.seconds for fit, usage in runs)
+        timer = fit_seconds if flags else command_seconds
+        counts = {"one": 1, "every": threads}
+        one, every = in_turn({key: partial(timer, table, *flags, "--threads", n) for key, n in counts.items()}).values()
         print_row(name, f"{one:.2f}", f"{every:.2f}", f"{one / every:.2f}")
-    print_header("`RF_SIMD`", "Fit of 32 trees, s")
-    for level in ["baseline", "avx2", ""]:
+
+    def fit_at(level: str) -> float:
         os.environ["RF_SIMD"] = level
-        print_row(level or "unset", f"{train(plain, '--trees', 32, '--no-oob')[0]:.2f}")
+        return fit_seconds(plain, "--trees", 32, "--no-oob")
+
+    print_header("`RF_SIMD`", "Fit of 32 trees, s")
+    for level, seconds in in_turn({level: partial(fit_at, level) for level in ["baseline", "avx2", ""]}).items():
+        print_row(level or "unset", f"{seconds:.2f}")
 
 
 def serial() -> None:
@@ -115,7 +130,25 @@ def serial() -> None:
         "two classes": saved("plain", lambda: numbers(ROWS)),
         "regression": saved("amounts", lambda: numbers(ROWS, classes=False)),
     }.items():
-        run(["perf", "record", "--quiet", "--freq", rate, "-o", samples, RF, "train", table, "-t", "y", "-o", MODEL, "-q"])
+        run(
+            [
+                "perf",
+                "record",
+                "--quiet",
+                "--freq",
+                rate,
+                "-o",
+                samples,
+                RF,
+                "train",
+                table,
+                "-t",
+                "y",
+                "-o",
+                MODEL,
+                "-q",
+            ]
+        )
         listing = subprocess.check_output(["perf", "script", "-i", samples, "--fields", "tid,time"], text=True)
         threads, times = np.loadtxt(listing.replace(":", "").splitlines()).T
         others = np.zeros(len(times), bool)

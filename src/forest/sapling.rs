@@ -49,14 +49,24 @@ impl Sapling {
         self.nodes[node] = Packed::classes(classes, &mut self.mixed_leaves);
     }
 
+    /// Makes room for grafting all of `branches`.
+    pub fn reserve_for<'a>(&mut self, branches: impl Iterator<Item = &'a Self>) {
+        let nodes = branches.map(|branch| branch.nodes.len()).sum();
+        self.nodes.reserve_exact(nodes);
+        self.weights.reserve_exact(if self.has_numbers { nodes } else { 0 });
+    }
+
     /// Puts `branch` in the place of `node`, and returns the index that its nodes now start from.
     pub fn graft(&mut self, node: usize, branch: &Self) -> usize {
         let (offset, mixed_offset) =
             (self.nodes.len(), if branch.has_numbers { 0 } else { self.mixed_leaves.len() as u32 });
         self.nodes.extend(branch.nodes.iter().map(|node| node.moved(offset as u32, mixed_offset)));
-        self.weights.extend(&branch.weights);
         self.mixed_leaves.extend(&branch.mixed_leaves);
-        (self.nodes[node], self.weights[node]) = (self.nodes[offset], self.weights[offset]);
+        self.nodes[node] = self.nodes[offset];
+        if self.has_numbers {
+            self.weights.extend(&branch.weights);
+            self.weights[node] = self.weights[offset];
+        }
         self.grafts += 1;
         offset
     }

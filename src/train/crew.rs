@@ -43,7 +43,7 @@ impl Crew {
     }
 
     /// Grows tree number `number` on the bag `counts`.
-    pub fn grow_tree(&self, trainer: &Trainer, settings: &Settings, number: usize, counts: &[u16]) -> Tree {
+    pub fn grow_tree(&self, trainer: &Trainer, settings: &Settings, number: usize, counts: Vec<u16>) -> Tree {
         self.parcels.with(|rows| {
             let view = TreeView::new(trainer, settings, counts, self.threads_per_tree, rows);
             self.grow_from(view, number, trainer.dataset.features.len(), rows)
@@ -61,6 +61,7 @@ impl Crew {
         });
         let mut parts = std::mem::take(&mut *lock(&parts)).into_iter();
         let mut whole = parts.next().unwrap_or_default().sapling;
+        whole.reserve_for(parts.as_slice().iter().map(|part| &part.sapling));
         let mut offsets = vec![0];
         for Part { hangs_from: (part, node), sapling } in parts {
             offsets.push(whole.graft(offsets[part] + node, &sapling));

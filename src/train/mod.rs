@@ -110,10 +110,14 @@ impl<'a> Trainer<'a> {
         let bags = Bags::new(self.dataset, settings);
         let crew = Crew::new(numbers.len());
         let grow = |number: usize| {
-            let tree = crew.grow_tree(self, settings, number, &bags.counts(number));
-            if watcher(&tree).is_break() { Err(Error::Stopped) } else { Ok(tree) }
+            let tree = crew.grow_tree(self, settings, number, bags.counts(number));
+            if watcher(&tree).is_break() { Err(Error::Stopped) } else { Ok((number, tree)) }
         };
-        let trees = numbers.into_par_iter().with_max_len(1).map(grow).collect::<Result<_, _>>()?;
+        // A thread that waits for its tree's last branch must not start another tree meanwhile, or their memory would pile
+        // up. A bridge hands each thread one item at a time.
+        let mut trees: Vec<_> = numbers.par_bridge().map(grow).collect::<Result<_, _>>()?;
+        trees.sort_unstable_by_key(|(number, _)| *number);
+        let trees = trees.into_iter().map(|(_, tree)| tree).collect();
         Ok(Forest { trees, classes: self.dataset.target.classes, combine: settings.combine })
     }
 
@@ -123,8 +127,10 @@ impl<'a> Trainer<'a> {
             let reason = "--balance draws single rows and --group whole groups, so they cannot be combined; try --class-weight balanced";
             return Err(Error::Settings(reason.to_owned()));
         }
-        let (least, most) = (self.ranked.targets[0], self.ranked.targets[self.dataset.rows() - 1]);
-        if settings.criterion == Criterion::Poisson && (least < 0.0 || most == 0.0) {
+        if let (Criterion::Poisson, Some(&least), Some(&most)) =
+            (settings.criterion, self.ranked.targets.first(), self.ranked.targets.last())
+            && (least < 0.0 || most == 0.0)
+        {
             let found = if least < 0.0 { format!("it holds {least}") } else { "all are 0".to_owned() };
             return Err(Error::Data(format!(
                 "--criterion poisson needs a target of 0 or more, with some above 0, but {found}"

@@ -62,23 +62,20 @@ impl<'a> TreeView<'a> {
     pub fn new(
         trainer: &'a Trainer<'a>,
         settings: &'a Settings,
-        counts: &[u16],
+        counts: Vec<u16>,
         threads: usize,
         root: &mut Vec<i32>,
     ) -> Self {
         let most_draws = counts.iter().fold(0, |most, &count| count.max(most));
         let len = counts.iter().map(|&count| u32::from(count > 0)).sum::<u32>() as usize;
-        let counts = trainer.ranked.order.iter().map(|&row| f32::from(counts[row as usize]));
-        let (targets, has_classes) = (trainer.ranked.targets.iter().copied(), trainer.dataset.target.classes.is_some());
-        let weight = match &trainer.weights {
-            Some(own) => parcel::pack_bag(
-                counts.zip(own).map(|(count, weight)| count * weight).zip(targets),
-                len,
-                has_classes,
-                root,
-            ),
-            None => parcel::pack_bag(counts.zip(targets), len, has_classes, root),
-        };
+        let (ranked, target) = (&trainer.ranked, &trainer.dataset.target);
+        let has_classes = target.classes.is_some();
+        let rows = ranked.order.iter().enumerate().map(|(place, &row)| {
+            let own_weight = trainer.weights.as_ref().map_or(1.0, |weights| weights[place]);
+            let target = if has_classes { target.values[row as usize] } else { ranked.targets[place] };
+            (f32::from(counts[row as usize]) * own_weight, target)
+        });
+        let weight = parcel::pack_bag(rows, len, has_classes, root);
         let features = trainer.dataset.features.len();
         let categories = trainer.needs_order.contains(&true).then(|| Categories {
             bag: Bag::new(parcel::rows(root, has_classes), has_classes),

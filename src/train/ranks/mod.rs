@@ -41,6 +41,7 @@ const VALUES_PER_TASK: usize = 1 << 14;
 pub struct Ranked {
     /// The dataset's row at each sorted place. From here on, "row" means such a place.
     pub order: Vec<u32>,
+    /// Numeric targets, in that order. Classes need no copy, since each one's rows are in the dataset's order.
     pub targets: Vec<f64>,
     pub columns: Vec<RankedColumn>,
     /// The same ranks again, row by row.
@@ -59,10 +60,12 @@ pub struct Field {
 impl Ranked {
     pub fn new(dataset: &Dataset) -> Self {
         let keys: Vec<u64> = dataset.target.values.iter().map(|&value| key::from_value(value)).collect();
-        let (mut order, mut targets) = (Vec::with_capacity(keys.len()), Vec::with_capacity(keys.len()));
+        let (mut order, mut targets) = (Vec::with_capacity(keys.len()), Vec::new());
+        let is_numeric = dataset.target.classes.is_none();
+        targets.reserve_exact(if is_numeric { keys.len() } else { 0 });
         Sorter::default().sort(&keys, |key, row| {
             order.push(row as u32);
-            targets.push(key::to_value(key));
+            targets.extend(is_numeric.then(|| key::to_value(key)));
         });
         drop(keys);
         // On a table that is wider than it is long, trees look at too few of the values to pay for listing them.
