@@ -16,6 +16,9 @@ use super::{Purpose, Random, Settings, Trainer};
 use crate::forest::{Sapling, Tree};
 use crate::simd;
 
+/// The memory for a larger parcel is given back, so that it is not held while the tree is put together.
+const MOST_KEPT_WORDS: usize = 12 << 20;
+
 pub struct Crew {
     growers: Spares<Grower>,
     parcels: Spares<Vec<i32>>,
@@ -83,8 +86,14 @@ impl Crew {
             all.push(Part { hangs_from: (part, node), sapling: Sapling::default() });
             scope.spawn(move |scope| self.grow_part(scope, view, parts, next, branch));
         };
-        let sapling =
-            self.growers.with(|grower| dispatch!(simd::level(), simd => grower.grow(simd, view, branch, &mut fork)));
+        let is_huge = branch.rows.len() > MOST_KEPT_WORDS;
+        let sapling = self.growers.with(|grower| {
+            let sapling = dispatch!(simd::level(), simd => grower.grow(simd, view, branch, &mut fork));
+            if is_huge {
+                *grower = Grower::default();
+            }
+            sapling
+        });
         lock(parts)[part].sapling = sapling;
     }
 }
