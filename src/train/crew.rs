@@ -16,9 +16,6 @@ use super::{Purpose, Random, Settings, Trainer};
 use crate::forest::{Sapling, Tree};
 use crate::simd;
 
-/// The memory for a larger parcel is given back, so that it is not held while the tree is put together.
-const MOST_KEPT_WORDS: usize = 12 << 20;
-
 pub struct Crew {
     growers: Spares<Grower>,
     parcels: Spares<Vec<i32>>,
@@ -86,14 +83,8 @@ impl Crew {
             all.push(Part { hangs_from: (part, node), sapling: Sapling::default() });
             scope.spawn(move |scope| self.grow_part(scope, view, parts, next, branch));
         };
-        let is_huge = branch.rows.len() > MOST_KEPT_WORDS;
-        let sapling = self.growers.with(|grower| {
-            let sapling = dispatch!(simd::level(), simd => grower.grow(simd, view, branch, &mut fork));
-            if is_huge {
-                *grower = Grower::default();
-            }
-            sapling
-        });
+        let sapling =
+            self.growers.with(|grower| dispatch!(simd::level(), simd => grower.grow(simd, view, branch, &mut fork)));
         lock(parts)[part].sapling = sapling;
     }
 }
