@@ -6,6 +6,7 @@ use super::tree::{ClassWeight, LevelOrder, Packed, Split, Tree};
 #[derive(Default)]
 pub(crate) struct Sapling {
     nodes: Vec<Packed>,
+    /// Empty for classes, whose leaves hold their own.
     weights: Vec<f32>,
     mixed_leaves: Vec<ClassWeight>,
     has_numbers: bool,
@@ -16,13 +17,8 @@ pub(crate) struct Sapling {
 impl Sapling {
     /// A root that is still to be set, with room for this many splits.
     pub fn with_root(splits: usize) -> Self {
-        let mut sapling = Self {
-            nodes: Vec::with_capacity(2 * splits + 1),
-            weights: Vec::with_capacity(2 * splits + 1),
-            ..Self::default()
-        };
+        let mut sapling = Self { nodes: Vec::with_capacity(2 * splits + 1), ..Self::default() };
         sapling.nodes.push(Packed::default());
-        sapling.weights.push(0.0);
         sapling
     }
 
@@ -30,7 +26,6 @@ impl Sapling {
     #[inline(always)]
     pub fn add_children(&mut self) -> usize {
         self.nodes.extend([Packed::default(); 2]);
-        self.weights.extend([0.0; 2]);
         self.nodes.len() - 2
     }
 
@@ -41,6 +36,7 @@ impl Sapling {
 
     #[inline(always)]
     pub fn set_number(&mut self, node: usize, value: f64, weight: f32) {
+        self.weights.resize(self.nodes.len(), 0.0);
         (self.nodes[node], self.weights[node], self.has_numbers) = (Packed::number(value), weight, true);
     }
 

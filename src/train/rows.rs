@@ -136,12 +136,15 @@ impl Rows {
         let ([ids, weights, highs, lows], [second, third, fourth]) = (&mut self.planes, &mut copy.0);
         let (first, last) = (node.first_block * LANES, node.first_block * LANES + node.len - 1);
         let blocks = node.first_block..node.first_block + blocks_for_rows::<ROWS>(node.len);
+        let ends = [[highs[first], lows[first]], [highs[last], lows[last]]];
+        let highs = pad::<S, ROWS>(simd, highs, node, third, true);
         RowBlocks {
-            ends: [[highs[first], lows[first]], [highs[last], lows[last]]],
+            ends,
             ids: if ROWS > 0 { ids.blocks(blocks) } else { pad::<S, 0>(simd, ids, node, &mut [], true) },
             weights: pad::<S, ROWS>(simd, weights, node, second, false),
-            highs: pad::<S, ROWS>(simd, highs, node, third, true),
-            lows: pad::<S, ROWS>(simd, lows, node, fourth, true),
+            highs,
+            // Classes never read these, and padding them would take memory.
+            lows: if ROWS == 0 && self.has_classes { highs } else { pad::<S, ROWS>(simd, lows, node, fourth, true) },
             len: node.len,
         }
     }
