@@ -9,7 +9,6 @@ pub(crate) struct Sapling {
     /// Empty for classes, whose leaves hold their own.
     weights: Vec<f32>,
     mixed_leaves: Vec<ClassWeight>,
-    has_numbers: bool,
     /// Each graft leaves the first copy of its root unused.
     grafts: usize,
 }
@@ -20,6 +19,11 @@ impl Sapling {
         let mut sapling = Self { nodes: Vec::with_capacity(2 * splits + 1), ..Self::default() };
         sapling.nodes.push(Packed::default());
         sapling
+    }
+
+    #[inline(always)]
+    fn has_numbers(&self) -> bool {
+        !self.weights.is_empty()
     }
 
     /// Adds two nodes that are still to be set, and returns the index of the first.
@@ -37,7 +41,7 @@ impl Sapling {
     #[inline(always)]
     pub fn set_number(&mut self, node: usize, value: f64, weight: f32) {
         self.weights.resize(self.nodes.len(), 0.0);
-        (self.nodes[node], self.weights[node], self.has_numbers) = (Packed::number(value), weight, true);
+        (self.nodes[node], self.weights[node]) = (Packed::number(value), weight);
     }
 
     #[inline(always)]
@@ -49,17 +53,17 @@ impl Sapling {
     pub fn reserve_for<'a>(&mut self, branches: impl Iterator<Item = &'a Self>) {
         let nodes = branches.map(|branch| branch.nodes.len()).sum();
         self.nodes.reserve_exact(nodes);
-        self.weights.reserve_exact(if self.has_numbers { nodes } else { 0 });
+        self.weights.reserve_exact(if self.has_numbers() { nodes } else { 0 });
     }
 
     /// Puts `branch` in the place of `node`, and returns the index that its nodes now start from.
     pub fn graft(&mut self, node: usize, branch: &Self) -> usize {
         let (offset, mixed_offset) =
-            (self.nodes.len(), if branch.has_numbers { 0 } else { self.mixed_leaves.len() as u32 });
+            (self.nodes.len(), if branch.has_numbers() { 0 } else { self.mixed_leaves.len() as u32 });
         self.nodes.extend(branch.nodes.iter().map(|node| node.moved(offset as u32, mixed_offset)));
         self.mixed_leaves.extend(&branch.mixed_leaves);
         self.nodes[node] = self.nodes[offset];
-        if self.has_numbers {
+        if self.has_numbers() {
             self.weights.extend(&branch.weights);
             self.weights[node] = self.weights[offset];
         }
@@ -71,7 +75,7 @@ impl Sapling {
     pub fn into_tree(self, orders: Vec<LevelOrder>) -> Tree {
         let len = self.nodes.len() - self.grafts;
         let (mut nodes, mut weights) =
-            (Vec::with_capacity(len), Vec::with_capacity(if self.has_numbers { len } else { 0 }));
+            (Vec::with_capacity(len), Vec::with_capacity(if self.has_numbers() { len } else { 0 }));
         // The left child of each split, in breadth-first order.
         let mut queue = vec![0; len / 2 + 1];
         let mut splits = 0;
@@ -82,7 +86,7 @@ impl Sapling {
             let link = std::hint::select_unpredictable(node.is_leaf(), place, 2 * splits + 1);
             nodes.push(Packed { link: link as u32, ..node });
             splits += usize::from(!node.is_leaf());
-            if self.has_numbers {
+            if self.has_numbers() {
                 weights.push(self.weights[source]);
             }
         }

@@ -69,9 +69,12 @@ impl Buckets {
         (ranks - self.origin).max(0) >> self.shift
     }
 
-    /// The highest rank that `bucket` could hold.
+    /// The highest rank that `bucket` could hold. That of the missing rows holds only 0.
     #[inline(always)]
-    pub fn top(self, bucket: usize) -> i32 {
+    pub fn top(self, bucket: usize, has_missing: bool) -> i32 {
+        if has_missing && bucket == 0 {
+            return 0;
+        }
         ((bucket as i32 + 1) << self.shift).wrapping_add(self.origin - 1)
     }
 }

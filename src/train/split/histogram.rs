@@ -4,7 +4,7 @@
 
 use fearless_simd::{Simd, i32x16, prelude::*, u64x8};
 
-use super::amounts::Amounts;
+use super::amounts::{Amounts, Layer};
 use super::buckets::Buckets;
 use super::scan::Scan;
 use super::scatter::{Addends, Layout, Strip, scatter};
@@ -40,22 +40,10 @@ impl Histogram {
             let addends = Addends { amounts: target.weights, classes: (target.seconds, target.ends.len()) };
             scatter(simd, self.class_cells.room(blocks * target.ends.len()), features, addends, strip);
         } else {
-            scatter(
-                simd,
-                self.pair_cells.room(blocks),
-                features,
-                Addends { amounts: target.packed, classes: (&[], 1) },
-                strip,
-            );
+            scatter(simd, self.pair_cells.room(blocks), features, pairs_of(target), strip);
         }
         if let Some(counts) = amounts.counts {
-            scatter(
-                simd,
-                self.count_cells.room(blocks),
-                features,
-                Addends { amounts: counts.packed, classes: (&[], 1) },
-                strip,
-            );
+            scatter(simd, self.count_cells.room(blocks), features, pairs_of(counts), strip);
         }
     }
 
@@ -100,6 +88,11 @@ impl Histogram {
             scan.offer(sums);
         }
     }
+}
+
+#[inline(always)]
+fn pairs_of(layer: Layer<'_>) -> Addends<'_, u64> {
+    Addends { amounts: layer.packed, classes: (&[], 1) }
 }
 
 #[inline(always)]

@@ -188,7 +188,7 @@ impl Lister {
 #[inline(always)]
 fn found_between_buckets(cut: Cut, span: Span, buckets: Buckets) -> Found {
     let (slot, bucket) = (cut.place() / SLOT_PLACES, cut.place() % SLOT_PLACES);
-    let last_left = if span.has_missing && bucket == 0 { 0 } else { buckets.top(bucket) };
+    let last_left = buckets.top(bucket, span.has_missing);
     Found { cut, slot, last_left, span, shift: buckets.shift, ..Found::NONE }
 }
 

@@ -103,7 +103,7 @@ impl Refiner {
                 self.histogram.fill(simd, &[(codes, layout)], amounts);
                 self.histogram.offer_cuts(simd, layout, amounts, sums, &mut scan);
                 let cut = scan.finish();
-                let code = if span.has_missing && cut.place() == 0 { 0 } else { buckets.top(cut.place()) };
+                let code = buckets.top(cut.place(), span.has_missing);
                 let row = if is_dense { None } else { place_of(simd, code, codes) };
                 return (cut, row.map_or(code, |row| ranks.as_flattened()[row]));
             }
