@@ -48,26 +48,27 @@
 //! | [`forest`] | trees, and the predictor |
 //! | [`metrics`] | predictions and truth → scores |
 //! | [`train`] | a dataset → a forest |
-//! | [`estimate`] | out-of-bag predictions, calibration, intervals, quantiles |
+//! | [`uncertainty`] | out-of-bag predictions, calibration, intervals, quantiles |
 //! | [`model`] | all of that as one thing that can be saved |
 //! | [`export`] | a model → ONNX |
-//! | [`select`] | cross-validation and tuning |
+//! | [`tuning`] | cross-validation and tuning |
 //! | [`explain`] | importance, SHAP, partial dependence, proximity, imputation |
 //! | [`report`] | a model → words, pictures and a page |
 
 pub mod dataset;
-pub mod estimate;
 pub mod explain;
 pub mod export;
 pub mod forest;
+pub mod impute;
 pub mod metrics;
 pub mod model;
 pub mod read;
 pub mod report;
-pub mod select;
 pub mod simd;
 pub mod table;
 pub mod train;
+pub mod tuning;
+pub mod uncertainty;
 
 // The wheel holds the program too, which knows the library by its public name.
 #[cfg(feature = "python")]

@@ -1,47 +1,30 @@
-//! The command line: a file per command, and the pieces that commands share.
+//! The command line: the [commands], and beside them the flags and output that they share.
 
 mod ask_flags;
-mod completions;
+pub mod commands;
 mod confusion_text;
 mod csv_out;
-mod cv;
-mod effect;
-mod eval;
 mod evaluation_text;
-mod explain;
-mod export;
-mod importance;
-mod impute;
-mod inspect;
-mod man;
-mod merge;
 mod model_data;
 pub mod model_file;
-mod outliers;
 pub mod output;
-pub mod predict;
 mod prediction_rows;
 mod progress;
 mod reading;
 mod records;
-mod report;
-mod select;
-mod show;
-mod similar;
 mod table_flags;
 pub mod terminal;
-pub mod train;
 mod training_flags;
-mod tune;
 
 use std::ffi::OsString;
 use std::io;
 
 use anyhow::Result;
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, Parser};
 use rforest::report::words;
 use rforest::{dataset, model, simd};
 
+use commands::Command;
 use terminal::Terminal;
 
 const MOST_THREADS: usize = 4096;
@@ -64,30 +47,6 @@ struct Cli {
     command: Command,
     #[command(flatten)]
     general: General,
-}
-
-#[derive(Subcommand)]
-#[allow(clippy::large_enum_variant, reason = "only one is ever made")]
-enum Command {
-    Train(train::Train),
-    Predict(predict::Predict),
-    Eval(eval::Eval),
-    Cv(cv::Cv),
-    Tune(tune::Tune),
-    Inspect(inspect::Inspect),
-    Show(show::Show),
-    Importance(importance::Command),
-    Select(select::Select),
-    Explain(explain::Explain),
-    Effect(effect::Command),
-    Similar(similar::Similar),
-    Outliers(outliers::Outliers),
-    Impute(impute::Impute),
-    Report(report::Report),
-    Merge(merge::Merge),
-    Export(export::Export),
-    Completions(completions::Completions),
-    Man(man::Man),
 }
 
 #[derive(Args)]
@@ -126,32 +85,6 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Err(error) => {
             terminal.error(format_args!("{error:#}"));
             if is_usage(&error) { 2 } else { 1 }
-        }
-    }
-}
-
-impl Command {
-    fn run(self, terminal: Terminal, arguments: &[OsString]) -> Result<()> {
-        match self {
-            Self::Train(command) => command.run(terminal),
-            Self::Predict(command) => command.run(terminal),
-            Self::Eval(command) => command.run(terminal),
-            Self::Cv(command) => command.run(terminal),
-            Self::Tune(command) => command.run(terminal, arguments),
-            Self::Inspect(command) => command.run(terminal),
-            Self::Show(command) => command.run(terminal),
-            Self::Importance(command) => command.run(terminal),
-            Self::Select(command) => command.run(terminal),
-            Self::Explain(command) => command.run(terminal),
-            Self::Effect(command) => command.run(terminal),
-            Self::Similar(command) => command.run(terminal),
-            Self::Outliers(command) => command.run(terminal),
-            Self::Impute(command) => command.run(terminal),
-            Self::Report(command) => command.run(terminal),
-            Self::Merge(command) => command.run(terminal),
-            Self::Export(command) => command.run(terminal),
-            Self::Completions(command) => command.run(terminal),
-            Self::Man(command) => command.run(terminal),
         }
     }
 }

@@ -5,30 +5,26 @@
 mod boruta;
 mod columns;
 mod dependence;
-mod filled;
+mod eval_set;
+mod feature_block;
 mod importance;
 mod impurity;
-mod impute;
 mod learning;
 mod permutation;
 mod proximity;
 mod shadows;
 mod shap;
-mod sheet;
-mod trial;
 
 pub use boruta::{Decision, Verdict, boruta};
 pub use columns::Columns;
 pub use dependence::{Axis, Dependence};
-pub use filled::{FillError, Filled};
+pub use eval_set::{EvalKind, EvalSet};
 pub use importance::{Importance, ranked};
 pub use impurity::{corrected_importance, impurity_importance};
-pub use impute::{Imputation, impute};
 pub use learning::LearningCurve;
 pub use permutation::permutation_importance;
 pub use proximity::{Neighbour, Proximity};
 pub use shap::{Shap, shap_importance};
-pub use trial::{Standing, Trial};
 
 use crate::train::{Purpose, Random};
 

@@ -8,8 +8,8 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
+use super::feature_block::FeatureBlock;
 use super::importance::Tally;
-use super::sheet::Sheet;
 use super::{Columns, Importance, Progress, Stream, shuffled};
 use crate::dataset::{Dataset, Features};
 use crate::forest::{Forest, Node, RowSet, Tree};
@@ -126,21 +126,21 @@ impl Job<'_> {
             answers: vec![0.0; rows.len() * width],
             changes: vec![0.0; rows.len() * columns * width],
         };
-        let mut sheets = [&self.dataset.features, donors].map(|features| Sheet::new(features, rows.clone()));
+        let mut blocks = [&self.dataset.features, donors].map(|features| FeatureBlock::new(features, rows.clone()));
         let mut walker = Walker { columns: self.columns, parted: vec![0; columns], detours: Vec::new() };
         let (mut chosen, mut leaves) = (Vec::new(), vec![0; rows.len()]);
         for (number, tree) in self.forest.trees.iter().enumerate() {
-            sheets.iter_mut().for_each(|sheet| sheet.order_levels(tree));
+            blocks.iter_mut().for_each(|block| block.order_levels(tree));
             for first in (0..rows.len()).step_by(TILE) {
                 let is_judged = |row: &usize| self.left_out.is_none_or(|sets| sets[number].contains(rows.start + row));
                 let tile = (first..rows.len().min(first + TILE)).filter(is_judged);
                 chosen.extend(tile.map(|row| Walk { row: row as u32, ..Walk::default() }));
-                walker.descend(tree, &sheets, &mut chosen, |row, leaf| {
+                walker.descend(tree, &blocks, &mut chosen, |row, leaf| {
                     leaves[row] = leaf;
                     sums.trees[row] += 1;
                     combine.outputs(tree.leaf(leaf), |output, value| sums.answers[row * width + output] += value);
                 });
-                walker.follow_detours(tree, &sheets, |row, column, leaf| {
+                walker.follow_detours(tree, &blocks, |row, column, leaf| {
                     let changes = &mut sums.changes[(row * columns + column) * width..];
                     combine.outputs(tree.leaf(leaf), |output, value| changes[output] += value);
                     combine.outputs(tree.leaf(leaves[row]), |output, value| changes[output] -= value);
@@ -151,7 +151,7 @@ impl Job<'_> {
     }
 }
 
-/// Walks one tile of rows, a level at a time. The sheets are the rows' own and their donors'.
+/// Walks one tile of rows, a level at a time. The blocks are the rows' own and their donors'.
 struct Walker<'a> {
     columns: &'a Columns,
     /// For each column, a bit for each row of the tile that has a detour on it.
@@ -164,7 +164,7 @@ impl Walker<'_> {
     fn descend(
         &mut self,
         tree: &Tree,
-        sheets: &[Sheet; 2],
+        blocks: &[FeatureBlock; 2],
         walks: &mut Vec<Walk>,
         mut arrive: impl FnMut(usize, usize),
     ) {
@@ -178,7 +178,7 @@ impl Walker<'_> {
                     arrive(row, walk.node as usize);
                     return false;
                 };
-                let (own, donor) = (sheets[0].goes_right(split, row), sheets[1].goes_right(split, row));
+                let (own, donor) = (blocks[0].goes_right(split, row), blocks[1].goes_right(split, row));
                 let column = self.columns.of_feature(split.feature);
                 let parts = u64::from(own != donor) << (row % TILE) & !self.parted[column];
                 self.parted[column] |= parts;
@@ -193,7 +193,7 @@ impl Walker<'_> {
     }
 
     /// Calls `arrive(row, column, leaf)` for each detour.
-    fn follow_detours(&mut self, tree: &Tree, sheets: &[Sheet; 2], mut arrive: impl FnMut(usize, usize, usize)) {
+    fn follow_detours(&mut self, tree: &Tree, blocks: &[FeatureBlock; 2], mut arrive: impl FnMut(usize, usize, usize)) {
         while !self.detours.is_empty() {
             self.detours.retain_mut(|walk| {
                 let (row, column) = (walk.row as usize, walk.column as usize);
@@ -201,8 +201,8 @@ impl Walker<'_> {
                     arrive(row, column, walk.node as usize);
                     return false;
                 };
-                let sheet = &sheets[usize::from(self.columns.of_feature(split.feature) == column)];
-                walk.node = left as u32 + u32::from(sheet.goes_right(split, row));
+                let block = &blocks[usize::from(self.columns.of_feature(split.feature) == column)];
+                walk.node = left as u32 + u32::from(block.goes_right(split, row));
                 true
             });
         }

@@ -2,10 +2,10 @@
 
 mod assemble;
 mod block;
+mod builder;
 mod inputs;
 pub(crate) mod key;
 mod predict;
-mod sapling;
 mod tree;
 mod walk;
 
@@ -13,10 +13,10 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use assemble::Leaves;
 pub use block::{Block, RowSet};
+pub(crate) use builder::TreeBuilder;
 pub use inputs::Inputs;
 pub use predict::Predictions;
 pub(crate) use predict::{median, variance};
-pub(crate) use sapling::Sapling;
 pub use tree::{ClassWeight, Leaf, LevelOrder, Node, Split, Tree};
 
 /// Trees that predict together.

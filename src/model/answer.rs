@@ -6,9 +6,9 @@ use rayon::prelude::*;
 
 use super::{Header, Model};
 use crate::dataset::{Features, Schema};
-use crate::estimate::{Conformal, Interval};
 use crate::forest::{Inputs, Predictions};
 use crate::table::{did_you_mean, listed, quoted};
+use crate::uncertainty::{Conformal, Interval};
 
 /// What to predict, beyond the plain answer.
 #[derive(Clone, Debug, Default)]

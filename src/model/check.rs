@@ -4,9 +4,9 @@ use rayon::prelude::*;
 
 use super::stored_tree::{Shape, StoredTree};
 use super::{Header, Model};
-use crate::estimate::QuantileForest;
 use crate::forest::{Combine, Forest};
 use crate::metrics::Scores;
+use crate::uncertainty::QuantileForest;
 
 /// A model's parts as a file holds them, with each tree still in the file's own form `T`.
 pub struct Stored<T> {

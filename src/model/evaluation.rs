@@ -4,9 +4,9 @@ use serde::ser::{Serialize, SerializeMap, Serializer};
 
 use super::{Answers, Model, Predictor};
 use crate::dataset::{Dataset, Schema};
-use crate::estimate::Coverage;
 use crate::forest::Predictions;
 use crate::metrics::{ClassScores, Histogram, NumberScores, PerClass, Scores};
+use crate::uncertainty::Coverage;
 
 /// How well a model predicted a set of rows.
 #[derive(Clone, Debug, PartialEq)]

@@ -2,9 +2,9 @@
 
 use super::{Ask, Evaluation, Header, Model, OobSummary, Recipe, Training};
 use crate::dataset::{Dataset, Loaded, Target};
-use crate::estimate::{Calibration, Conformal, Oob, OobSums, QuantileForest};
 use crate::forest::Forest;
 use crate::train::{Bags, Error, Trainer, Watcher};
+use crate::uncertainty::{Calibration, Conformal, Oob, OobSums, QuantileForest};
 
 /// The sizes at which `--trees auto` may stop. They are fixed, so that threads cannot change the count.
 const AUTO_SIZES: [usize; 10] = [50, 100, 150, 200, 300, 400, 600, 1000, 1500, 2000];

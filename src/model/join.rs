@@ -8,9 +8,9 @@ use rayon::prelude::*;
 use super::Model;
 use super::stored_tree::{Shape, StoredTree};
 use crate::dataset::{Renumbering, Schema};
-use crate::estimate::QuantileForest;
 use crate::forest::{Combine, Forest, LevelOrder};
 use crate::train::Settings;
+use crate::uncertainty::QuantileForest;
 
 /// All the trees under one header, which has no OOB summary yet.
 pub fn join(parts: Vec<Model>) -> Result<Model, String> {

@@ -9,8 +9,8 @@ use super::check::Stored;
 use super::stored_tree::StoredTree;
 use super::{Header, Model, OobSummary, Recipe, Training, batches, json_trees};
 use crate::dataset::Schema;
-use crate::estimate::Calibration;
 use crate::forest::Tree;
+use crate::uncertainty::Calibration;
 
 const FORMAT: &str = "rforest";
 /// The version of the model format that this release writes, and the newest that it reads.

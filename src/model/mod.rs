@@ -21,9 +21,9 @@ mod training_set;
 use serde::{Deserialize, Serialize};
 
 use crate::dataset::Schema;
-use crate::estimate::{Calibration, Conformal, Convergence, QuantileForest};
 use crate::forest::Forest;
 use crate::metrics::Scores;
+use crate::uncertainty::{Calibration, Conformal, Convergence, QuantileForest};
 pub use answer::{Answers, Ask, AskError, Predictor, find_class};
 pub use evaluation::Evaluation;
 pub use file::Form;

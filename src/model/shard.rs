@@ -9,8 +9,8 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Header, Model, Recipe, Run};
 use crate::dataset::{Dataset, Loaded, Target};
-use crate::estimate::{OobSums, QuantileForest};
 use crate::train::{Error, Settings, Trainer, Watcher};
+use crate::uncertainty::{OobSums, QuantileForest};
 
 /// Which part of how many.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

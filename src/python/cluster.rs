@@ -10,9 +10,9 @@ use pyo3::pybacked::PyBackedBytes;
 
 use super::model::{Model, compact};
 use super::work;
-use crate::cli::predict::Predict;
+use crate::cli::commands::predict::Predict;
+use crate::cli::commands::train::Train;
 use crate::cli::terminal::Terminal;
-use crate::cli::train::Train;
 use crate::dataset::{self, Draw, Loaded, Roles, Sampler};
 use crate::model::{self, ShardNumber};
 use crate::read::{ReadOptions, Source};

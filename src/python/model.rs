@@ -13,7 +13,7 @@ use super::work::{self, Stop};
 use crate::cli::model_file::ModelOutput;
 use crate::cli::output::Output;
 use crate::dataset::Loaded;
-use crate::explain::{Columns, Importance, Shap, Trial, UNFOLLOWED, impurity_importance};
+use crate::explain::{Columns, EvalSet, Importance, Shap, UNFOLLOWED, impurity_importance};
 use crate::export::onnx;
 use crate::forest::Inputs;
 use crate::model::{self, Answers, Ask, Form, Predictor};
@@ -143,8 +143,8 @@ impl Model {
         let importance = work::run(py, threads, |_| {
             let features = frame.features(schema, 0..frame.rows)?;
             let data = Loaded::new(schema.clone(), features, targets, None).map_err(anyhow::Error::msg)?;
-            let trial = Trial::new(&self.0, &data, self.rows_to_walk().max(1 << 14), seed)?;
-            Ok(trial.permutation_importance(&self.0, seed, UNFOLLOWED))
+            let eval_set = EvalSet::new(&self.0, &data, self.rows_to_walk().max(1 << 14), seed)?;
+            Ok(eval_set.permutation_importance(&self.0, seed, UNFOLLOWED))
         })?;
         Ok(importance.into_iter().map(|Importance { value, standard_error, .. }| (value, standard_error)).collect())
     }

@@ -4,7 +4,7 @@ use maud::Markup;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use super::chart::{Heat, Legend, Plot, Rows, Scale};
+use super::chart::{Heat, Legend, Plot, RowChart, Scale};
 use super::svg::PALETTE;
 use super::{Speller, words};
 use crate::dataset::Schema;
@@ -98,7 +98,7 @@ impl<'a> Effect<'a> {
         if matches!(self.spellers[0], Speller::Level(_)) || values.iter().filter(|value| !value.is_nan()).count() <= 2 {
             let (labels, mut steps) = (self.labels(0), (0..values.len()).collect::<Vec<_>>());
             steps.sort_by(|&a, &b| curves[0][b].total_cmp(&curves[0][a]));
-            let mut rows = Rows::new(steps.iter().map(|&step| labels[step].clone()).collect(), answers);
+            let mut rows = RowChart::new(steps.iter().map(|&step| labels[step].clone()).collect(), answers);
             let faint = individual.iter().map(|curve| (curve, PALETTE[5], 2.0));
             for (curve, colour, radius) in
                 faint.chain(curves.iter().zip(PALETTE).map(|(curve, colour)| (curve, colour, 4.5)))

@@ -5,14 +5,14 @@ use fearless_simd_macros::simd;
 
 use super::Random;
 use super::partition::place_of;
-use super::rows::{Extent, Rows, SMALL_BLOCKS, SmallCopy};
-use super::split::{Choice, Search};
+use super::rows::{Extent, RowStack, SMALL_BLOCKS, SmallCopy};
+use super::split::{BestSplit, Search};
 use super::view::TreeView;
 use crate::simd::LANES;
 
 /// A node that is neither split nor leaf yet.
 #[derive(Clone, Copy)]
-pub struct Open {
+pub struct OpenNode {
     pub index: usize,
     pub rows: Extent,
     pub depth: usize,
@@ -22,7 +22,7 @@ pub struct Open {
 
 /// A split whose rows have been partitioned.
 pub struct Division {
-    pub choice: Choice,
+    pub split: BestSplit,
     /// Two halves in one word, because reading as one what was just written as two stalls the processor.
     neighbours: u64,
     /// The heavier side, then the lighter.
@@ -38,11 +38,11 @@ impl Division {
 
     /// The children of `parent`, given the index of the left one: the heavier, then the lighter.
     #[inline(always)]
-    pub fn children(&self, parent: Open, left: usize) -> [Open; 2] {
-        let (heavier, depth) = (usize::from(self.choice.right_is_heavier), parent.depth + 1);
+    pub fn children(&self, parent: OpenNode, left: usize) -> [OpenNode; 2] {
+        let (heavier, depth) = (usize::from(self.split.right_is_heavier), parent.depth + 1);
         [
-            Open { index: left + heavier, rows: self.sides[0], depth, ..parent },
-            Open { index: left + 1 - heavier, rows: self.sides[1], depth, ..parent },
+            OpenNode { index: left + heavier, rows: self.sides[0], depth, ..parent },
+            OpenNode { index: left + 1 - heavier, rows: self.sides[1], depth, ..parent },
         ]
     }
 }
@@ -53,8 +53,8 @@ pub fn divide<S: Simd>(
     simd: S,
     search: &mut Search,
     view: &TreeView,
-    rows: &mut Rows,
-    node: Open,
+    rows: &mut RowStack,
+    node: OpenNode,
     random: &mut Random,
 ) -> Option<Division> {
     const { assert!(SMALL_BLOCKS * LANES == 48) };
@@ -78,29 +78,29 @@ fn divide_up_to<S: Simd, const ROWS: usize>(
     simd: S,
     search: &mut Search,
     view: &TreeView,
-    rows: &mut Rows,
+    rows: &mut RowStack,
     node: Extent,
     random: &mut Random,
 ) -> Option<Division> {
     let mut copy = SmallCopy::default();
     let blocks = rows.padded::<S, ROWS>(simd, node, &mut copy);
-    let (mut choice, ranks) = search.find::<S, ROWS>(simd, view, blocks, random)?;
-    let sides = choice.rule.sides(simd, ranks, node.len);
-    // Pairs cut at a rank that is present.
-    let mut neighbours = [if ROWS > 0 { choice.rule.last_left } else { sides.neighbours[0] }, sides.neighbours[1]];
-    let only_missing_left = choice.saw_missing && choice.rule.last_left == 0;
+    let (mut split, ranks) = search.find::<S, ROWS>(simd, view, blocks, random)?;
+    let sides = split.rule.sides(simd, ranks, node.len);
+    // A small node tries only ranks that its rows have, so its cut is already the value below the threshold.
+    let mut neighbours = [if ROWS > 0 { split.rule.last_left } else { sides.neighbours[0] }, sides.neighbours[1]];
+    let only_missing_left = split.saw_missing && split.rule.last_left == 0;
     if only_missing_left || neighbours[1] == i32::MAX {
-        choice.threshold = f64::MAX;
+        split.threshold = f64::MAX;
     }
-    if choice.threshold.is_nan() && !view.is_listed(choice.feature) {
+    if split.threshold.is_nan() && !view.is_listed(split.feature) {
         for neighbour in &mut neighbours {
             *neighbour = blocks.ids.as_flattened()[place_of(simd, *neighbour, ranks).expect("a row has that rank")];
         }
     }
-    let sides = choice.rule.partition(simd, rows, node, ranks, sides, choice.right_is_heavier);
+    let sides = split.rule.partition(simd, rows, node, ranks, sides, split.right_is_heavier);
     // "Missing left, the rest right" has no threshold, but its mirror image has one above every value.
     if only_missing_left {
-        (choice.rule.missing_right, choice.right_is_heavier) = (true, !choice.right_is_heavier);
+        (split.rule.missing_right, split.right_is_heavier) = (true, !split.right_is_heavier);
     }
-    Some(Division { choice, neighbours: neighbours[0] as u64 | (neighbours[1] as u64) << 32, sides })
+    Some(Division { split, neighbours: neighbours[0] as u64 | (neighbours[1] as u64) << 32, sides })
 }

@@ -18,10 +18,10 @@ const LEAST_VARIANCE_RATIO: f64 = 2.0;
 const POWER_ITERATIONS: usize = 8;
 
 /// A tree's rows, ready to be summed by the levels of any category.
-pub struct Bag {
+pub struct CategoryStats {
     rows: Vec<u32>,
     /// For each row: 1, its weight, that squared, and weight × target, where a row's own class counts as 1.
-    amounts: Vec<[f64; 4]>,
+    stats: Vec<[f64; 4]>,
     /// Each class present and its rows. A numeric target is one run.
     runs: Vec<Range<usize>>,
     /// For each run, the overall mean of its amount, and of its square.
@@ -53,13 +53,13 @@ struct Tally<'a> {
     prior: f64,
 }
 
-impl Bag {
+impl CategoryStats {
     /// Given each row's number, weight and target, in rising order of target.
     pub fn new(rows: impl ExactSizeIterator<Item = (u32, f64, f64)> + Clone, has_classes: bool) -> Self {
         let (len, targets): (_, Vec<f64>) = (rows.len(), rows.clone().map(|(.., target)| target).collect());
         let (middle, per_range) = (targets[len / 2], 1.0 / (targets[len - 1] - targets[0]).max(f64::MIN_POSITIVE));
         let amount = |target: f64| if has_classes { 1.0 } else { (target - middle) * per_range };
-        let amounts: Vec<_> =
+        let stats: Vec<_> =
             rows.clone().map(|(_, weight, target)| [1.0, weight, weight * weight, weight * amount(target)]).collect();
 
         let (mut runs, mut sums, mut weight) = (Vec::<Range<usize>>::new(), Vec::new(), 0.0);
@@ -68,7 +68,7 @@ impl Bag {
         {
             let end = if has_classes { targets.partition_point(|&target| target <= targets[start]) } else { len };
             let mut run_sums = [0.0; 2];
-            for (&[_, row_weight, _, sum], &target) in amounts[start..end].iter().zip(&targets[start..]) {
+            for (&[_, row_weight, _, sum], &target) in stats[start..end].iter().zip(&targets[start..]) {
                 weight += row_weight;
                 run_sums = [run_sums[0] + sum, run_sums[1] + sum * amount(target)];
             }
@@ -76,7 +76,7 @@ impl Bag {
             sums.push(run_sums);
         }
         let means = sums.into_iter().map(|sums| sums.map(|sum| sum / weight)).collect();
-        Self { rows: rows.map(|(row, ..)| row).collect(), amounts, runs, means, weight }
+        Self { rows: rows.map(|(row, ..)| row).collect(), stats, runs, means, weight }
     }
 
     /// The ranks of the values that are present, first to last; none if they should stay as they are.
@@ -93,13 +93,13 @@ impl Bag {
 }
 
 impl<'a> Tally<'a> {
-    fn new(bag: &'a Bag, column: &RankedColumn) -> Self {
+    fn new(bag: &'a CategoryStats, column: &RankedColumn) -> Self {
         let (mut levels, mut cells) = (vec![Level::default(); column.distinct], Vec::new());
         let mut sums = vec![[0.0; 4]; levels.len()];
         for (class, run) in bag.runs.iter().enumerate() {
             let ranks = bag.rows[run.clone()].iter().map(|&row| column.rank(row as usize));
-            for (rank, amounts) in ranks.clone().zip(&bag.amounts[run.clone()]) {
-                sums[rank] = std::array::from_fn(|part| sums[rank][part] + amounts[part]);
+            for (rank, stats) in ranks.clone().zip(&bag.stats[run.clone()]) {
+                sums[rank] = std::array::from_fn(|part| sums[rank][part] + stats[part]);
             }
             let count = sums.len();
             let collect = |rank: usize| {

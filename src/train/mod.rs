@@ -1,19 +1,19 @@
 //! Grows forests. Tree number t depends only on the data, the settings and t, never on threads or the CPU.
 
 mod bag;
-mod crew;
 mod divide;
-mod draft;
 pub mod folds;
 mod grow;
 mod levels;
-mod parcel;
+mod packed_rows;
 mod partition;
+mod pending;
 mod random;
 mod ranks;
 mod rows;
+mod scheduler;
+mod scratch_pool;
 mod settings;
-mod spares;
 mod split;
 mod view;
 
@@ -25,9 +25,9 @@ use crate::dataset::Dataset;
 use crate::forest::{Forest, Tree};
 
 pub use bag::Bags;
-use crew::Crew;
 pub use random::{Purpose, Random};
 use ranks::Ranked;
+use scheduler::TreeScheduler;
 pub use settings::{Criterion, FeatureCount, Sampling, Settings, Splitter};
 
 /// The most rows to train on: sums over rows have 30 bits.
@@ -108,9 +108,9 @@ impl<'a> Trainer<'a> {
     pub fn grow(&self, settings: &Settings, numbers: Range<usize>, watcher: Watcher) -> Result<Forest, Error> {
         self.check_settings(settings)?;
         let bags = Bags::new(self.dataset, settings);
-        let crew = Crew::new(numbers.len());
+        let scheduler = TreeScheduler::new(numbers.len());
         let grow = |number: usize| {
-            let tree = crew.grow_tree(self, settings, number, bags.counts(number));
+            let tree = scheduler.grow_tree(self, settings, number, bags.counts(number));
             if watcher(&tree).is_break() { Err(Error::Stopped) } else { Ok((number, tree)) }
         };
         // A thread that waits for its tree's last branch must not start another tree meanwhile, or their memory would pile

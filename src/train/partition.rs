@@ -2,7 +2,7 @@
 
 use fearless_simd::{Simd, i32x16, mask32x16, prelude::*};
 
-use super::rows::{Extent, PLANES, Rows, SMALL_BLOCKS};
+use super::rows::{Extent, PLANES, RowStack, SMALL_BLOCKS};
 use crate::simd::{LANES, Lanes, blocks_for, count_lanes, lanes_before, load, store_chosen};
 
 /// Which ranks go left.
@@ -46,7 +46,7 @@ impl Rule {
     pub fn partition<S: Simd>(
         self,
         simd: S,
-        rows: &mut Rows,
+        rows: &mut RowStack,
         node: Extent,
         ranks: &[Lanes],
         sides: Sides,

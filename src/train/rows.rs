@@ -16,7 +16,7 @@ pub const SMALL_BLOCKS: usize = 3;
 /// The planes: the row's number; its count in the bag times its own weight, as a float; the high half of its target,
 /// or its class; the low half, which classes leave at zero.
 #[derive(Default)]
-pub struct Rows {
+pub struct RowStack {
     planes: [Buffer<i32>; PLANES],
     has_classes: bool,
 }
@@ -47,13 +47,13 @@ pub struct RowBlocks<'a> {
     ends: [[i32; 2]; 2],
 }
 
-impl Rows {
-    /// Starts over with the rows of `parcel`.
-    pub fn unpack(&mut self, parcel: &[i32], has_classes: bool) -> Extent {
+impl RowStack {
+    /// Starts over with the rows of `packed`.
+    pub fn unpack(&mut self, packed: &[i32], has_classes: bool) -> Extent {
         self.has_classes = has_classes;
-        let len = parcel.len() / self.planes_in_use();
+        let len = packed.len() / self.planes_in_use();
         // Enough for nearly every subtree, so that the planes are seldom enlarged.
-        for (to, from) in self.room(0, blocks_for(len + len / 2)).into_iter().zip(parcel.chunks_exact(len)) {
+        for (to, from) in self.room(0, blocks_for(len + len / 2)).into_iter().zip(packed.chunks_exact(len)) {
             to[..len].copy_from_slice(from);
         }
         Extent { first_block: 0, len }
@@ -61,18 +61,18 @@ impl Rows {
 
     /// Copies `node` to the start of `space`, and returns that part of it.
     pub fn pack<'a>(&self, node: Extent, space: &mut &'a mut [i32]) -> &'a mut [i32] {
-        let parcel = space.split_off_mut(..node.len * self.planes_in_use()).expect("a branch has room for its parts");
-        for (to, from) in parcel.chunks_exact_mut(node.len).zip(&self.planes) {
+        let packed = space.split_off_mut(..node.len * self.planes_in_use()).expect("a branch has room for its parts");
+        for (to, from) in packed.chunks_exact_mut(node.len).zip(&self.planes) {
             to.copy_from_slice(&from[node.first_block * LANES..][..node.len]);
         }
-        parcel
+        packed
     }
 
-    /// `node` as a parcel of its own.
-    pub fn to_parcel(&self, node: Extent) -> Vec<i32> {
-        let mut parcel = vec![0; node.len * self.planes_in_use()];
-        self.pack(node, &mut &mut parcel[..]);
-        parcel
+    /// `node` packed into memory of its own.
+    pub fn to_packed(&self, node: Extent) -> Vec<i32> {
+        let mut packed = vec![0; node.len * self.planes_in_use()];
+        self.pack(node, &mut &mut packed[..]);
+        packed
     }
 
     #[inline(always)]

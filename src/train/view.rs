@@ -5,9 +5,9 @@ use std::sync::OnceLock;
 use fearless_simd::{Simd, i32x16, prelude::*};
 use fearless_simd_macros::simd;
 
-use super::levels::Bag;
+use super::levels::CategoryStats;
 use super::ranks::{MOST_GATHERED, Ranked, Reach};
-use super::{Criterion, Settings, Splitter, Trainer, parcel};
+use super::{Criterion, Settings, Splitter, Trainer, packed_rows};
 use crate::forest::{LevelOrder, key};
 use crate::simd::Lanes;
 use crate::table::Numbers;
@@ -43,7 +43,7 @@ pub struct TreeView<'a> {
 }
 
 struct Categories {
-    bag: Bag,
+    bag: CategoryStats,
     /// For each category that has been tried, how its ranks were rearranged. Ordering waits for the first use, because
     /// a tree on a wide table tries few of the features.
     reorderings: Vec<OnceLock<Option<Box<Reordering>>>>,
@@ -75,10 +75,10 @@ impl<'a> TreeView<'a> {
             let target = if has_classes { target.values[row as usize] } else { ranked.targets[place] };
             (f32::from(counts[row as usize]) * own_weight, target)
         });
-        let weight = parcel::pack_bag(rows, len, has_classes, root);
+        let weight = packed_rows::pack_bag(rows, len, has_classes, root);
         let features = trainer.dataset.features.len();
         let categories = trainer.needs_order.contains(&true).then(|| Categories {
-            bag: Bag::new(parcel::rows(root, has_classes), has_classes),
+            bag: CategoryStats::new(packed_rows::rows(root, has_classes), has_classes),
             reorderings: (0..features).map(|_| OnceLock::new()).collect(),
         });
         // Whole weights must fork where repeated rows would.
@@ -185,7 +185,7 @@ impl<'a> TreeView<'a> {
     }
 
     #[cold]
-    fn reorder(&self, bag: &Bag, feature: usize) -> Option<Box<Reordering>> {
+    fn reorder(&self, bag: &CategoryStats, feature: usize) -> Option<Box<Reordering>> {
         let column = &self.trainer.ranked.columns[feature];
         let order = self.trainer.needs_order[feature].then(|| bag.order_levels(column))??;
         let mut values = Vec::from_iter(column.has_missing.then_some(f64::NAN));

@@ -2,10 +2,10 @@
 
 use proptest::prelude::*;
 use rforest::dataset::{Dataset, Feature, Task};
-use rforest::estimate::{Calibration, Conformal, Oob, OobSums, QuantileForest};
 use rforest::forest::{Combine, Forest, Predictions};
 use rforest::metrics::{Ranking, mean};
 use rforest::train::{self, Bags, Settings, folds};
+use rforest::uncertainty::{Calibration, Conformal, Oob, OobSums, QuantileForest};
 
 use crate::generated::*;
 

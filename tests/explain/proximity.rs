@@ -1,6 +1,6 @@
 //! Neighbours, outliers and the error by tree count, against what training and prediction say.
 
-use rforest::explain::{LearningCurve, Neighbour, Proximity, Trial, UNFOLLOWED};
+use rforest::explain::{EvalSet, LearningCurve, Neighbour, Proximity, UNFOLLOWED};
 use rforest::forest::Combine;
 use rforest::model::{Model, Recipe};
 use rforest::train::{Settings, UNWATCHED};
@@ -64,8 +64,8 @@ fn the_error_by_tree_count_is_the_oob_error_of_a_forest_of_that_many() {
         let settings = |trees| Settings { trees, combine, ..Settings::for_dataset(&data.dataset) };
         let train = |trees| Model::train(&data, &Recipe::new(settings(trees)), UNWATCHED).unwrap().model;
         let model = train(12);
-        let trial = Trial::new(&model, &data, usize::MAX, 0).unwrap();
-        let errors = LearningCurve::new(&model, &trial.dataset, trial.left_out.as_deref()).errors;
+        let eval_set = EvalSet::new(&model, &data, usize::MAX, 0).unwrap();
+        let errors = LearningCurve::new(&model, &eval_set.dataset, eval_set.left_out.as_deref()).errors;
         assert_eq!(errors.last().unwrap().0, 12);
         errors
             .into_iter()

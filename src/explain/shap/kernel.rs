@@ -14,14 +14,14 @@ use fearless_simd_macros::simd;
 use super::plan::{Edge, Plan};
 use super::quadrature::Point;
 use crate::dataset::Features;
-use crate::explain::sheet::Sheet;
+use crate::explain::feature_block::FeatureBlock;
 use crate::forest::Tree;
 
-const LANES: usize = Sheet::LANES;
+const LANES: usize = FeatureBlock::LANES;
 
 /// Rows, and the sums of their SHAP values over the trees so far.
-pub struct Rows {
-    sheet: Sheet,
+pub struct ShapBlock {
+    block: FeatureBlock,
     len: usize,
     /// By column, then vector of rows.
     sums: Vec<[f64; LANES]>,
@@ -44,7 +44,7 @@ struct Change {
     credits: [f64; 2],
 }
 
-impl Rows {
+impl ShapBlock {
     /// The size of a block that would hold this many rows, as far as one can.
     pub fn size_for(rows: usize) -> usize {
         rows.next_multiple_of(LANES).min(u64::BITS as usize)
@@ -52,7 +52,7 @@ impl Rows {
 
     pub fn new(features: &Features, rows: Range<usize>, columns: usize) -> Self {
         let sums = vec![[0.0; LANES]; columns * rows.len().div_ceil(LANES)];
-        Self { len: rows.len(), sheet: Sheet::new(features, rows), sums, passing: vec![u64::MAX; columns] }
+        Self { len: rows.len(), block: FeatureBlock::new(features, rows), sums, passing: vec![u64::MAX; columns] }
     }
 
     pub fn len(&self) -> usize {
@@ -66,7 +66,7 @@ impl Rows {
     /// Adds the values that `tree` gives.
     #[simd]
     pub fn add<S: Simd>(&mut self, simd: S, tree: &Tree, plan: &Plan) {
-        self.sheet.order_levels(tree);
+        self.block.order_levels(tree);
         let (vectors, points) = (self.len.div_ceil(LANES), plan.points.len());
         let (zero, level) = (f64x8::splat(simd, 0.0), vectors * points);
         // By depth, then vector of rows, then point. The root is at depth 0.
@@ -119,7 +119,7 @@ impl Rows {
     #[inline(always)]
     fn following<S: Simd>(&self, simd: S, edge: &Edge) -> u64 {
         let (split, mut right) = (edge.split, 0);
-        for (vector, &values) in self.sheet.vectors(split.feature)[..self.len.div_ceil(LANES)].iter().enumerate() {
+        for (vector, &values) in self.block.vectors(split.feature)[..self.len.div_ceil(LANES)].iter().enumerate() {
             // No comparison holds for a missing value.
             let values = f64x8::load_array(simd, values);
             let lanes =

@@ -19,7 +19,7 @@ use crate::dataset::Features;
 use crate::forest::{Combine, Forest, Predictions};
 use crate::model::Answers;
 use crate::simd;
-use kernel::Rows;
+use kernel::ShapBlock;
 use plan::Plan;
 
 /// The SHAP values of some rows. For each row, its base and its values add up to the explained number.
@@ -126,11 +126,11 @@ fn one_output(
     columns: &Columns,
     output: usize,
     progress: Progress,
-) -> (f64, Vec<Rows>) {
+) -> (f64, Vec<ShapBlock>) {
     let (rows, threads) = (features.rows(), rayon::current_num_threads());
-    let size = Rows::size_for(rows.div_ceil(threads));
-    let block = |start: usize| Rows::new(features, start..rows.min(start + size), columns.count());
-    let mut blocks: Vec<Rows> = (0..rows).into_par_iter().step_by(size).map(block).collect();
+    let size = ShapBlock::size_for(rows.div_ceil(threads));
+    let block = |start: usize| ShapBlock::new(features, start..rows.min(start + size), columns.count());
+    let mut blocks: Vec<ShapBlock> = (0..rows).into_par_iter().step_by(size).map(block).collect();
     let mut base = 0.0;
     // A plan is larger than its tree, so only a few exist at a time.
     for trees in forest.trees.chunks(4 * threads) {

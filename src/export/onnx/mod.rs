@@ -11,10 +11,10 @@ mod proto;
 use prost::Message;
 
 use crate::dataset::ColumnKind;
-use crate::estimate::Calibration;
 use crate::forest::{Combine, Forest, Tree};
 use crate::model::Model;
 use crate::table::quoted;
+use crate::uncertainty::Calibration;
 use ensemble::Ensemble;
 use graph::Builder;
 use inputs::{Columns, Inputs};

@@ -7,7 +7,7 @@ mod scale;
 
 pub use heat::Heat;
 pub use plot::Plot;
-pub use rows::Rows;
+pub use rows::RowChart;
 pub use scale::Scale;
 
 use maud::{Markup, html};

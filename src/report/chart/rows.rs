@@ -9,7 +9,7 @@ const ROW: f64 = 24.0;
 const TOP: f64 = 4.0;
 const WIDEST_NAME: f64 = 135.0;
 
-pub struct Rows {
+pub struct RowChart {
     names: Vec<String>,
     x: Scale,
     across: [f64; 2],
@@ -17,7 +17,7 @@ pub struct Rows {
     pub legend: Legend,
 }
 
-impl Rows {
+impl RowChart {
     pub fn new(names: Vec<String>, x: Scale) -> Self {
         let widest = names.iter().map(|name| svg::width_of(&svg::fit(name, WIDEST_NAME))).fold(0.0, f64::max);
         Self { names, x, across: [widest + 10.0, WIDTH - 16.0], marks: Vec::new(), legend: Legend::default() }

@@ -2,7 +2,7 @@
 
 use crate::dataset::{Features, Loaded};
 use crate::explain::{
-    Axis, Columns, Dependence, Importance, LearningCurve, Progress, Shap, Standing, Trial, ranked, sample,
+    Axis, Columns, Dependence, EvalKind, EvalSet, Importance, LearningCurve, Progress, Shap, ranked, sample,
 };
 use crate::model::{Answers, Evaluation, Model, Predictor};
 use crate::report::Effect;
@@ -19,7 +19,7 @@ const MOST_SHAP_ROWS: usize = 400;
 
 pub struct Findings<'a> {
     pub model: &'a Model,
-    pub trial: Trial,
+    pub eval_set: EvalSet,
     pub evaluation: Evaluation,
     pub curve: LearningCurve,
     pub importance: Vec<(usize, Importance)>,
@@ -33,13 +33,13 @@ impl<'a> Findings<'a> {
     pub fn new(predictor: &Predictor<'a>, data: &Loaded, seed: u64, progress: Progress) -> Result<Self, Error> {
         let (model, positive) = (predictor.model, predictor.positive);
         let most_rows = TRIAL_ROWS.min(TRIAL_VALUES / model.forest.classes.unwrap_or(1)).max(EFFECT_ROWS);
-        let trial = Trial::new(model, data, most_rows, seed)?;
-        let curve = LearningCurve::new(model, &trial.dataset, trial.left_out.as_deref());
-        let evaluation = evaluate(predictor, data, &trial, &curve)?;
+        let eval_set = EvalSet::new(model, data, most_rows, seed)?;
+        let curve = LearningCurve::new(model, &eval_set.dataset, eval_set.left_out.as_deref());
+        let evaluation = evaluate(predictor, data, &eval_set, &curve)?;
         progress(0.1);
-        let importance = ranked(&trial.permutation_importance(model, seed, &|done| progress(0.25 * done)));
+        let importance = ranked(&eval_set.permutation_importance(model, seed, &|done| progress(0.25 * done)));
 
-        let (features, columns) = (&trial.dataset.features, Columns::of(model.schema()));
+        let (features, columns) = (&eval_set.dataset.features, Columns::of(model.schema()));
         let rows = features.take(&sample(features.rows(), EFFECT_ROWS, seed));
         let effect = |&(column, _): &(usize, Importance)| {
             let axis = Axis::new(features, columns.features(column), EFFECT_STEPS);
@@ -53,7 +53,7 @@ impl<'a> Findings<'a> {
             features.take(&sample(features.rows(), Shap::affordable_rows(&model.forest).min(MOST_SHAP_ROWS), seed));
         let outputs = Shap::outputs(&model.predict(&shap_rows), positive);
         let shap = Shap::new(&model.forest, &shap_rows, &columns, &outputs, &|done| progress(0.5 * done));
-        Ok(Self { model, effect_rows: rows.rows(), trial, evaluation, curve, importance, effects, shap, shap_rows })
+        Ok(Self { model, effect_rows: rows.rows(), eval_set, evaluation, curve, importance, effects, shap, shap_rows })
     }
 
     pub fn name(&self, column: usize) -> &str {
@@ -62,16 +62,21 @@ impl<'a> Findings<'a> {
 }
 
 /// The scores are of all rows where that is cheap: the model holds those of its out-of-bag rows.
-fn evaluate(predictor: &Predictor, data: &Loaded, trial: &Trial, curve: &LearningCurve) -> Result<Evaluation, Error> {
+fn evaluate(
+    predictor: &Predictor,
+    data: &Loaded,
+    eval_set: &EvalSet,
+    curve: &LearningCurve,
+) -> Result<Evaluation, Error> {
     if curve.actual.is_empty() {
         return Err(Error::Data(
             "no tree left any of these rows out, so they cannot judge the model; give it other rows".to_owned(),
         ));
     }
-    if trial.standing != Standing::OutOfBag && trial.population == data.dataset.rows() {
+    if eval_set.kind != EvalKind::OutOfBag && eval_set.population == data.dataset.rows() {
         return Ok(predictor.evaluate(&data.dataset, &data.schema));
     }
-    Ok(predictor.oob_evaluation().filter(|_| trial.standing == Standing::OutOfBag).unwrap_or_else(|| {
+    Ok(predictor.oob_evaluation().filter(|_| eval_set.kind == EvalKind::OutOfBag).unwrap_or_else(|| {
         let answers =
             Answers { points: curve.points.clone(), predictions: curve.predictions.clone(), quantiles: Vec::new() };
         predictor.score(&answers, &curve.actual, &data.schema)

@@ -10,7 +10,7 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use super::{Outline, Overview, words};
 use crate::dataset::Loaded;
-use crate::explain::{Progress, Standing};
+use crate::explain::{EvalKind, Progress};
 use crate::model::Predictor;
 use crate::train::Error;
 use findings::Findings;
@@ -50,10 +50,10 @@ pub fn page(
                         (words::counted(model.header.training.rows, "row")) " and "
                         (words::counted(model.schema().columns().len(), "column")) ". It is judged here on " (rows) " of "
                         (name(data_name))
-                        @match found.trial.standing {
-                            Standing::OutOfBag => ", its training table. That is fair, because each row is predicted only by the trees that never saw it (out of bag).",
-                            Standing::HeldOut => ", taken to be rows that it never saw.",
-                            Standing::Seen => { ". " strong { "Every tree has seen these rows, so the scores flatter it." } " Use other rows for a fair report." },
+                        @match found.eval_set.kind {
+                            EvalKind::OutOfBag => ", its training table. That is fair, because each row is predicted only by the trees that never saw it (out of bag).",
+                            EvalKind::HeldOut => ", taken to be rows that it never saw.",
+                            EvalKind::Seen => { ". " strong { "Every tree has seen these rows, so the scores flatter it." } " Use other rows for a fair report." },
                         }
                     }
                 }

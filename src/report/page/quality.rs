@@ -198,7 +198,7 @@ fn predicted_against_actual(found: &Findings) -> Markup {
         Size::Card,
         plot.finish("Predicted against actual"),
         html! {
-            "Each dot is a row. Above the dashes the forest guessed too high, and below them too low." (sampled(dots.len(), found.trial.population))
+            "Each dot is a row. Above the dashes the forest guessed too high, and below them too low." (sampled(dots.len(), found.eval_set.population))
         },
     )
 }
@@ -225,5 +225,5 @@ fn error_by_trees(found: &Findings) -> Markup {
 }
 
 fn trial_sample(found: &Findings) -> String {
-    sampled(found.trial.dataset.rows(), found.trial.population)
+    sampled(found.eval_set.dataset.rows(), found.eval_set.population)
 }

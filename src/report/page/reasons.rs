@@ -5,7 +5,7 @@ use maud::{Markup, html};
 use super::{Findings, Size, figure, name, sampled};
 use crate::explain::{Columns, ranked};
 use crate::forest::Combine;
-use crate::report::chart::{Rows, Scale, blend};
+use crate::report::chart::{RowChart, Scale, blend};
 use crate::report::svg::PALETTE;
 use crate::report::words;
 
@@ -28,7 +28,7 @@ pub fn section(found: &Findings) -> Markup {
                 "Each chart gives every row the same value of one column, leaves the rest as they are, and shows the mean answer. "
                 "Each has a scale of its own."
                 @if found.model.forest.classes.is_some_and(|classes| classes > 3) { " The three classes that move most are shown." }
-                (sampled(found.effect_rows, found.trial.population))
+                (sampled(found.effect_rows, found.eval_set.population))
             }
             div.cards {
                 @for effect in &found.effects { figure { h3 { (words::safe(&effect.names[0])) } div.chart { (effect.picture()) } } }
@@ -46,7 +46,7 @@ fn importance(found: &Findings) -> Markup {
         || top.iter().map(|(_, column)| (column.value / unit, 2.0 * column.standard_error.unwrap_or(0.0) / unit));
     let reach = bars().flat_map(|(value, error)| [0.0, value - error, value + error]);
     let scale = Scale::new("Rise in squared error", reach, loss.is_some());
-    let mut rows = Rows::new(top.iter().map(|&(column, _)| found.name(column).to_owned()).collect(), scale);
+    let mut rows = RowChart::new(top.iter().map(|&(column, _)| found.name(column).to_owned()).collect(), scale);
     bars().enumerate().for_each(|(row, (value, error))| rows.bar(row, value, error));
     rows.mark_zero();
     figure(
@@ -56,7 +56,7 @@ fn importance(found: &Findings) -> Markup {
         html! {
             "How much worse the answers get when a column is shuffled. If a bar's black line reaches zero, that may be chance."
             @if top.len() < found.importance.len() { " These are the top " (top.len()) " of " (words::count(found.importance.len())) "." }
-            (sampled(found.trial.dataset.rows(), found.trial.population))
+            (sampled(found.eval_set.dataset.rows(), found.eval_set.population))
         },
     )
 }
@@ -71,7 +71,7 @@ fn shap_summary(found: &Findings) -> Markup {
     };
     let values = shap.rows().flat_map(|row| top.iter().map(|&column| row[column])).chain([0.0]);
     let scale = Scale::new(&format!("Push on {subject}"), values, schema.classes().is_some());
-    let mut rows = Rows::new(top.iter().map(|&column| found.name(column).to_owned()).collect(), scale);
+    let mut rows = RowChart::new(top.iter().map(|&column| found.name(column).to_owned()).collect(), scale);
     rows.mark_zero();
     let (columns, mut has_unordered) = (Columns::of(schema), false);
     for (row, &column) in top.iter().enumerate() {
@@ -103,7 +103,7 @@ fn shap_summary(found: &Findings) -> Markup {
         html! {
             "Each dot is one row's SHAP value. To the right, the column raised the answer for that row, and to the left it lowered it."
             @if found.model.forest.combine == Combine::Median { " This is of the trees' mean, not of their median." }
-            (sampled(found.shap_rows.rows(), found.trial.population))
+            (sampled(found.shap_rows.rows(), found.eval_set.population))
         },
     )
 }

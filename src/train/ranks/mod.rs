@@ -11,7 +11,7 @@ use fearless_simd::{Simd, dispatch};
 use rayon::prelude::*;
 
 use super::rows::RowBlocks;
-use super::spares::Spares;
+use super::scratch_pool::ScratchPool;
 use crate::dataset::{Dataset, Feature};
 use crate::forest::key;
 use crate::simd::{self, LANES, Lanes};
@@ -70,7 +70,7 @@ impl Ranked {
         drop(keys);
         // On a table that is wider than it is long, trees look at too few of the values to pay for listing them.
         let most_listed = if dataset.features.len() > 4 * order.len() { 1 } else { MOST_LISTED };
-        let rankers = Spares::<Ranker>::default();
+        let rankers = ScratchPool::<Ranker>::default();
         let rank = |features: &[Feature]| -> Vec<RankedColumn> {
             rankers.with(|ranker| {
                 features

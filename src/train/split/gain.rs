@@ -12,17 +12,17 @@
 use fearless_simd::{Simd, f32x16, i32x16, mask32x16, prelude::*};
 use fearless_simd_macros::simd;
 
-use super::amounts::Amounts;
 use super::measure::Totals;
+use super::row_stats::RowStats;
 use super::scan::{Cut, MOST_EVEN};
 use crate::simd::{Lanes, load};
 use crate::train::{Criterion, Settings};
 
 /// What scoring the cuts of one node needs to know.
 #[derive(Clone, Copy)]
-pub struct Judge<'a> {
+pub struct SplitScorer<'a> {
     weight: i32,
-    second: i32,
+    weighted_target: i32,
     /// With three classes or more, the weight of each. Otherwise empty.
     classes: &'a [i32],
     formula: Formula,
@@ -49,31 +49,31 @@ pub struct Scores<S: Simd> {
     pub allowed: mask32x16<S>,
 }
 
-impl<'a> Judge<'a> {
+impl<'a> SplitScorer<'a> {
     /// `PLAIN` promises a criterion of squares.
     #[inline(always)]
-    pub fn new<const PLAIN: bool>(totals: Totals, amounts: Amounts<'a>, settings: &Settings) -> Self {
-        let Totals { weight, second, least_product, .. } = totals;
+    pub fn new<const PLAIN: bool>(totals: Totals, stats: RowStats<'a>, settings: &Settings) -> Self {
+        let Totals { weight, weighted_target, least_product, .. } = totals;
         let formula = match settings.criterion {
             Criterion::Entropy if !PLAIN => Formula::Entropy,
             Criterion::Poisson if !PLAIN => Formula::Poisson {
-                mean: (totals.centre / totals.weight_scale + f64::from(second) / f64::from(weight)) as f32,
+                mean: (totals.centre / totals.weight_scale + f64::from(weighted_target) / f64::from(weight)) as f32,
             },
             _ => Formula::Squares,
         };
-        let classes = if PLAIN { &[] } else { &amounts.class_weights[..amounts.target.ends.len()] };
+        let classes = if PLAIN { &[] } else { &stats.class_weights[..stats.target.ends.len()] };
         let least =
             [settings.min_leaf.min(i32::MAX as usize) as i32, i32::from(settings.criterion == Criterion::Poisson)];
         let counts = [[least[0], totals.counts[0] - least[0]], [least[1], totals.counts[1] - least[1]]];
         let evenness_scale = 4.0 * MOST_EVEN / (weight as f32 * weight as f32);
         Self {
             weight,
-            second,
+            weighted_target,
             classes,
             formula,
             least_product,
             evenness_scale,
-            counts: amounts.counts.and(Some(counts)),
+            counts: stats.counts.and(Some(counts)),
         }
     }
 
@@ -119,7 +119,7 @@ impl<'a> Judge<'a> {
     #[inline(always)]
     fn squares<S: Simd>(&self, simd: S, sums: &[Lanes], sides: [f32x16<S>; 2]) -> f32x16<S> {
         if self.classes.is_empty() {
-            let contrast = contrast(load(simd, &sums[1]), self.second, sides);
+            let contrast = contrast(load(simd, &sums[1]), self.weighted_target, sides);
             return contrast * contrast;
         }
         let mut squares = f32x16::splat(simd, 0.0);
@@ -135,12 +135,12 @@ impl<'a> Judge<'a> {
     fn deviances<S: Simd>(self, simd: S, sums: &[Lanes], sides: [f32x16<S>; 2]) -> f32x16<S> {
         let per_weight = 1.0 / self.weight as f32;
         if self.classes.is_empty() {
-            let excess = contrast(load(simd, &sums[1]), self.second, sides) * per_weight;
+            let excess = contrast(load(simd, &sums[1]), self.weighted_target, sides) * per_weight;
             return match self.formula {
                 Formula::Poisson { mean } => deviance(sides, mean, excess),
                 _ => {
-                    deviance(sides, self.second as f32 * per_weight, excess)
-                        + deviance(sides, (self.weight - self.second) as f32 * per_weight, -excess)
+                    deviance(sides, self.weighted_target as f32 * per_weight, excess)
+                        + deviance(sides, (self.weight - self.weighted_target) as f32 * per_weight, -excess)
                 }
             };
         }

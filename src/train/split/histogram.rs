@@ -4,8 +4,8 @@
 
 use fearless_simd::{Simd, i32x16, prelude::*, u64x8};
 
-use super::amounts::{Amounts, Layer};
 use super::buckets::Buckets;
+use super::row_stats::{Layer, RowStats};
 use super::scan::Scan;
 use super::scatter::{Addends, Layout, Strip, scatter};
 use crate::simd::{Buffer, LANES, Lanes, blocks_for, load, running_sums};
@@ -25,24 +25,24 @@ pub struct Histogram {
 impl Histogram {
     /// Sets cells aside for a feature. Several can be filled before they are read.
     #[inline(always)]
-    pub fn lay_out(&mut self, buckets: Buckets, amounts: Amounts) -> Layout {
+    pub fn lay_out(&mut self, buckets: Buckets, stats: RowStats) -> Layout {
         let (blocks, first) = (blocks_for(buckets.count), self.in_use);
-        let copies = if amounts.len >= COPIES * amounts.target.ends.len().max(1) * blocks * LANES { COPIES } else { 1 };
+        let copies = if stats.len >= COPIES * stats.target.ends.len().max(1) * blocks * LANES { COPIES } else { 1 };
         self.in_use += blocks * copies;
         Layout { buckets, first, copies }
     }
 
     /// Adds each row to its bucket of a few features, given their ranks.
     #[inline(always)]
-    pub fn fill<S: Simd>(&mut self, simd: S, features: &[(&[Lanes], Layout)], amounts: Amounts) {
-        let (target, blocks, strip) = (amounts.target, self.in_use, &mut self.strip);
+    pub fn fill<S: Simd>(&mut self, simd: S, features: &[(&[Lanes], Layout)], stats: RowStats) {
+        let (target, blocks, strip) = (stats.target, self.in_use, &mut self.strip);
         if target.has_runs() {
-            let addends = Addends { amounts: target.weights, classes: (target.seconds, target.ends.len()) };
+            let addends = Addends { stats: target.weights, classes: (target.weighted_targets, target.ends.len()) };
             scatter(simd, self.class_cells.room(blocks * target.ends.len()), features, addends, strip);
         } else {
             scatter(simd, self.pair_cells.room(blocks), features, pairs_of(target), strip);
         }
-        if let Some(counts) = amounts.counts {
+        if let Some(counts) = stats.counts {
             scatter(simd, self.count_cells.room(blocks), features, pairs_of(counts), strip);
         }
     }
@@ -54,17 +54,17 @@ impl Histogram {
         &mut self,
         simd: S,
         layout: Layout,
-        amounts: Amounts,
+        stats: RowStats,
         sums: &mut [Lanes],
         scan: &mut Scan<S>,
     ) {
-        let (Layout { first, copies, .. }, target, channels) = (layout, amounts.target, amounts.channels());
+        let (Layout { first, copies, .. }, target, channels) = (layout, stats.target, stats.channels());
         let blocks = blocks_for(layout.buckets.count);
         let (classes, end) = (target.ends.len(), first + blocks * copies);
         let class_cells =
             if target.has_runs() { self.class_cells.blocks_mut(first * classes..end * classes) } else { &mut [] };
         let pair_cells = if target.has_runs() { &mut [] } else { self.pair_cells.blocks_mut(first..end) };
-        let count_cells = if amounts.counts.is_some() { self.count_cells.blocks_mut(first..end) } else { &mut [] };
+        let count_cells = if stats.counts.is_some() { self.count_cells.blocks_mut(first..end) } else { &mut [] };
         self.in_use = 0;
 
         let (sums, before) = sums[..2 * channels].split_at_mut(channels);
@@ -81,7 +81,7 @@ impl Histogram {
             } else {
                 read_pairs(simd, &mut pair_cells[block * copies..][..copies], sums, before);
             }
-            if amounts.counts.is_some() {
+            if stats.counts.is_some() {
                 let cells = &mut count_cells[block * copies..][..copies];
                 read_pairs(simd, cells, &mut sums[channels - 2..], &mut before[channels - 2..]);
             }
@@ -92,7 +92,7 @@ impl Histogram {
 
 #[inline(always)]
 fn pairs_of(layer: Layer<'_>) -> Addends<'_, u64> {
-    Addends { amounts: layer.packed, classes: (&[], 1) }
+    Addends { stats: layer.packed, classes: (&[], 1) }
 }
 
 #[inline(always)]
@@ -103,9 +103,9 @@ fn read_pairs<S: Simd>(simd: S, copies: &mut [[u64; LANES]], sums: &mut [Lanes],
         low += u64x8::from_slice(simd, &copy[..8]).bitcast::<i32x16<S>>();
         high += u64x8::from_slice(simd, &copy[8..]).bitcast::<i32x16<S>>();
     }
-    let (weights, seconds) = low.deinterleave(high);
+    let (weights, weighted_targets) = low.deinterleave(high);
     accumulate(weights, &mut sums[0], &mut before[0]);
-    accumulate(seconds, &mut sums[1], &mut before[1]);
+    accumulate(weighted_targets, &mut sums[1], &mut before[1]);
 }
 
 #[inline(always)]
@@ -120,8 +120,8 @@ fn read_classes<S: Simd, const COPIES: usize>(simd: S, cells: &mut [Lanes], sums
 }
 
 #[inline(always)]
-fn accumulate<S: Simd>(amounts: i32x16<S>, sums: &mut Lanes, before: &mut Lanes) {
-    let mut carried = load(amounts.simd, before);
-    running_sums(amounts, &mut carried).store_array(sums);
+fn accumulate<S: Simd>(stats: i32x16<S>, sums: &mut Lanes, before: &mut Lanes) {
+    let mut carried = load(stats.simd, before);
+    running_sums(stats, &mut carried).store_array(sums);
     carried.store_array(before);
 }

@@ -4,7 +4,7 @@
 
 use fearless_simd::{Simd, f32x16, f64x8, i32x16, prelude::*};
 
-use super::amounts::AmountsMemory;
+use super::row_stats::RowStatsBuffers;
 use crate::simd::{
     Buffer, LANES, Lanes, SHIFTER, count_lanes, lane_numbers, lanes_before, load, running_sums, store_chosen,
 };
@@ -20,7 +20,7 @@ const LIGHT_WEIGHT: i32 = 64;
 pub struct Totals {
     pub weight: i32,
     /// The sum of the second amounts.
-    pub second: i32,
+    pub weighted_target: i32,
     /// The sums of the two counts.
     pub counts: [i32; 2],
     /// Units per unit of weight, and per unit of weight × target.
@@ -36,20 +36,22 @@ impl Totals {
     /// Sets the amounts and totals of a node whose targets are not all equal. If all weights are small whole numbers, a
     /// weight of k adds exactly what k equal rows would.
     #[inline(always)]
-    pub fn measure<S: Simd>(simd: S, view: &TreeView, rows: RowBlocks, amounts: &mut AmountsMemory) -> Self {
-        let (criterion, layer, mut totals) = (view.settings.criterion, &mut amounts.target, Self::default());
-        let (weights, seconds) = (layer.weights.room(rows.blocks()), layer.seconds.room(rows.blocks()));
+    pub fn measure<S: Simd>(simd: S, view: &TreeView, rows: RowBlocks, stats: &mut RowStatsBuffers) -> Self {
+        let (criterion, layer, mut totals) = (view.settings.criterion, &mut stats.target, Self::default());
+        let (weights, weighted_targets) =
+            (layer.weights.room(rows.blocks()), layer.weighted_targets.room(rows.blocks()));
         totals.weigh(simd, rows, view.whole_weights, weights);
         layer.runs = 0;
         if !matches!(criterion, Criterion::Gini | Criterion::Entropy) {
-            totals.centre(simd, rows, view.whole_weights, seconds);
-        } else if !totals.weigh_second_class(simd, rows, weights, seconds) {
-            layer.runs = totals.find_runs(simd, rows, weights, seconds, &mut layer.ends, &mut amounts.class_weights);
+            totals.centre(simd, rows, view.whole_weights, weighted_targets);
+        } else if !totals.weigh_second_class(simd, rows, weights, weighted_targets) {
+            layer.runs =
+                totals.find_runs(simd, rows, weights, weighted_targets, &mut layer.ends, &mut stats.class_weights);
         }
-        amounts.len = rows.len;
-        amounts.has_counts = view.settings.min_leaf > 1 || criterion == Criterion::Poisson && rows.extremes().0 == 0.0;
-        if amounts.has_counts {
-            totals.count(simd, rows, criterion, amounts);
+        stats.len = rows.len;
+        stats.has_counts = view.settings.min_leaf > 1 || criterion == Criterion::Poisson && rows.extremes().0 == 0.0;
+        if stats.has_counts {
+            totals.count(simd, rows, criterion, stats);
         }
         totals.require_weight(view.least_weight);
         totals
@@ -81,11 +83,11 @@ impl Totals {
         for ((classes, weights), out) in rows.highs.iter().zip(weights).zip(out) {
             let is_last = load(simd, classes).simd_eq(last);
             others |= (!is_last & load(simd, classes).simd_ne(first)).to_bitmask();
-            let amounts = is_last.select(load(simd, weights), zero);
-            amounts.store_array(out);
-            sum += amounts;
+            let stats = is_last.select(load(simd, weights), zero);
+            stats.store_array(out);
+            sum += stats;
         }
-        self.second = sum.reduce_sum();
+        self.weighted_target = sum.reduce_sum();
         others == 0
     }
 
@@ -136,22 +138,22 @@ impl Totals {
         for (block, out) in out.iter_mut().enumerate() {
             let (weights, targets) = (rows.weights(simd, block), rows.targets(simd, block));
             let (low, high) = ((targets.0 - least) * scale - centre, (targets.1 - least) * scale - centre);
-            let amounts = if whole {
+            let stats = if whole {
                 round(low, high) * weights.to_int::<i32x16<S>>()
             } else {
                 round(low * weights.widen().0, high * weights.widen().1)
             };
-            amounts.store_array(out);
-            sum += amounts;
+            stats.store_array(out);
+            sum += stats;
         }
-        (self.second, self.target_scale, self.centre) = (sum.reduce_sum(), scale, least * scale + centre);
+        (self.weighted_target, self.target_scale, self.centre) = (sum.reduce_sum(), scale, least * scale + centre);
     }
 
     #[inline(always)]
-    fn count<S: Simd>(&mut self, simd: S, rows: RowBlocks, criterion: Criterion, amounts: &mut AmountsMemory) {
+    fn count<S: Simd>(&mut self, simd: S, rows: RowBlocks, criterion: Criterion, stats: &mut RowStatsBuffers) {
         let zeros = (0..rows.len).take_while(|&row| criterion == Criterion::Poisson && rows.target(row) == 0.0).count();
-        let (layer, zero) = (&mut amounts.counts, i32x16::splat(simd, 0));
-        let out = layer.weights.room(rows.blocks()).iter_mut().zip(layer.seconds.room(rows.blocks()));
+        let (layer, zero) = (&mut stats.counts, i32x16::splat(simd, 0));
+        let out = layer.weights.room(rows.blocks()).iter_mut().zip(layer.weighted_targets.room(rows.blocks()));
         for (block, (all, positive)) in out.enumerate() {
             let ones = lanes_before(simd, rows.len, block).select(zero + 1, zero);
             ones.store_array(all);

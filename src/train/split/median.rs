@@ -4,7 +4,7 @@
 //! once from each end. Removing a row moves the median past about as much weight as the row had, so after the sort a
 //! feature costs linear time, unless many rows each outweigh a good part of the rest.
 
-use super::gain::Judge;
+use super::gain::SplitScorer;
 use super::scan::Cut;
 use crate::train::ranks::sort_by_high_half;
 use crate::train::rows::RowBlocks;
@@ -92,18 +92,18 @@ impl MedianSearch {
         &mut self,
         ranks: impl Iterator<Item = i32>,
         has_missing: bool,
-        judge: Judge,
+        scorer: SplitScorer,
         min_leaf: usize,
     ) -> (Cut, i32) {
         self.by_rank.clear();
         self.by_rank.extend(ranks.zip(1..).map(|(rank, link)| (rank as u64) << 32 | link));
         let most = self.by_rank.iter().fold(0, |most, item| most | item >> 32);
         sort_by_high_half(&mut self.by_rank, &mut self.spare, u64::BITS - most.leading_zeros());
-        let found = self.sweep(judge, min_leaf, false);
+        let found = self.sweep(scorer, min_leaf, false);
         if has_missing {
             let missing = self.by_rank.partition_point(|item| item >> 32 == 0);
             self.by_rank.rotate_left(missing);
-            let other = self.sweep(judge, min_leaf, true);
+            let other = self.sweep(scorer, min_leaf, true);
             if other.0.beats(found.0) {
                 return other;
             }
@@ -112,7 +112,7 @@ impl MedianSearch {
     }
 
     /// The best cut between neighbours in `by_rank`.
-    fn sweep(&mut self, judge: Judge, min_leaf: usize, missing_right: bool) -> (Cut, i32) {
+    fn sweep(&mut self, scorer: SplitScorer, min_leaf: usize, missing_right: bool) -> (Cut, i32) {
         let len = self.by_rank.len();
         self.relink();
         let mut side = self.whole;
@@ -130,7 +130,7 @@ impl MedianSearch {
             let loss = side.remove(&mut self.links, item as u32 as usize) + self.right_losses[left - 1];
             // Absolute error ties often. Dropping the gain's last bits lets evenness, not rounding, settle those ties.
             let gain = ((whole_loss - loss) * per_loss + 1024.0 - 1024.0).max(0.0);
-            let cut = judge.cut(gain as f32, right_weight, missing_right);
+            let cut = scorer.cut(gain as f32, right_weight, missing_right);
             if !best.0.beats(cut) && before >> 32 != item >> 32 && len - left >= min_leaf {
                 best = (cut, (before >> 32) as i32);
             }

@@ -5,7 +5,7 @@
 //! - *cut*: a rank; rows up to it go left. A *bucket* is a run of ranks with no cut tried inside.
 //! - *split*: the cut that won, with its feature and the side for missing values.
 //!
-//! Features are drawn and gathered in batches, or shared out by the [`team`]. The [`lister`] has each offer its cuts, with
+//! Features are drawn and gathered in batches, or searched in [`parallel`]. The [`finder`] has each offer its cuts, with
 //! their left sums, to one [`scan`]. If the winner's cuts were coarse it is [refined](refine). Of equal cuts the first
 //! offered wins, which is why padding and empty buckets may repeat a cut.
 //!
@@ -13,23 +13,23 @@
 //! compiled for a few cases: `ROWS` is the most rows that the node has, or 0 for more than pairs can serve, and `PLAIN`
 //! promises two channels, a criterion of squares and no random cuts.
 
-mod amounts;
 mod batch;
 mod buckets;
+mod candidate;
 mod draw;
-mod found;
+mod finder;
 mod gain;
 mod histogram;
-mod lister;
 mod measure;
 mod median;
 mod pairs;
+mod parallel;
 mod random_cut;
 mod refine;
+mod row_stats;
 mod scan;
 mod scatter;
 mod scratch;
-mod team;
 
 use fearless_simd::Simd;
 
@@ -39,19 +39,19 @@ use super::rows::RowBlocks;
 use super::view::TreeView;
 use super::{Criterion, Random, Splitter};
 use crate::simd::{Buffer, Lanes};
-use amounts::AmountsMemory;
 use batch::{Batch, MOST_SLOTS};
+use candidate::SplitCandidate;
 pub use draw::FeatureDraw;
-use found::Found;
-use gain::Judge;
-use lister::{Lister, Node};
+use finder::{CutFinder, Node};
+use gain::SplitScorer;
 use measure::Totals;
 pub use median::weighted_median;
-use team::Team;
+use parallel::FeatureParallelSearch;
+use row_stats::RowStatsBuffers;
 
 /// The split that won.
 #[derive(Clone, Copy)]
-pub struct Choice {
+pub struct BestSplit {
     pub feature: usize,
     pub rule: Rule,
     /// Whether any of the node's rows lack the feature.
@@ -67,13 +67,13 @@ pub struct Choice {
 #[derive(Default)]
 pub struct Search {
     pub features: FeatureDraw,
-    amounts: AmountsMemory,
+    stats: RowStatsBuffers,
     offsets: Offsets,
     /// Two batches of ranks. One holds the leader's while the other is filled.
     ranks: Buffer<i32>,
     slot_features: [u32; MOST_SLOTS],
-    lister: Lister,
-    team: Team,
+    finder: CutFinder,
+    parallel: FeatureParallelSearch,
 }
 
 impl Search {
@@ -86,9 +86,9 @@ impl Search {
         view: &TreeView,
         rows: RowBlocks,
         random: &mut Random,
-    ) -> Option<(Choice, &[Lanes])> {
-        let totals = Totals::measure(simd, view, rows, &mut self.amounts);
-        if view.is_plain && self.amounts.target.runs == 0 {
+    ) -> Option<(BestSplit, &[Lanes])> {
+        let totals = Totals::measure(simd, view, rows, &mut self.stats);
+        if view.is_plain && self.stats.target.runs == 0 {
             self.run::<S, ROWS, true>(simd, view, rows, totals, random)
         } else {
             self.run::<S, ROWS, false>(simd, view, rows, totals, random)
@@ -103,27 +103,26 @@ impl Search {
         rows: RowBlocks,
         mut totals: Totals,
         random: &mut Random,
-    ) -> Option<(Choice, &[Lanes])> {
-        let Self { features: draw, slot_features, lister, .. } = self;
-        let (settings, blocks, amounts) = (view.settings, rows.blocks(), self.amounts.view::<S, ROWS, PLAIN>(simd));
+    ) -> Option<(BestSplit, &[Lanes])> {
+        let Self { features: draw, slot_features, finder, .. } = self;
+        let (settings, blocks, stats) = (view.settings, rows.blocks(), self.stats.view::<S, ROWS, PLAIN>(simd));
         let node = Node {
             view,
-            amounts,
-            judge: Judge::new::<PLAIN>(totals, amounts, settings),
+            stats,
+            scorer: SplitScorer::new::<PLAIN>(totals, stats, settings),
             is_exact: settings.splitter == Splitter::Exact,
         };
         if !PLAIN && settings.criterion == Criterion::Mae {
-            totals.target_scale =
-                totals.weight_scale / lister.median.start(rows, amounts.target.weights.as_flattened());
+            totals.target_scale = totals.weight_scale / finder.median.start(rows, stats.target.weights.as_flattened());
         }
         let reach = view.ranked().reach::<S, ROWS>(simd, rows, &mut self.offsets);
         let slots = if ROWS > 0 { MOST_SLOTS } else { view.batch_size(rows.len) };
         let (all_ranks, half) = (self.ranks.room(2 * slots * blocks), slots * blocks);
 
         // The leader's feature, and where its ranks start.
-        let (mut leader, mut feature, mut start) = (Found::NONE, 0, half);
+        let (mut leader, mut feature, mut start) = (SplitCandidate::NONE, 0, half);
         if ROWS == 0 && rows.len >= view.least_shared_rows {
-            (leader, feature) = self.team.search(node, rows, draw, random);
+            (leader, feature) = self.parallel.search(node, rows, draw, random);
             view.gather(simd, &[feature as u32], reach, &mut all_ranks[start..]);
         }
         while draw.wanted > 0 && draw.remaining() > 0 {
@@ -131,13 +130,13 @@ impl Search {
             let mut batch = Batch::new(slot_features, &mut all_ranks[spare..][..half], blocks);
             batch.fill::<S, ROWS>(simd, view, reach, slots, draw, random);
             let found = if !PLAIN && settings.criterion == Criterion::Mae {
-                lister.by_medians(simd, node, &batch, random)
+                finder.by_medians(simd, node, &batch, random)
             } else if !PLAIN && settings.splitter == Splitter::Random {
-                lister.at_random(simd, node, &batch, random)
+                finder.at_random(simd, node, &batch, random)
             } else if ROWS > 0 {
-                lister.by_pairs::<S, ROWS, PLAIN>(simd, node, &batch)
+                finder.by_pairs::<S, ROWS, PLAIN>(simd, node, &batch)
             } else {
-                lister.by_buckets::<S, PLAIN>(simd, node, &batch)
+                finder.by_buckets::<S, PLAIN>(simd, node, &batch)
             };
             if leader.offer(found) {
                 (feature, start) = (batch.feature(found.slot), spare + found.slot * blocks);
@@ -150,7 +149,7 @@ impl Search {
             && settings.splitter == Splitter::Fast
             && settings.criterion != Criterion::Mae
         {
-            (leader, feature) = self.team.search_exactly(node, rows, draw.tried());
+            (leader, feature) = self.parallel.search_exactly(node, rows, draw.tried());
             view.gather(simd, &[feature as u32], reach, &mut all_ranks[start..]);
         }
         if !leader.cut.exists() {
@@ -158,16 +157,16 @@ impl Search {
         }
         let ranks = &all_ranks[start..][..blocks];
         if ROWS == 0 {
-            leader.refine::<S, PLAIN>(simd, &mut lister.refiner, node, ranks);
+            leader.refine::<S, PLAIN>(simd, &mut finder.refiner, node, ranks);
         }
 
-        let Found { cut, last_left, span, threshold, .. } = leader;
+        let SplitCandidate { cut, last_left, span, threshold, .. } = leader;
         let saw_missing = span.has_missing;
-        let has_runs = amounts.target.has_runs();
+        let has_runs = stats.target.has_runs();
         let gain =
             if view.needs_gains { gain::true_gain(cut.gain(), totals, has_runs, settings.criterion) } else { 0.0 };
         let (rule, right_is_heavier) = (Rule { last_left, missing_right: cut.missing_right() }, cut.right_is_heavier());
         (gain >= view.least_gain)
-            .then_some((Choice { feature, rule, saw_missing, right_is_heavier, threshold, gain }, ranks))
+            .then_some((BestSplit { feature, rule, saw_missing, right_is_heavier, threshold, gain }, ranks))
     }
 }

@@ -4,7 +4,7 @@
 
 use fearless_simd::{Simd, i32x16, prelude::*};
 
-use super::amounts::{Amounts, Layer};
+use super::row_stats::{Layer, RowStats};
 use super::scan::Scan;
 use crate::simd::{LANES, Lanes, load};
 use crate::train::rows::SMALL_BLOCKS;
@@ -30,19 +30,19 @@ impl Default for Running {
 pub fn offer_cuts<S: Simd, const ROWS: usize>(
     simd: S,
     ranks: &[Lanes],
-    amounts: Amounts,
+    stats: RowStats,
     sums: &mut [Lanes],
     running: &mut Running,
     scan: &mut Scan<S>,
 ) {
-    let channels = amounts.channels();
-    let groups = if ROWS <= LANES || amounts.len > ROWS - GROUP { ROWS / GROUP } else { ROWS / GROUP - 1 };
-    if amounts.target.has_runs() {
-        sum_classes(simd, ranks, groups, amounts.target, running, sums, channels);
+    let channels = stats.channels();
+    let groups = if ROWS <= LANES || stats.len > ROWS - GROUP { ROWS / GROUP } else { ROWS / GROUP - 1 };
+    if stats.target.has_runs() {
+        sum_classes(simd, ranks, groups, stats.target, running, sums, channels);
     } else {
-        sum_pairs(simd, ranks, groups, amounts.target, sums, channels);
+        sum_pairs(simd, ranks, groups, stats.target, sums, channels);
     }
-    if let Some(counts) = amounts.counts {
+    if let Some(counts) = stats.counts {
         sum_pairs(simd, ranks, groups, counts, &mut sums[channels - 2..], channels);
     }
     for block in 0..ranks.len() {
@@ -64,14 +64,14 @@ fn sum_pairs<S: Simd>(simd: S, ranks: &[Lanes], groups: usize, layer: Layer, out
     for (limits, ranks) in limits.iter_mut().zip(ranks) {
         *limits = load(simd, ranks) + 1;
     }
-    let (rows, weights, seconds) =
-        (grouped(ranks, groups), grouped(layer.weights, groups), grouped(layer.seconds, groups));
+    let (rows, weights, weighted_targets) =
+        (grouped(ranks, groups), grouped(layer.weights, groups), grouped(layer.weighted_targets, groups));
     for group in 0..groups {
         for row in 0..GROUP {
             for block in 0..ranks.len() {
                 let left = limits[block].simd_gt(rows[group][row]);
                 sums[block][0] += left.select(zero + weights[group][row], zero);
-                sums[block][1] += left.select(zero + seconds[group][row], zero);
+                sums[block][1] += left.select(zero + weighted_targets[group][row], zero);
             }
         }
     }

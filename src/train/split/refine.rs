@@ -3,11 +3,11 @@
 use fearless_simd::{Simd, prelude::*};
 use fearless_simd_macros::simd;
 
-use super::amounts::{Amounts, AmountsMemory, Layer, LayerMemory};
 use super::buckets::{Buckets, Separator, Span};
-use super::gain::Judge;
+use super::gain::SplitScorer;
 use super::histogram::Histogram;
 use super::pairs::{self, Running};
+use super::row_stats::{Layer, LayerBuffers, RowStats, RowStatsBuffers};
 use super::scan::{Cut, PLACES, Scan};
 use super::scratch::{PLAIN_SCRATCH, Scratch};
 use crate::simd::{Buffer, LANES, Lanes, blocks_for, count_lanes, lane_numbers, lanes_before, load, store_chosen};
@@ -30,7 +30,7 @@ pub struct Refiner {
 struct Picked {
     places: Buffer<i32>,
     ranks: Buffer<i32>,
-    amounts: AmountsMemory,
+    stats: RowStatsBuffers,
 }
 
 /// Some of a feature's ranks in a node.
@@ -50,8 +50,8 @@ impl Refiner {
         &mut self,
         simd: S,
         window: Window,
-        all: Amounts,
-        judge: Judge,
+        all: RowStats,
+        scorer: SplitScorer,
     ) -> (Cut, i32) {
         let (mut start, end) = (window.least.max(window.span.least), window.most.min(window.span.most));
         let fits = all.len * all.channels() <= MOST_SUMS;
@@ -60,7 +60,7 @@ impl Refiner {
         while start <= end {
             // The first window takes in the missing rows, for the cut that parts them from the rest.
             let (least, most) = (if start == window.span.least { 0 } else { start }, end.min(start + width - 1));
-            let found = self.search_at_once::<S, PLAIN>(simd, Window { least, most, ..window }, all, judge);
+            let found = self.search_at_once::<S, PLAIN>(simd, Window { least, most, ..window }, all, scorer);
             (best, start) = (if found.0.beats(best.0) { found } else { best }, most + 1);
         }
         best
@@ -71,37 +71,37 @@ impl Refiner {
         &mut self,
         simd: S,
         window: Window,
-        all: Amounts,
-        judge: Judge,
+        all: RowStats,
+        scorer: SplitScorer,
     ) -> (Cut, i32) {
         let is_partial = window.least > 0 || window.most < window.span.most;
         let (all, mut plain) = (all.assuming::<PLAIN>(), PLAIN_SCRATCH);
         let Scratch { sums, missing, left_out } = Scratch::new::<PLAIN>(&mut plain, &mut self.scratch, all.channels());
         let len = if is_partial { self.picked.pick(simd, window, all) } else { all.len };
         all.sum_below(simd, window.ranks, window.least, left_out);
-        let mut scan = Scan::new(simd, judge.assuming::<PLAIN>(), missing, left_out);
+        let mut scan = Scan::new(simd, scorer.assuming::<PLAIN>(), missing, left_out);
         scan.start_feature(0, window.ranks, all, window.span.has_missing);
         let ranks = if is_partial { self.picked.ranks.blocks(0..blocks_for(len)) } else { window.ranks };
         match ranks {
             [] => {}
             [_] => {
-                let picked = self.picked.amounts.view::<S, LANES, PLAIN>(simd);
+                let picked = self.picked.stats.view::<S, LANES, PLAIN>(simd);
                 pairs::offer_cuts::<S, LANES>(simd, &ranks[..1], picked, sums, &mut self.running, &mut scan);
             }
             [_, _] => {
-                let picked = self.picked.amounts.view::<S, { 2 * LANES }, PLAIN>(simd);
+                let picked = self.picked.stats.view::<S, { 2 * LANES }, PLAIN>(simd);
                 pairs::offer_cuts::<S, { 2 * LANES }>(simd, &ranks[..2], picked, sums, &mut self.running, &mut scan);
             }
             _ => {
-                let amounts = if is_partial { self.picked.amounts.view::<S, 0, PLAIN>(simd) } else { all };
+                let stats = if is_partial { self.picked.stats.view::<S, 0, PLAIN>(simd) } else { all };
                 let span = Span::of(simd, ranks, window.span.has_missing);
                 // Scanning a few empty buckets per row is cheaper than closing the gaps.
-                let is_dense = span.width() * amounts.channels() <= (8 * len).min(MOST_SUMS);
+                let is_dense = span.width() * stats.channels() <= (8 * len).min(MOST_SUMS);
                 let (codes, span) = if is_dense { (ranks, span) } else { self.separator.separate(simd, ranks, span) };
                 let buckets = Buckets::fitted(span, 0);
-                let layout = self.histogram.lay_out(buckets, amounts);
-                self.histogram.fill(simd, &[(codes, layout)], amounts);
-                self.histogram.offer_cuts(simd, layout, amounts, sums, &mut scan);
+                let layout = self.histogram.lay_out(buckets, stats);
+                self.histogram.fill(simd, &[(codes, layout)], stats);
+                self.histogram.offer_cuts(simd, layout, stats, sums, &mut scan);
                 let cut = scan.finish();
                 let code = buckets.top(cut.place(), span.has_missing);
                 let row = if is_dense { None } else { place_of(simd, code, codes) };
@@ -116,7 +116,7 @@ impl Refiner {
 impl Picked {
     /// Returns how many rows there are.
     #[inline(always)]
-    fn pick<S: Simd>(&mut self, simd: S, window: Window, all: Amounts) -> usize {
+    fn pick<S: Simd>(&mut self, simd: S, window: Window, all: RowStats) -> usize {
         let (places, mut len) = (self.places.room(window.ranks.len() + 1).as_flattened_mut(), 0);
         for (block, ranks) in window.ranks.iter().enumerate() {
             let ranks = load(simd, ranks);
@@ -125,20 +125,20 @@ impl Picked {
             len += count_lanes(chosen);
         }
         let places = &places[..len];
-        (self.amounts.len, self.amounts.has_counts) = (len, all.counts.is_some());
+        (self.stats.len, self.stats.has_counts) = (len, all.counts.is_some());
         take(window.ranks, places, &mut self.ranks, true);
-        take_layer(all.target, places, &mut self.amounts.target);
+        take_layer(all.target, places, &mut self.stats.target);
         if let Some(counts) = all.counts {
-            take_layer(counts, places, &mut self.amounts.counts);
+            take_layer(counts, places, &mut self.stats.counts);
         }
         len
     }
 }
 
 #[inline(always)]
-fn take_layer(from: Layer, places: &[i32], to: &mut LayerMemory) {
+fn take_layer(from: Layer, places: &[i32], to: &mut LayerBuffers) {
     take(from.weights, places, &mut to.weights, false);
-    take(from.seconds, places, &mut to.seconds, from.has_runs());
+    take(from.weighted_targets, places, &mut to.weighted_targets, from.has_runs());
     to.runs = from.ends.len();
     if from.has_runs() {
         for (to, &end) in to.ends.room(blocks_for(to.runs)).as_flattened_mut().iter_mut().zip(from.ends) {

@@ -4,8 +4,8 @@
 
 use fearless_simd::{Simd, f64x8, i32x16, prelude::*};
 
-use super::amounts::Amounts;
-use super::gain::Judge;
+use super::gain::SplitScorer;
+use super::row_stats::RowStats;
 use crate::simd::{LANES, Lanes, lane_numbers, load};
 
 /// How many places a scan can tell apart.
@@ -69,7 +69,7 @@ impl Cut {
 
 pub struct Scan<'a, S: Simd> {
     simd: S,
-    judge: Judge<'a>,
+    scorer: SplitScorer<'a>,
     /// Cuts, as doubles because every CPU can take the maximum of those.
     best: [f64x8<S>; 2],
     /// The places of the next cuts, as they are packed.
@@ -84,19 +84,19 @@ pub struct Scan<'a, S: Simd> {
 impl<'a, S: Simd> Scan<'a, S> {
     /// `missing` is scratch, a block per channel. `left_out` is the same size, or empty.
     #[inline(always)]
-    pub fn new(simd: S, judge: Judge<'a>, missing: &'a mut [Lanes], left_out: &'a [Lanes]) -> Self {
+    pub fn new(simd: S, scorer: SplitScorer<'a>, missing: &'a mut [Lanes], left_out: &'a [Lanes]) -> Self {
         let (best, places) = ([f64x8::splat(simd, 0.0); 2], i32x16::splat(simd, 0));
-        Self { simd, judge, best, places, missing, has_missing: false, left_out }
+        Self { simd, scorer, best, places, missing, has_missing: false, left_out }
     }
 
     /// Says whose cuts come next, and the place of the first.
     #[inline(always)]
-    pub fn start_feature(&mut self, place: usize, ranks: &[Lanes], amounts: Amounts, has_missing: bool) {
+    pub fn start_feature(&mut self, place: usize, ranks: &[Lanes], stats: RowStats, has_missing: bool) {
         let first = ((PLACES - 1 - place) << PLACE_SHIFT) as i32;
         self.places = i32x16::splat(self.simd, first) - (lane_numbers(self.simd) << PLACE_SHIFT);
         self.has_missing = has_missing;
         if has_missing {
-            amounts.sum_below(self.simd, ranks, 1, self.missing);
+            stats.sum_below(self.simd, ranks, 1, self.missing);
         }
     }
 
@@ -119,9 +119,9 @@ impl<'a, S: Simd> Scan<'a, S> {
 
     /// Tries one cut, after the one that parts missing rows from the rest. A masked sum is all that they need.
     #[inline(always)]
-    pub fn offer_one(&mut self, last_left: i32, ranks: &[Lanes], amounts: Amounts, sums: &mut [Lanes]) {
-        let (simd, sums) = (self.simd, &mut sums[..amounts.channels()]);
-        amounts.sum_below(simd, ranks, last_left + 1, sums);
+    pub fn offer_one(&mut self, last_left: i32, ranks: &[Lanes], stats: RowStats, sums: &mut [Lanes]) {
+        let (simd, sums) = (self.simd, &mut sums[..stats.channels()]);
+        stats.sum_below(simd, ranks, last_left + 1, sums);
         if self.has_missing {
             for (sums, missing) in sums.iter_mut().zip(&*self.missing) {
                 lane_numbers(simd).simd_eq(0).select(load(simd, missing), load(simd, sums)).store_array(sums);
@@ -132,7 +132,7 @@ impl<'a, S: Simd> Scan<'a, S> {
 
     #[inline(always)]
     fn consider(&mut self, sums: &[Lanes], places: i32x16<S>) {
-        let (scores, zero) = (self.judge.score(self.simd, sums), i32x16::splat(self.simd, 0));
+        let (scores, zero) = (self.scorer.score(self.simd, sums), i32x16::splat(self.simd, 0));
         let lows = scores.evennesses << EVENNESS_SHIFT
             | places
             | scores.right_is_heavier.select(zero + RIGHT_IS_HEAVIER, zero);

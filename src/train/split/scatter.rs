@@ -35,7 +35,7 @@ pub struct Layout {
 /// What rows add.
 #[derive(Clone, Copy)]
 pub struct Addends<'a, T> {
-    pub amounts: &'a [[T; LANES]],
+    pub stats: &'a [[T; LANES]],
     /// Each row's class, and how many there are; or none, and 1.
     pub classes: (&'a [Lanes], usize),
 }
@@ -71,12 +71,12 @@ fn scatter_some<S: Simd, T: Copy, const FEATURES: usize>(
     Wrapping<T>: AddAssign,
 {
     assert_eq!(features.len(), FEATURES);
-    let (cells, Addends { amounts, classes: (classes, planes) }) = (cells.as_flattened_mut(), addends);
+    let (cells, Addends { stats, classes: (classes, planes) }) = (cells.as_flattened_mut(), addends);
     let last =
         u32::try_from(cells.len().checked_sub(1).expect("there is a bucket")).expect("sums are listed in windows");
     let mut done = 0;
-    while done < amounts.len() {
-        let count = (amounts.len() - done).min(STRIP);
+    while done < stats.len() {
+        let count = (stats.len() - done).min(STRIP);
         for (index, &(ranks, Layout { buckets, first, copies })) in features.iter().enumerate() {
             let start = ((lane_numbers(simd) & (copies as i32 - 1)) << 4) + (first * planes * LANES) as i32;
             let (gap, class_shift) = ((planes * copies) as i32 - 1, (copies * LANES).trailing_zeros());
@@ -89,8 +89,8 @@ fn scatter_some<S: Simd, T: Copy, const FEATURES: usize>(
                 cell.bitcast::<u32x16<S>>().min(last).store_array(&mut out[index]);
             }
         }
-        for (indices, amounts) in std::hint::black_box(&strip[..count]).iter().zip(&amounts[done..]) {
-            for (lane, &amount) in amounts.iter().enumerate() {
+        for (indices, stats) in std::hint::black_box(&strip[..count]).iter().zip(&stats[done..]) {
+            for (lane, &amount) in stats.iter().enumerate() {
                 for indices in &indices[..FEATURES] {
                     // SAFETY: the loop above capped every index at that of the last cell.
                     let cell = unsafe { cells.get_unchecked_mut(indices[lane] as usize) };

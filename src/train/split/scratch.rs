@@ -3,7 +3,7 @@
 use crate::simd::{Buffer, LANES, Lanes};
 use crate::train::rows::SMALL_BLOCKS;
 
-/// Blocks per channel: what the listers need, the missing rows' sums, and those of the rows left out.
+/// Blocks per channel: what the finders need, the missing rows' sums, and those of the rows left out.
 const BLOCKS: usize = SMALL_BLOCKS + 2;
 
 /// Scratch for two channels, which the compiler keeps in registers.

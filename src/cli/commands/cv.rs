@@ -1,0 +1,96 @@
+//! `rf cv`: cross-validation.
+
+use anyhow::{Result, bail};
+use clap::Args;
+use rforest::metrics::Scores;
+use rforest::model::Evaluation;
+use rforest::table::quoted;
+use rforest::tuning::{CrossValidation, Folds, cross_validate};
+
+use crate::cli::ask_flags::AskFlags;
+use crate::cli::terminal::{Grid, Terminal, bold};
+use crate::cli::training_flags::TrainingFlags;
+use crate::cli::words::{count, counted, figure, percent, score};
+use crate::cli::{Usage, evaluation_text, progress};
+
+/// Score settings by cross-validation; no model is saved
+#[derive(Args)]
+#[command(after_help = "\
+Folds have the same mix of targets. With --group they keep groups whole; with --order they go forward in time.
+
+Examples:
+  rf cv data.csv --target Class
+  rf cv visits.csv --target outcome --group patient --folds 10
+  rf cv sales.csv --target units --order date")]
+pub struct Cv {
+    /// How many folds
+    #[arg(long, value_name = "K", default_value_t = 5)]
+    folds: usize,
+    /// Validate forward in time: each fold is predicted from the rows before it in this column
+    #[arg(long, value_name = "COLUMN")]
+    order: Option<String>,
+    #[command(flatten)]
+    ask: AskFlags,
+    #[command(flatten)]
+    training: TrainingFlags,
+    /// Folds need no OOB, so a line copied from `rf train` may as well keep this.
+    #[arg(long = "no-oob", hide = true)]
+    _no_oob: bool,
+    /// The flags of `rf train` that concern the saved model, to be refused in plain words.
+    #[arg(long = "output", short = 'o', aliases = ["holdout", "oob", "shard", "quantile-forest", "importance"], hide = true, num_args = 0..=1, default_missing_value = "")]
+    for_saved_model: Option<String>,
+}
+
+impl Cv {
+    pub fn run(self, terminal: Terminal) -> Result<()> {
+        if self.for_saved_model.is_some() {
+            let flags = "-o, --holdout, --oob, --shard, --quantile-forest and --importance";
+            bail!(Usage(format!("rf cv scores the folds and saves no model, so {flags} are for rf train")));
+        }
+        let data = self.training.load(terminal, self.order.as_deref())?;
+        let recipe = self.training.forest.recipe(&data.dataset);
+        let folds = Folds::new(&data, self.folds, recipe.settings.seed)?;
+        let bar = progress::bar(
+            terminal,
+            "Growing",
+            (!recipe.auto_trees).then(|| self.folds * recipe.settings.trees),
+            "trees",
+        );
+        let outcome = cross_validate(&data, &recipe, &folds, &self.ask.plain(), &progress::count_trees(&bar))?;
+        drop(bar);
+
+        let kind = match (&self.order, data.schema.group_name()) {
+            (Some(order), _) => format!("forward in {}", quoted(order)),
+            (None, Some(group)) => format!("grouped by {}", quoted(group)),
+            (None, None) => "stratified".to_owned(),
+        };
+        let (target, rows) = (quoted(data.schema.target_name()), counted(outcome.overall.scores.rows(), "row"));
+        let title = format!("Cross-validation for {target}: {}, {kind}, {rows}", counted(self.folds, "fold"));
+        terminal.result(&outcome, || {
+            [
+                bold(&title) + "\n",
+                fold_table(&outcome),
+                evaluation_text::describe(&[("All folds", &outcome.overall)], false),
+            ]
+            .join("\n")
+        })
+    }
+}
+
+fn fold_table(outcome: &CrossValidation) -> String {
+    let figures = |fold: &Evaluation| match &fold.scores {
+        Scores::Classification(scores) => [
+            ("Error", percent(scores.confusion.error())),
+            ("Brier score", score(scores.brier)),
+            ("ROC AUC", score(scores.roc_auc(fold.positive))),
+        ],
+        Scores::Regression(scores) => {
+            [("RMSE", figure(scores.rmse)), ("MAE", figure(scores.mae)), ("R²", score(scores.r2))]
+        }
+    };
+    let mut grid = Grid::new(1, ["Fold", "Rows"].into_iter().chain(figures(&outcome.overall).map(|(name, _)| name)));
+    for (number, fold) in (1..).zip(&outcome.folds) {
+        grid.row([count(number), count(fold.scores.rows())].into_iter().chain(figures(fold).map(|(_, figure)| figure)));
+    }
+    grid.text()
+}

@@ -1,0 +1,150 @@
+//! `rf explain`: the SHAP values of each row, or its main reasons in words. It streams, like `rf predict`.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+use rforest::dataset::{Batches, Features};
+use rforest::explain::{Columns, Shap};
+use rforest::forest::Combine;
+use rforest::model::Model;
+use rforest::read::Source;
+use rforest::report::Speller;
+use rforest::table::quoted;
+
+use crate::cli::output::Output;
+use crate::cli::records::{Cell, Records};
+use crate::cli::table_flags::TableFlags;
+use crate::cli::terminal::Terminal;
+use crate::cli::{model_data, model_file, progress, words};
+
+/// The most SHAP values, or probabilities, held at once.
+const MOST_VALUES: usize = 1 << 22;
+
+/// Say how much each value of a row pushed its prediction up or down, as CSV
+#[derive(Args)]
+#[command(after_help = "\
+In each row, base and the SHAP values add up to explained: the mean of the trees, or a class's share of their vote. \
+With --json each row is one JSON object.
+
+Examples:
+  rf explain model.json test.csv -o shap.csv
+  rf explain model.json test.csv --top 3 --keep id
+  rf explain model.json test.csv --class Gentoo")]
+pub struct Explain {
+    /// A model made by rf train
+    model: PathBuf,
+    /// The rows to explain, or - for standard input
+    data: PathBuf,
+    /// Give the K largest reasons in words, instead of a number for every column
+    #[arg(long, value_name = "K", value_parser = model_data::at_least_one)]
+    top: Option<usize>,
+    /// The class whose vote is explained [default: the rarer of two, else each row's predicted class]
+    #[arg(long, allow_hyphen_values = true)]
+    class: Option<String>,
+    /// Copy these input columns to the front of each row
+    #[arg(long, value_name = "COLUMNS")]
+    keep: Vec<String>,
+    #[command(flatten)]
+    tables: TableFlags,
+}
+
+impl Explain {
+    pub fn run(self, terminal: Terminal) -> Result<()> {
+        let output = Output::new(self.tables.output.as_deref(), &[&self.model, &self.data])?;
+        let model = model_file::open(&self.model)?;
+        let (schema, class) = (model.schema(), model_data::class(&model, self.class.as_deref())?);
+        let mut batches = Batches::open(&Source::new(&self.data), &self.tables.reading.options(), schema, &self.keep)?;
+        terminal.notes(meaning(&model, class));
+
+        let (columns, spellers) = (Columns::of(schema), Speller::all(schema));
+        let top = self.top.map(|top| top.min(columns.count()));
+        let mut names = ["prediction", "explained", "base"].map(str::to_owned).to_vec();
+        match top {
+            Some(top) => names.extend((1..=top).map(|rank| format!("reason_{rank}"))),
+            None => names.extend(schema.columns().iter().map(|column| format!("shap_{}", column.name))),
+        }
+        names.extend(schema.classes().map(|_| "class".to_owned()));
+        let records = Records::new(batches.kept_names(), names, self.tables.csv, terminal, &output);
+        let rows_at_once = (MOST_VALUES / columns.count().max(model.forest.classes.unwrap_or(1))).max(1);
+
+        output.write(|out| {
+            let mut header = Some(records.header());
+            while let Some(batch) = batches.next_batch()? {
+                out.write_all(&header.take().unwrap_or_default())?;
+                for chosen in (0..batch.features.rows() as u32).collect::<Vec<_>>().chunks(rows_at_once) {
+                    let rows = batch.features.take(chosen);
+                    let answers = model.predict(&rows);
+                    let outputs = Shap::outputs(&answers, class);
+                    let shap = progress::following(terminal, "Explaining", |done| {
+                        Shap::new(&model.forest, &rows, &columns, &outputs, done)
+                    });
+                    let reasons = |row: usize, top| {
+                        let reason = |(column, push)| {
+                            reason(&model, &rows, &spellers, (row, column, columns.features(column).start), push)
+                        };
+                        shap.largest(row, top)
+                            .into_iter()
+                            .map(reason)
+                            .map(|text| Cell::Text(text.into()))
+                            .collect::<Vec<_>>()
+                    };
+                    records.write(out, chosen.len(), |row| {
+                        let kept = batch.kept.iter().map(|column| Cell::Text(column[chosen[row] as usize].into()));
+                        let own = [
+                            Cell::target(schema, answers.points[row]),
+                            Cell::Number(shap.explained[row]),
+                            Cell::Number(shap.base[row]),
+                        ];
+                        let values = || shap.row(row).iter().copied().map(Cell::Number).collect();
+                        let class = schema.classes().map(|_| Cell::target(schema, outputs[row] as f64));
+                        kept.chain(own)
+                            .chain(top.map_or_else(values, |top| reasons(row, top)))
+                            .chain(class)
+                            .collect::<Vec<_>>()
+                    })?;
+                }
+                out.flush()?;
+            }
+            Ok(out.write_all(&header.unwrap_or_default())?)
+        })?;
+        terminal.notes(batches.notes());
+        Ok(())
+    }
+}
+
+/// What the explained number is, unless it is simply the prediction.
+fn meaning(model: &Model, class: Option<usize>) -> Option<String> {
+    let Some(classes) = model.schema().classes() else {
+        let median = "A median has no exact SHAP values, so the explained number is the mean of the trees.";
+        return (model.forest.combine == Combine::Median).then(|| median.to_owned());
+    };
+    let class = class.map_or("each row's predicted class".to_owned(), |class| quoted(&classes[class]));
+    Some(match model.header.calibration {
+        Some(_) => format!(
+            "The explained number is the share of the vote for {class}, before it is calibrated into a probability."
+        ),
+        None => format!("The explained number is the probability of {class}; --class names another."),
+    })
+}
+
+/// `age = 52 raises it by 0.12`
+fn reason(
+    model: &Model,
+    rows: &Features,
+    spellers: &[Speller],
+    (row, column, feature): (usize, usize, usize),
+    push: f64,
+) -> String {
+    let (name, mut value) = (&model.schema().columns()[column].name, [0.0]);
+    rows[feature].values.read(row, &mut value);
+    let subject = if value[0].is_nan() {
+        format!("{name} being missing")
+    } else {
+        format!("{name} = {}", spellers[feature].value(value[0]))
+    };
+    match push {
+        0.0 => format!("{subject} changes nothing"),
+        _ => format!("{subject} {} it by {}", if push > 0.0 { "raises" } else { "lowers" }, words::figure(push.abs())),
+    }
+}

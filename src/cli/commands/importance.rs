@@ -1,0 +1,204 @@
+//! `rf importance`: the columns, from the one that matters most.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+use clap::{Args, ValueEnum};
+use rforest::dataset::Loaded;
+use rforest::explain::{self, Columns, EvalKind, EvalSet, Importance, Shap};
+use rforest::model::Model;
+use serde::Serialize;
+
+use crate::cli::reading::ReadingFlags;
+use crate::cli::terminal::{self, Grid, Terminal};
+use crate::cli::{Usage, model_data, model_file, progress, words};
+
+/// A longer list is cut short on the screen, but never in JSON.
+const USUAL_LINES: usize = 40;
+const BAR_WIDTH: f64 = 30.0;
+
+/// Rank the columns by how much they matter to a model
+#[derive(Args)]
+#[command(after_help = "\
+Given the training table, each row is judged only by the trees that never saw it. Any other table counts as held out.
+
+Examples:
+  rf importance data.csv
+  rf importance model.json test.csv --json
+  rf importance data.csv --method corrected     With p-values
+  rf importance --method impurity               Needs no table")]
+pub struct Command {
+    /// A model made by rf train [default: model.json]
+    model: Option<PathBuf>,
+    /// The training table or another, or - for standard input
+    data: Option<PathBuf>,
+    /// How to measure [default: permutation; without a table, impurity]
+    #[arg(long)]
+    method: Option<Method>,
+    /// Use a random sample of this many rows [default: all; for shap, what takes a few seconds]
+    #[arg(long, value_name = "N", value_parser = model_data::at_least_one)]
+    rows: Option<usize>,
+    /// Show only this many columns [default: 40; with --json, all]
+    #[arg(long, value_name = "K", value_parser = model_data::at_least_one)]
+    top: Option<usize>,
+    /// The seed of the shuffles and samples
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    #[command(flatten)]
+    reading: ReadingFlags,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, ValueEnum)]
+#[serde(rename_all = "snake_case")]
+enum Method {
+    /// The rise in error when a column is shuffled
+    Permutation,
+    /// The fall in impurity at a column's splits; it flatters columns with many values
+    Impurity,
+    /// The same, less what a shuffled copy gets, in new forests; gives p-values
+    Corrected,
+    /// The mean size of a column's SHAP values
+    Shap,
+}
+
+#[derive(Serialize)]
+pub struct Ranking {
+    method: Method,
+    /// What the values are, in words.
+    measure: String,
+    importance: Vec<Entry>,
+}
+
+#[derive(Serialize)]
+struct Entry {
+    feature: String,
+    #[serde(flatten)]
+    figures: Importance,
+}
+
+impl Command {
+    pub fn run(mut self, terminal: Terminal) -> Result<()> {
+        let (model_path, data_path) = model_file::model_and_data(self.model.take(), self.data.take());
+        let model = model_file::open(&model_path)?;
+        let (columns, settings) = (Columns::of(model.schema()), &model.header.recipe.settings);
+        let method = self.method.unwrap_or_else(|| {
+            if data_path.is_some() {
+                return Method::Permutation;
+            }
+            terminal.note("Without a table only impurity can be measured, and it flatters columns with many values, even noise. For a fair ranking give the training table: rf importance MODEL DATA");
+            Method::Impurity
+        });
+        let mut ranking = match (method, data_path) {
+            (Method::Impurity, _) => {
+                let importance = explain::impurity_importance(&model.forest, settings.criterion, &columns);
+                Ranking::new(&model, method, format!("Fall in a tree's impurity ({})", settings.criterion), &importance)
+            }
+            (_, None) => bail!(Usage(
+                "this --method needs a table, such as the one used in training: rf importance MODEL DATA".to_owned()
+            )),
+            (Method::Permutation, Some(path)) => {
+                let data = model_data::labelled(&model, &path, &self.reading, terminal)?;
+                Ranking::by_permutation(&model, &data, self.rows, self.seed, terminal)?
+            }
+            (Method::Corrected, Some(path)) => {
+                let data = model_data::labelled(&model, &path, &self.reading, terminal)?;
+                let all = model.header.recipe.divide(&data.dataset, &data.schema)?.training;
+                let rows = all.take(&explain::sample(all.rows(), self.rows.unwrap_or(usize::MAX), self.seed));
+                let settings = rforest::train::Settings { seed: self.seed, ..settings.clone() };
+                let importance = progress::following(terminal, "Growing", |done| {
+                    explain::corrected_importance(&rows, &columns, &settings, done)
+                })?;
+                let measure =
+                    format!("Fall in impurity beyond a shuffled copy's, on {}", words::counted(rows.rows(), "row"));
+                Ranking::new(&model, method, measure, &importance)
+            }
+            (Method::Shap, Some(path)) => {
+                let all = model_data::features(&model, &path, &self.reading, terminal)?;
+                let rows = model_data::sample(
+                    &all,
+                    self.rows.unwrap_or(Shap::affordable_rows(&model.forest)),
+                    self.seed,
+                    terminal,
+                );
+                let importance = progress::following(terminal, "Explaining", |done| {
+                    explain::shap_importance(&model.forest, &rows, &columns, done)
+                });
+                Ranking::new(
+                    &model,
+                    method,
+                    format!("Mean size of the SHAP values of {}", words::counted(rows.rows(), "row")),
+                    &importance,
+                )
+            }
+        };
+        if terminal.json {
+            ranking.importance.truncate(self.top.unwrap_or(usize::MAX));
+        }
+        terminal.result(&ranking, || ranking.text(self.top))
+    }
+}
+
+impl Ranking {
+    fn new(model: &Model, method: Method, measure: String, importance: &[Importance]) -> Self {
+        let entry = |(column, figures): (usize, Importance)| Entry {
+            feature: model.schema().columns()[column].name.clone(),
+            figures,
+        };
+        Self { method, measure, importance: explain::ranked(importance).into_iter().map(entry).collect() }
+    }
+
+    pub fn by_permutation(
+        model: &Model,
+        data: &Loaded,
+        rows: Option<usize>,
+        seed: u64,
+        terminal: Terminal,
+    ) -> Result<Self> {
+        let eval_set = EvalSet::new(model, data, rows.unwrap_or(usize::MAX), seed)?;
+        let kind = match eval_set.kind {
+            EvalKind::OutOfBag => "out-of-bag",
+            EvalKind::HeldOut => "held-out",
+            EvalKind::Seen => {
+                terminal.note("Every tree saw these rows, so noise that it memorised will seem to matter. Other rows, or --holdout, would be fair.");
+                "training"
+            }
+        };
+        let importance =
+            progress::following(terminal, "Shuffling", |done| eval_set.permutation_importance(model, seed, done));
+        let loss = if model.forest.classes.is_some() { "Brier score" } else { "mean squared error" };
+        let rows = words::counted(eval_set.dataset.rows(), &format!("{kind} row"));
+        Ok(Self::new(
+            model,
+            Method::Permutation,
+            format!("Rise in {loss} when a column is shuffled, on {rows}"),
+            &importance,
+        ))
+    }
+
+    pub fn text(&self, top: Option<usize>) -> String {
+        let shown = &self.importance[..self.importance.len().min(top.unwrap_or(USUAL_LINES))];
+        let largest = shown[0].figures.value.max(f64::MIN_POSITIVE);
+        let p_value = (self.method == Method::Corrected).then_some("p-value");
+        let mut grid = Grid::new(2, ["Column", "", "Importance", "Standard error"].into_iter().chain(p_value));
+        for Entry { feature, figures } in shown {
+            let error = figures.standard_error.map_or("n/a".to_owned(), words::figure);
+            let cells = [terminal::short(feature), bar(figures.value / largest), words::figure(figures.value), error];
+            grid.row(
+                cells
+                    .into_iter()
+                    .chain(figures.p_value.map(|p| if p < 0.001 { "<0.001".to_owned() } else { words::score(p) })),
+            );
+        }
+        let more = match self.importance.len() - shown.len() {
+            0 => String::new(),
+            more => format!("… and {}; --json lists them all.\n", words::counted(more, "more column")),
+        };
+        format!("{}\n\n{}{more}", terminal::bold(&self.measure), grid.text())
+    }
+}
+
+/// A bar of this share of the full width, to an eighth of a character.
+fn bar(share: f64) -> String {
+    let eighths = (share * BAR_WIDTH * 8.0).round() as usize;
+    "█".repeat(eighths / 8) + ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"][eighths % 8]
+}

@@ -1,0 +1,85 @@
+//! `rf predict`: one row out for each row in, streamed in constant memory.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+use rforest::dataset::Batches;
+use rforest::model::Ask;
+use rforest::read::Source;
+
+use crate::cli::ask_flags::AskFlags;
+use crate::cli::csv_out::CsvFlags;
+use crate::cli::model_file;
+use crate::cli::output::Output;
+use crate::cli::prediction_rows::Layout;
+use crate::cli::reading::ReadingFlags;
+use crate::cli::terminal::Terminal;
+
+/// The most probabilities held at once, which bounds the memory when there are many classes.
+const MOST_VALUES: usize = 1 << 22;
+
+/// Predict each row of a table, as CSV
+#[derive(Args)]
+#[command(after_help = "\
+Columns are matched by name, and extra ones are ignored. With --json each row is one JSON object.
+
+Examples:
+  rf predict model.json test.csv
+  rf predict model.json test.csv --keep id --proba -o predictions.csv
+  rf predict model.json test.csv --interval 0.9
+  cat test.csv | rf predict model.json -")]
+pub struct Predict {
+    /// A model made by rf train
+    model: PathBuf,
+    /// The table to predict, or - for standard input
+    data: PathBuf,
+    /// Write to this file instead of standard output
+    #[arg(long, short, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Copy these input columns to the front of each row
+    #[arg(long, value_name = "COLUMNS")]
+    keep: Vec<String>,
+    /// Add each class's probability
+    #[arg(long)]
+    proba: bool,
+    #[command(flatten)]
+    ask: AskFlags,
+    /// Add these quantiles, such as 0.05,0.5,0.95; needs a model trained with --quantile-forest
+    #[arg(long, value_name = "LEVELS", value_delimiter = ',', allow_negative_numbers = true)]
+    quantiles: Vec<f64>,
+    #[command(flatten)]
+    csv: CsvFlags,
+    #[command(flatten)]
+    reading: ReadingFlags,
+}
+
+impl Predict {
+    pub fn run(self, terminal: Terminal) -> Result<()> {
+        let output = Output::new(self.output.as_deref(), &[&self.model, &self.data])?;
+        let model = model_file::open(&self.model)?;
+        let predictor = model.predictor(&Ask { quantiles: self.quantiles, ..self.ask.ask(&model, terminal) })?;
+        let mut batches = Batches::open(&Source::new(self.data), &self.reading.options(), model.schema(), &self.keep)?;
+        let layout = Layout::new(&predictor, batches.kept_names(), self.proba, self.csv, terminal, &output)?;
+
+        let rows_at_once = (MOST_VALUES / model.forest.classes.unwrap_or(1)).max(1);
+        output.write(|out| {
+            // Reading comes first, so that a bad file prints its error and nothing else.
+            let mut next = batches.next_batch()?;
+            out.write_all(&layout.header())?;
+            while let Some(batch) = next {
+                for start in (0..batch.features.rows()).step_by(rows_at_once) {
+                    let answers =
+                        predictor.predict(&batch.features, start..batch.features.rows().min(start + rows_at_once));
+                    layout.write(out, &answers, &batch.kept, start)?;
+                }
+                out.flush()?;
+                drop(batch);
+                next = batches.next_batch()?;
+            }
+            Ok(())
+        })?;
+        terminal.notes(batches.notes());
+        Ok(())
+    }
+}

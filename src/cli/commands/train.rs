@@ -1,0 +1,288 @@
+//! `rf train`: a table in, a model and its honest error out.
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use anyhow::{Result, bail};
+use clap::Args;
+use rforest::dataset::{ColumnKind, Dataset, Loaded};
+use rforest::metrics::Scores;
+use rforest::model::{Ask, Evaluation, Model, Recipe, ShardNumber, Trained};
+use rforest::table::{listed, quoted};
+use serde::Serialize;
+
+use super::importance::Ranking;
+use crate::cli::csv_out::CsvFlags;
+use crate::cli::model_file::ModelOutput;
+use crate::cli::output::Output;
+use crate::cli::progress::{self, Growth};
+use crate::cli::terminal::{self, Terminal};
+use crate::cli::training_flags::{TrainingFlags, Trees};
+use crate::cli::words::{self, counted};
+use crate::cli::{Usage, evaluation_text};
+
+/// Grow a forest on a table, report its out-of-bag error, and save it
+#[derive(Args)]
+#[command(after_help = "\
+The out-of-bag (OOB) error scores each row with only the trees that never saw it, so it needs no test file.
+
+Examples:
+  rf train data.csv --target Class
+  rf train sales.csv.gz --target price --ignore id,notes --trees 200 -o price.json
+  rf train claims.csv --target fraud --balance
+  rf train data.csv --target Class --trees 1 --sampling none --max-features all     One decision tree")]
+pub struct Train {
+    /// Where to save the model; a name that ends in .rf gives the compact form [default: model.json, keeping the one before as model.previous.json]
+    #[arg(long, short, value_name = "MODEL")]
+    output: Option<PathBuf>,
+    /// Grow only part I (from 1) of N, for rf merge
+    #[arg(long, value_name = "I/N", requires = "output", conflicts_with = "oob")]
+    shard: Option<ShardNumber>,
+    #[command(flatten)]
+    pub training: TrainingFlags,
+    /// Set this share of the rows aside and score them too; the saved model has not seen them
+    #[arg(long, value_name = "SHARE", help_heading = "Estimates")]
+    holdout: Option<f64>,
+    /// Write each row's OOB prediction, and how many trees made it, as CSV
+    #[arg(long, value_name = "FILE", help_heading = "Estimates")]
+    oob: Option<PathBuf>,
+    /// Skip the OOB predictions
+    #[arg(long, conflicts_with = "oob", help_heading = "Estimates")]
+    no_oob: bool,
+    /// Keep the training targets in the model, for predict's --quantiles
+    #[arg(long, help_heading = "Estimates")]
+    quantile_forest: bool,
+    /// Rank the columns too, as rf importance does
+    #[arg(long, help_heading = "Estimates")]
+    importance: bool,
+    #[command(flatten)]
+    csv: CsvFlags,
+}
+
+#[derive(Serialize)]
+pub struct Summary {
+    task: String,
+    rows: usize,
+    features: Vec<String>,
+    trees: usize,
+    nodes: usize,
+    oob: Option<Evaluation>,
+    holdout: Option<Evaluation>,
+    /// The share by which endless trees would lower the RMSE, or the root of the Brier score.
+    more_trees_gain: Option<f64>,
+    balanced_threshold: Option<f64>,
+    seconds: Seconds,
+    #[serde(flatten)]
+    importance: Option<Ranking>,
+}
+
+#[derive(Serialize)]
+pub struct Seconds {
+    pub read: f64,
+    pub fit: f64,
+    pub write: f64,
+}
+
+impl Train {
+    pub fn run(self, terminal: Terminal) -> Result<()> {
+        let destination = ModelOutput::new(self.output.as_deref(), &self.training.data)?;
+        let oob_output = self.oob.as_deref().map(|path| Output::new(Some(path), &self.training.data)).transpose()?;
+        if oob_output.as_ref().is_some_and(|oob| destination.collides_with(oob)) {
+            bail!(Usage("--oob and the model would go to the same place; name another file".to_owned()));
+        }
+
+        if self.shard.is_some() && self.training.forest.trees == Some(Trees::Auto) {
+            bail!(Usage("--trees auto judges the whole forest, so --shard needs a number of trees".to_owned()));
+        }
+
+        let (data, read) = timed(|| self.training.load(terminal, None))?;
+        let recipe = self.recipe(&data.dataset);
+        if oob_output.is_some() && !recipe.has_oob() {
+            bail!(Usage(
+                "--sampling none leaves no row out of the bag, so there is nothing for --oob to write".to_owned()
+            ));
+        }
+        let (trained, fit) = timed(|| self.grow(terminal, &data, &recipe))?;
+        terminal.notes(unscored_note(&trained));
+        terminal.notes(below_chance_note(&trained.model));
+
+        if let Some(output) = &oob_output {
+            output.write(|out| Ok(out.write_all(&oob_csv(&data, &trained, self.csv))?))?;
+        }
+        let (saved, write) = timed(|| progress::during(terminal, "Saving", || destination.save(&trained.model)))?;
+        let mut summary = Summary::new(&trained, Seconds { read, fit, write })?;
+        let rank = || Ranking::by_permutation(&trained.model, &data, None, 0, terminal);
+        summary.importance = self.importance.then(rank).transpose()?;
+        let text = || summary.text(&data, &trained.model, saved);
+        if destination.output.is_stdout() || oob_output.is_some_and(|output| output.is_stdout()) {
+            return terminal.result_to(&mut anstream::stderr(), &summary, text);
+        }
+        terminal.result(&summary, text)
+    }
+
+    pub fn recipe(&self, dataset: &Dataset) -> Recipe {
+        Recipe {
+            holdout: self.holdout,
+            oob: !self.no_oob,
+            quantile_forest: self.quantile_forest,
+            ..self.training.forest.recipe(dataset)
+        }
+    }
+
+    fn grow(&self, terminal: Terminal, data: &Loaded, recipe: &Recipe) -> Result<Trained> {
+        let Some(number) = self.shard else {
+            let growth = Growth::new(terminal, recipe);
+            return Ok(Model::train(data, recipe, &|tree| growth.watch(tree))?);
+        };
+        let growth = Growth::of(terminal, Some(number.trees(recipe.settings.trees).len()));
+        let model = Model::train_shard(data, recipe, number, &|tree| growth.watch(tree))?;
+        Ok(Trained { model, oob: None, training_rows: Vec::new(), holdout: None })
+    }
+}
+
+impl Summary {
+    pub fn new(Trained { model, holdout, .. }: &Trained, seconds: Seconds) -> Result<Self> {
+        let (header, trees) = (&model.header, model.forest.trees.len());
+        Ok(Self {
+            task: model.schema().task().to_string(),
+            rows: header.training.rows,
+            features: model.schema().columns().iter().map(|column| column.name.clone()).collect(),
+            trees,
+            nodes: model.forest.node_count(),
+            oob: model.predictor(&Ask::default())?.oob_evaluation(),
+            holdout: holdout.clone(),
+            more_trees_gain: header.oob.as_ref().and_then(|oob| oob.convergence).map(|rest| rest.remaining_gain(trees)),
+            balanced_threshold: header.rarer_class().and_then(|class| header.balanced_threshold(class)),
+            seconds,
+            importance: None,
+        })
+    }
+
+    pub fn text(&self, data: &Loaded, model: &Model, saved: String) -> String {
+        let mut facts = vec![
+            ("Task".to_owned(), describe_task(model)),
+            ("Rows".to_owned(), self.describe_rows(data)),
+            ("Features".to_owned(), describe_columns(data)),
+            ("Forest".to_owned(), self.describe_forest(model)),
+        ];
+        for (name, evaluation) in [("OOB", &self.oob), ("Holdout", &self.holdout)] {
+            if let Some(evaluation) = evaluation {
+                let (figure, text) = words::headline(evaluation);
+                facts.push((format!("{name} {figure}"), text));
+                facts.extend(evaluation_text::rare_class_line(evaluation).map(|line| (String::new(), line)));
+            }
+        }
+        if let Some(shard) = &model.header.training.shard {
+            let forest = counted(shard.forest_trees, "tree");
+            facts.push(("Shard".to_owned(), format!("{} of {forest}; rf merge joins and scores them", shard.number)));
+        } else if self.oob.is_none() && self.holdout.is_none() {
+            facts.push((
+                "OOB".to_owned(),
+                "none; for an honest score try --holdout 0.2, or rf eval on other rows".to_owned(),
+            ));
+        }
+        if let (Some(threshold), Some(class), Some(classes)) =
+            (self.balanced_threshold, model.header.rarer_class(), model.schema().classes())
+        {
+            let text = format!(
+                "the balanced vote says {} from probability {}",
+                quoted(&classes[class]),
+                words::figure(threshold)
+            );
+            facts.push(("Threshold".to_owned(), text));
+        }
+        if let Some(gain) = self.more_trees_gain {
+            let loss = if model.forest.classes.is_some() { "the error of the probabilities" } else { "the RMSE" };
+            let hint = if gain > 0.01 && !model.header.recipe.auto_trees { "; try --trees auto" } else { "" };
+            facts.push((
+                "More trees".to_owned(),
+                format!("would lower {loss} by at most {}{hint}", words::percent(gain)),
+            ));
+        }
+        facts.push(("Model".to_owned(), saved));
+        terminal::facts(&facts)
+            + &self.importance.as_ref().map_or(String::new(), |ranking| format!("\n{}", ranking.text(None)))
+    }
+
+    fn describe_rows(&self, data: &Loaded) -> String {
+        let aside = self.holdout.as_ref().map_or(0, |holdout| holdout.scores.rows() as usize);
+        let dropped = data.dropped_rows.len() + data.dataset.rows() - self.rows - aside;
+        let others = [(aside, "set aside"), (dropped, "not used")].into_iter().filter(|&(rows, _)| rows > 0);
+        others.fold(words::count(self.rows), |text, (rows, fate)| format!("{text}; {} more {fate}", words::count(rows)))
+    }
+
+    fn describe_forest(&self, model: &Model) -> String {
+        let per_split = model.header.recipe.settings.feature_counts(model.schema().feature_columns().len()).1;
+        let parts =
+            [counted(self.trees, "tree"), counted(per_split, "feature") + " per split", counted(self.nodes, "node")];
+        format!("{}, grown in {}", parts.join(", "), words::seconds(self.seconds.fit))
+    }
+}
+
+pub fn describe_task(model: &Model) -> String {
+    let classes = model.forest.classes.map_or(String::new(), |classes| format!(" ({})", counted(classes, "class")));
+    format!("{} of {}{classes}", model.schema().task(), quoted(model.schema().target_name()))
+}
+
+fn describe_columns(data: &Loaded) -> String {
+    let mut kinds = [("number", 0), ("category", 0), ("date", 0)];
+    for column in data.schema.columns() {
+        let kind = match column.kind {
+            ColumnKind::Number => 0,
+            ColumnKind::Category { .. } => 1,
+            ColumnKind::Date { .. } => 2,
+        };
+        kinds[kind].1 += 1;
+    }
+    let used =
+        listed(kinds.into_iter().filter(|&(_, columns)| columns > 0).map(|(kind, columns)| counted(columns, kind)));
+    if data.left_out.is_empty() {
+        used
+    } else {
+        format!("{used}; left out: {}", listed(data.left_out.iter().map(|name| quoted(name))))
+    }
+}
+
+fn unscored_note(trained: &Trained) -> Option<String> {
+    let scored = trained.oob.as_ref().map_or(0, |oob| oob.points.len());
+    let unscored = trained.training_rows.len() - scored;
+    (unscored > 0 && trained.model.header.recipe.has_oob()).then(|| {
+        format!(
+            "No tree left out {}, so the OOB scores do not count them. More --trees would.",
+            counted(unscored, "row")
+        )
+    })
+}
+
+/// Leaving a row out tilts the rest slightly against its class. Where the features say nothing, that tilt is all there is.
+fn below_chance_note(model: &Model) -> Option<&'static str> {
+    let Scores::Classification(scores) = &model.header.oob.as_ref()?.scores else { return None };
+    (scores.roc_auc(None)? < 0.3).then_some("The OOB scores are worse than chance. That is how OOB looks when the features say nothing, not a signal in reverse; rf cv gives a second opinion.")
+}
+
+/// One line for each row of the input. A row that was dropped, set aside or never left out has no prediction.
+fn oob_csv(data: &Loaded, trained: &Trained, flags: CsvFlags) -> Vec<u8> {
+    let mut by_row = vec![(f64::NAN, 0); data.dataset.rows()];
+    if let Some(oob) = &trained.oob {
+        let scored = trained.training_rows.iter().zip(&oob.oob.trees).filter(|&(_, &trees)| trees > 0);
+        scored.zip(&oob.points).for_each(|((&row, &trees), &point)| by_row[row as usize] = (point, trees));
+    }
+    let mut csv = flags.writer();
+    csv.row(["prediction", "trees"]);
+    let (mut kept, mut dropped) = (by_row.into_iter(), data.dropped_rows.iter().peekable());
+    for row in 0..data.dataset.rows() + data.dropped_rows.len() {
+        let (point, trees) = dropped.next_if_eq(&&row).map_or_else(|| kept.next(), |_| None).unwrap_or((f64::NAN, 0));
+        match data.schema.classes().filter(|_| trees > 0) {
+            Some(classes) => csv.text(&classes[point as usize]),
+            None => csv.number(point),
+        }
+        csv.number(trees.into());
+        csv.end_row();
+    }
+    csv.into_bytes()
+}
+
+pub fn timed<T>(job: impl FnOnce() -> Result<T>) -> Result<(T, f64)> {
+    let start = Instant::now();
+    Ok((job()?, start.elapsed().as_secs_f64()))
+}

@@ -1,0 +1,118 @@
+//! A tree while it grows: nodes in the order of their making, with ranks or rows where the finished tree has thresholds.
+
+use fearless_simd::Simd;
+
+use super::Criterion;
+use super::divide::Division;
+use super::partition::Rule;
+use super::rows::RowBlocks;
+use super::split::{BestSplit, weighted_median};
+use super::view::TreeView;
+use crate::forest::{ClassWeight, Split, TreeBuilder};
+
+#[derive(Default)]
+pub struct PendingSplits {
+    builder: TreeBuilder,
+    splits: Vec<PendingSplit>,
+    class_weights: Vec<ClassWeight>,
+    /// The values on either side of each split's cut.
+    values: Vec<[f64; 2]>,
+}
+
+/// Looking up the neighbours' values misses the cache, so that is left until the misses can overlap.
+struct PendingSplit {
+    node: u32,
+    feature: u32,
+    neighbours: [i32; 2],
+    /// As in [`BestSplit`].
+    threshold: f64,
+    missing_right: bool,
+}
+
+impl PendingSplits {
+    /// Starts over with a root, which is node 0.
+    pub fn clear(&mut self) {
+        self.builder = TreeBuilder::with_root(self.splits.len());
+        self.splits.clear();
+    }
+
+    /// Makes `node` a split, and returns the index of its left child.
+    #[inline(always)]
+    pub fn split(&mut self, node: usize, division: &Division) -> usize {
+        let BestSplit { feature, rule: Rule { missing_right, .. }, saw_missing, right_is_heavier, threshold, .. } =
+            division.split;
+        self.splits.push(PendingSplit {
+            node: node as u32,
+            feature: feature as u32,
+            neighbours: division.neighbours(),
+            threshold,
+            missing_right: if saw_missing { missing_right } else { right_is_heavier },
+        });
+        self.builder.add_children()
+    }
+
+    /// Makes `node` a leaf that holds `rows`.
+    #[inline(always)]
+    pub fn leaf<S: Simd>(&mut self, simd: S, node: usize, rows: RowBlocks, criterion: Criterion) {
+        if !matches!(criterion, Criterion::Gini | Criterion::Entropy) {
+            let (weight, moment) = rows.moments(simd, 0.0);
+            let value = match criterion {
+                Criterion::Mae => weighted_median(rows, weight),
+                // Clamping gives equal targets back exactly.
+                _ => (moment / weight).max(rows.extremes().0).min(rows.extremes().1),
+            };
+            self.builder.set_number(node, value, weight as f32);
+        } else if rows.classes().0 == rows.classes().1 {
+            let only = ClassWeight { class: rows.classes().0 as u32, weight: rows.total_weight(simd) as f32 };
+            self.builder.set_classes(node, &[only]);
+        } else {
+            self.mixed_leaf(node, rows);
+        }
+    }
+
+    fn mixed_leaf(&mut self, node: usize, rows: RowBlocks) {
+        self.class_weights.clear();
+        let mut weights = (0..).map(|row| rows.weight(row));
+        for run in rows.highs.as_flattened()[..rows.len].chunk_by(|a, b| a == b) {
+            let weight: f64 = weights.by_ref().take(run.len()).sum();
+            self.class_weights.push(ClassWeight { class: run[0] as u32, weight: weight as f32 });
+        }
+        self.builder.set_classes(node, &self.class_weights);
+    }
+
+    /// Turns neighbours into thresholds. The loops are short, so that many cache misses overlap.
+    #[inline(always)]
+    pub fn finish(&mut self, view: &TreeView) -> TreeBuilder {
+        let (mut cells, mut looked_up) = (Vec::new(), Vec::new());
+        self.values.clear();
+        self.values.extend(self.splits.iter().enumerate().map(|(index, split)| {
+            let [below, above] = split.neighbours;
+            if !split.threshold.is_nan() {
+                [split.threshold; 2]
+            } else if view.is_listed(split.feature as usize) {
+                let values = view.values(split.feature as usize);
+                [values[below as usize], values[above as usize]]
+            } else {
+                cells.extend([(split.feature, below as u32), (split.feature, above as u32)]);
+                looked_up.push(index);
+                [0.0; 2]
+            }
+        }));
+        for (&index, &values) in looked_up.iter().zip(view.look_up(&mut cells).as_chunks().0) {
+            self.values[index] = values;
+        }
+        for (index, (split, &values)) in self.splits.iter().zip(&self.values).enumerate() {
+            let PendingSplit { node, feature, missing_right, .. } = *split;
+            let split = Split { feature: feature as usize, threshold: threshold_between(values), missing_right };
+            self.builder.set_split(node as usize, split, 2 * index + 1);
+        }
+        std::mem::take(&mut self.builder)
+    }
+}
+
+/// Halving first cannot overflow. Between adjacent floats the sum may round up, and would send `above` left.
+#[inline(always)]
+fn threshold_between([below, above]: [f64; 2]) -> f64 {
+    let middle = below / 2.0 + above / 2.0;
+    if middle >= below && middle < above { middle } else { below }
+}

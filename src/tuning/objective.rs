@@ -1,0 +1,83 @@
+//! Says what loss a full forest with some settings would have, from a smaller one.
+//!
+//! All trials share their seeds, so their differences are mostly the settings' own. A small forest's loss includes
+//! noise between trees that a full one would average away; that part is measured and taken off.
+
+use super::Folds;
+use crate::dataset::Dataset;
+use crate::forest::Forest;
+use crate::model::balancing_weights;
+use crate::train::{Bags, Error, Settings, Trainer, Watcher};
+use crate::uncertainty::OobSums;
+
+/// Rows to train on, and the rows to test on if not by OOB.
+pub struct TuningSet {
+    training: Dataset,
+    test: Option<Dataset>,
+}
+
+impl TuningSet {
+    pub fn all(dataset: &Dataset, folds: Option<&Folds>) -> Vec<Self> {
+        match folds {
+            None => vec![Self { training: dataset.clone(), test: None }],
+            Some(folds) => folds
+                .iter()
+                .map(|(training, test)| Self { training: dataset.take(&training), test: Some(dataset.take(&test)) })
+                .collect(),
+        }
+    }
+}
+
+pub struct Objective<'a> {
+    sets: Vec<(Trainer<'a>, Option<&'a Dataset>)>,
+    watcher: Watcher<'a>,
+}
+
+impl<'a> Objective<'a> {
+    pub fn new(sets: &'a [TuningSet], watcher: Watcher<'a>) -> Result<Self, Error> {
+        let prepare = |set: &'a TuningSet| Ok((Trainer::new(&set.training)?, set.test.as_ref()));
+        Ok(Self { sets: sets.iter().map(prepare).collect::<Result<_, Error>>()?, watcher })
+    }
+
+    /// The RMSE, or root Brier score, to expect of `settings.trees` trees, from growing only `trees`.
+    pub fn loss(&self, settings: &Settings, trees: usize) -> Result<f64, Error> {
+        let (mut squares, mut rows) = (0.0, 0.0);
+        for (trainer, test) in &self.sets {
+            let (dataset, forest) = (trainer.dataset(), trainer.grow(settings, 0..trees, self.watcher)?);
+            let oob = || {
+                let mut sums = OobSums::new(&dataset.target);
+                sums.add(dataset, &Bags::new(dataset, settings), &forest, 0);
+                sums.convergence(&dataset.target, Some(&row_weights(dataset, settings)))
+            };
+            let Some(test) = test else {
+                return Ok(oob().map_or(f64::INFINITY, |convergence| convergence.loss(settings.trees)));
+            };
+            let variance =
+                if trees < settings.trees { oob().map_or(0.0, |convergence| convergence.variance) } else { 0.0 };
+            let noise = variance / trees as f64 - variance / settings.trees as f64;
+            squares += (mean_squared_error(&forest, test, &row_weights(test, settings)) - noise) * test.rows() as f64;
+            rows += test.rows() as f64;
+        }
+        Ok((squares / rows).max(0.0).sqrt())
+    }
+}
+
+/// Rows count as they do in growing, or the search would favour the settings that undo weights and balance.
+fn row_weights(dataset: &Dataset, settings: &Settings) -> Vec<f64> {
+    let mut weights = dataset.weights.clone().unwrap_or_else(|| vec![1.0; dataset.rows()]);
+    if settings.balance {
+        let by_class = balancing_weights(dataset);
+        weights.iter_mut().zip(&dataset.target.values).for_each(|(weight, &class)| *weight *= by_class[class as usize]);
+    }
+    weights
+}
+
+fn mean_squared_error(forest: &Forest, test: &Dataset, weights: &[f64]) -> f64 {
+    let squared_error = |(row, &actual): (&[f64], &f64)| match forest.classes {
+        Some(_) => crate::metrics::brier(row, actual as usize),
+        None => (row[0] - actual) * (row[0] - actual),
+    };
+    let predictions = forest.predict(&test.features);
+    let errors = predictions.rows().zip(&test.target.values).map(squared_error);
+    errors.zip(weights).map(|(error, weight)| error * weight).sum::<f64>() / weights.iter().sum::<f64>()
+}

@@ -1,0 +1,173 @@
+//! Searches for the settings of least loss.
+//!
+//! Small forests climb one parameter at a time, once from the given settings and once from extremely randomised trees, which
+//! like other settings. The best few then meet again with more trees. Effort is counted in work, not seconds, so the
+//! result is the same on every machine.
+
+use super::grid::distinct_share;
+use super::objective::{Objective, TuningSet};
+use super::{Folds, Hyperparameter};
+use crate::dataset::Loaded;
+use crate::model::Recipe;
+use crate::train::{Error, Sampling, Settings, Splitter, Watcher};
+
+/// The work that each climb and the final may take, in units of one forest with the given settings.
+const CLIMB_BUDGET: f64 = 4.5;
+const FINAL_BUDGET: f64 = 5.0;
+const FINALISTS: usize = 4;
+/// A climb's forests have this share of the trees, but enough that most rows are left out twice.
+const SMALL_SHARE: usize = 10;
+const FEWEST_TREES: usize = 12;
+
+/// What to search, and how to judge it.
+#[derive(Clone, Debug)]
+pub struct Search {
+    /// The settings that may change. A single one is searched exhaustively, with full forests.
+    pub parameters: Vec<Hyperparameter>,
+    /// Judge by this many folds instead of by OOB.
+    pub folds: Option<usize>,
+}
+
+/// One forest that was tried.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Trial {
+    /// Its settings, with the full number of trees.
+    pub settings: Settings,
+    /// How many trees were grown to judge them.
+    pub trees: usize,
+    /// The RMSE, or root Brier score, to expect of the full forest.
+    pub loss: f64,
+}
+
+/// The outcome of a search.
+#[derive(Clone, Debug)]
+pub struct Tuned {
+    /// The winner. Its loss is a little optimistic, since it was chosen for it.
+    pub best: Trial,
+    /// Every trial, in the order made.
+    pub trials: Vec<Trial>,
+}
+
+/// Searches from the settings of `recipe`. Rows that it holds out play no part.
+pub fn tune(data: &Loaded, recipe: &Recipe, search: &Search, watcher: Watcher) -> Result<Tuned, Error> {
+    let start = &recipe.settings;
+    recipe.check(data.dataset.target.task(), data.dataset.features.len())?;
+    if search.folds.is_none() && (start.sampling == Sampling::None || start.trees < 2) {
+        return Err(Error::Settings("tuning by OOB needs several trees and sampling; add --folds 5".to_owned()));
+    }
+    let data = Loaded { dataset: recipe.divide(&data.dataset, &data.schema)?.training, order: None, ..data.clone() };
+    let folds = search.folds.map(|count| Folds::new(&data, count, start.seed)).transpose()?;
+    let sets = TuningSet::all(&data.dataset, folds.as_ref());
+    let (rows, features) = (data.dataset.rows(), data.dataset.features.len());
+    let mut tuner =
+        Tuner { objective: Objective::new(&sets, watcher)?, start, rows, features, trials: Vec::new(), spent: 0.0 };
+
+    let (finalists, trees) = match search.parameters[..] {
+        [only] => (only.grid(start, rows, features, true).0, start.trees),
+        _ => tuner.find_finalists(&search.parameters)?,
+    };
+    let mut best: Option<Trial> = None;
+    for settings in finalists {
+        let loss = tuner.loss(&settings, trees)?;
+        if best.as_ref().is_none_or(|best| loss < best.loss) {
+            best = Some(Trial { settings, trees, loss });
+        }
+    }
+    let no_scores =
+        || Error::Data("too few rows are left out of the bags to compare settings; add --folds 5".to_owned());
+    Ok(Tuned { best: best.filter(|best| best.loss.is_finite()).ok_or_else(no_scores)?, trials: tuner.trials })
+}
+
+struct Tuner<'a> {
+    objective: Objective<'a>,
+    start: &'a Settings,
+    rows: usize,
+    features: usize,
+    trials: Vec<Trial>,
+    spent: f64,
+}
+
+impl Tuner<'_> {
+    /// The settings that deserve a closer look, and how many trees each can be given.
+    fn find_finalists(&mut self, parameters: &[Hyperparameter]) -> Result<(Vec<Settings>, usize), Error> {
+        let small = (self.start.trees / SMALL_SHARE).max(FEWEST_TREES).min(self.start.trees);
+        let climbed: Vec<Hyperparameter> =
+            parameters.iter().copied().filter(|&parameter| parameter != Hyperparameter::Splitter).collect();
+        let mut optima = vec![self.climb(self.start.clone(), &climbed, small, CLIMB_BUDGET)?];
+        if parameters.contains(&Hyperparameter::Splitter) {
+            let random = Settings { splitter: Splitter::Random, ..optima[0].clone() };
+            optima.push(self.climb(random, &climbed, small, 2.0 * CLIMB_BUDGET)?);
+        }
+
+        let mut ranked = self.trials.clone();
+        ranked.sort_by(|a, b| a.loss.total_cmp(&b.loss));
+        let mut finalists = vec![self.start.clone()];
+        // A local optimum gets in on its own merit only if it is close, since small forests can be that far out.
+        let close_optima =
+            ranked.iter().filter(|trial| optima.contains(&trial.settings) && trial.loss <= 1.03 * ranked[0].loss);
+        for trial in close_optima.chain(&ranked) {
+            if finalists.len() <= FINALISTS && !finalists.contains(&trial.settings) {
+                finalists.push(trial.settings.clone());
+            }
+        }
+        let per_tree: f64 = finalists.iter().map(|settings| self.work(settings, 1)).sum();
+        Ok((finalists, ((FINAL_BUDGET / per_tree) as usize).clamp(small, self.start.trees)))
+    }
+
+    /// Moves each parameter up or down its grid while that helps, until nothing does or `budget` is spent in all.
+    fn climb(
+        &mut self,
+        mut best: Settings,
+        parameters: &[Hyperparameter],
+        trees: usize,
+        budget: f64,
+    ) -> Result<Settings, Error> {
+        let mut least = self.loss(&best, trees)?;
+        loop {
+            let before = least;
+            for parameter in parameters {
+                let (points, place) = parameter.grid(&best, self.rows, self.features, false);
+                let (up, down) = (points[place + 1..].to_vec(), points[..place].iter().rev().cloned().collect());
+                for direction in [up, down] {
+                    let at_start = least;
+                    for settings in direction {
+                        if self.spent + self.work(&settings, trees) > budget {
+                            break;
+                        }
+                        let loss = self.loss(&settings, trees)?;
+                        if loss >= least {
+                            break;
+                        }
+                        (best, least) = (settings, loss);
+                    }
+                    if least < at_start {
+                        break;
+                    }
+                }
+            }
+            if least >= before {
+                return Ok(best);
+            }
+        }
+    }
+
+    fn loss(&mut self, settings: &Settings, trees: usize) -> Result<f64, Error> {
+        if let Some(known) = self.trials.iter().find(|trial| trial.trees == trees && trial.settings == *settings) {
+            return Ok(known.loss);
+        }
+        let loss = self.objective.loss(settings, trees)?;
+        self.spent += self.work(settings, trees);
+        self.trials.push(Trial { settings: settings.clone(), trees, loss });
+        Ok(loss)
+    }
+
+    /// Roughly how long `trees` trees take, as a share of the starting forest. Everything but trying features costs
+    /// about as much as trying three, and random thresholds make larger trees.
+    fn work(&self, settings: &Settings, trees: usize) -> f64 {
+        let per_tree = |settings: &Settings| {
+            let size = if settings.splitter == Splitter::Random { 1.5 } else { 1.0 };
+            size * distinct_share(settings) * (settings.feature_counts(self.features).1 + 3) as f64
+        };
+        per_tree(settings) * trees as f64 / (per_tree(self.start) * self.start.trees as f64)
+    }
+}
