@@ -4,6 +4,7 @@
 
 mod boruta;
 mod columns;
+mod corrected;
 mod dependence;
 mod eval_set;
 mod feature_block;
@@ -17,10 +18,11 @@ mod shap;
 
 pub use boruta::{Decision, Verdict, boruta};
 pub use columns::Columns;
+pub use corrected::corrected_importance;
 pub use dependence::{Axis, Dependence};
 pub use eval_set::{EvalKind, EvalSet};
 pub use importance::{Importance, ranked};
-pub use impurity::{corrected_importance, impurity_importance};
+pub use impurity::impurity_importance;
 pub use learning::LearningCurve;
 pub use permutation::permutation_importance;
 pub use proximity::{Neighbour, Proximity};
