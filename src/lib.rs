@@ -55,11 +55,13 @@
 //! | [`explain`] | importance, SHAP, partial dependence, proximity, imputation |
 //! | [`report`] | a model → words, pictures and a page |
 
+pub mod atomic_file;
 pub mod dataset;
 pub mod explain;
 pub mod export;
 pub mod forest;
 pub mod impute;
+pub mod memory;
 pub mod metrics;
 pub mod model;
 pub mod read;

@@ -1,13 +1,15 @@
 //! The command line: the [commands], and beside them the flags and output that they share.
 
+pub mod allocator;
 mod ask_flags;
 pub mod commands;
 mod confusion_text;
 mod csv_out;
+pub mod early_exit;
 mod evaluation_text;
 mod model_data;
-pub mod model_file;
-pub mod output;
+mod model_file;
+mod output;
 mod prediction_rows;
 mod progress;
 mod reading;
@@ -19,7 +21,7 @@ mod training_flags;
 use std::ffi::OsString;
 use std::io;
 
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
 use clap::{Args, Parser};
 use rforest::report::words;
 use rforest::{dataset, model, simd};
@@ -83,7 +85,10 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Ok(()) => 0,
         Err(error) if is_closed_pipe(&error) => 0,
         Err(error) => {
-            terminal.error(format_args!("{error:#}"));
+            match error.chain().find_map(|cause| cause.downcast_ref()).map(early_exit::remedy) {
+                Some(remedy) => terminal.error(format_args!("{error:#}; {remedy}")),
+                None => terminal.error(format_args!("{error:#}")),
+            }
             if is_usage(&error) { 2 } else { 1 }
         }
     }
@@ -93,7 +98,16 @@ fn start(threads: Option<usize>) -> Result<()> {
     if std::env::var_os("RF_SIMD").is_some_and(|cap| !cap.is_empty() && !simd::CAPS.iter().any(|known| cap == *known)) {
         return Err(Usage(format!("RF_SIMD must be {}, or unset", simd::CAPS.join(" or "))).into());
     }
-    Ok(rayon::ThreadPoolBuilder::new().num_threads(threads.unwrap_or(0)).build_global()?)
+    allocator::fit_heaps_to_cap();
+    let asked = threads.unwrap_or(0);
+    let count = if asked > 0 { asked } else { std::thread::available_parallelism().map_or(1, usize::from) };
+    let refused = || {
+        let threads = words::counted(count, "thread");
+        format!("cannot start {threads}; use fewer --threads, or raise the limit on memory or processes")
+    };
+    ensure!(allocator::has_room_for_threads(count + 1), refused());
+    early_exit::watch_signals().with_context(refused)?;
+    rayon::ThreadPoolBuilder::new().num_threads(asked).build_global().map_err(|_| anyhow::anyhow!(refused()))
 }
 
 /// 0 is how rayon spells "all cores".

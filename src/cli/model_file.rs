@@ -1,11 +1,12 @@
 //! Finds, opens and saves model files.
 
-use std::fs::{self, File};
-use std::io::{self, Read};
+use std::fs::File;
+use std::io;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
-use rforest::model::{Form, LoadError, Model};
+use anyhow::{Context, Result, anyhow, bail};
+use rforest::atomic_file::AtomicFile;
+use rforest::model::{Form, LoadError, Model, OpenError, SaveError};
 
 use super::Usage;
 use super::output::Output;
@@ -13,33 +14,25 @@ use super::output::Output;
 pub const DEFAULT: &str = "model.json";
 const PREVIOUS: &str = "model.previous.json";
 
-/// Enough of a file to tell whether it is a model.
-const START_BYTES: u64 = 4096;
-
 pub fn open(path: &Path) -> Result<Model> {
-    open_with(path, Model::from_bytes)
+    Model::load(path).map_err(with_remedy)
 }
 
 /// Opens a model, or a shard of one.
 pub fn open_part(path: &Path) -> Result<Model> {
-    open_with(path, Model::part_from_bytes)
+    Model::load_part(path).map_err(with_remedy)
 }
 
-fn open_with(path: &Path, load: fn(&[u8]) -> Result<Model, LoadError>) -> Result<Model> {
-    let name = path.display();
-    let mut file = match File::open(path) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => {
-            bail!("there is no model at {name}; make one with: rf train DATA --target COLUMN")
+fn with_remedy(error: OpenError) -> anyhow::Error {
+    match &error {
+        OpenError::Read(path, cause) if cause.kind() == io::ErrorKind::NotFound => {
+            anyhow!("there is no model at {}; make one with: rf train DATA --target COLUMN", path.display())
         }
-        file => file.with_context(|| format!("cannot read {name}"))?,
-    };
-    // A table given in the model's place may be huge, so it is refused from its start.
-    let mut bytes = start_of(&mut file).with_context(|| format!("cannot read {name}"))?;
-    if !Model::is_ours(&bytes) && !bytes.trim_ascii_start().starts_with(b"{") {
-        bail!("cannot use {name} as a model: {}; the model comes before the data", LoadError::Foreign);
+        OpenError::Content(_, cause @ LoadError::Foreign) => {
+            anyhow!("{error}: {cause}; the model comes before the data")
+        }
+        _ => error.into(),
     }
-    file.read_to_end(&mut bytes).with_context(|| format!("cannot read {name}"))?;
-    load(&bytes).with_context(|| format!("cannot use {name} as a model"))
 }
 
 /// Sorts out `[MODEL] [DATA]`: a single path is the data, unless it is named like a model or holds one.
@@ -47,7 +40,7 @@ pub fn model_and_data(first: Option<PathBuf>, second: Option<PathBuf>) -> (PathB
     let named_like_one =
         |path: &Path| path.extension().is_some_and(|extension| extension == "json" || extension == "rf");
     match first {
-        Some(model) if second.is_some() || named_like_one(&model) || is_ours(&model) => (model, second),
+        Some(model) if second.is_some() || named_like_one(&model) || Model::is_at(&model) => (model, second),
         data => (DEFAULT.into(), data),
     }
 }
@@ -62,28 +55,24 @@ pub struct ModelOutput {
 
 impl ModelOutput {
     pub fn new(path: Option<&Path>, inputs: &[PathBuf]) -> Result<Self> {
-        if path.and_then(Path::extension).is_some_and(|extension| extension.eq_ignore_ascii_case("onnx")) {
+        let form = path.map_or(Ok(Form::Json), Form::to_save);
+        if let Err(SaveError::Onnx(_)) = form {
             bail!(Usage("save the model as .json or .rf, then: rf export MODEL -o model.onnx".to_owned()));
         }
-        let form = path.map_or(Form::Json, Form::of);
         let output = Output::new(Some(path.unwrap_or(DEFAULT.as_ref())), inputs)?;
-        let is_table =
-            |path: &&Path| path.is_file() && path.extension().is_some_and(|kind| kind == "csv" || kind == "tsv");
-        if let Some(table) = path.filter(is_table).filter(|path| !is_ours(path)) {
+        if let Err(SaveError::Table(table)) = form {
             bail!(Usage(format!(
                 "{} is a table, and -o names where the model goes; choose a name such as model.json",
                 table.display()
             )));
         }
-        if path.is_some() || !Path::new(DEFAULT).is_file() || output.is_stdout() {
-            return Ok(Self { output, form, previous: None });
+        if path.is_some() || output.file().is_none() {
+            return Ok(Self { output, form: form?, previous: None });
         }
-        if let Some(name) =
-            [DEFAULT, PREVIOUS].into_iter().find(|name| Path::new(name).exists() && !is_ours(name.as_ref()))
-        {
-            bail!("{name} is not a model made by rf, so it was left alone; move it, or name another file with -o");
-        }
-        Ok(Self { output, form, previous: Some(Output::new(Some(PREVIOUS.as_ref()), inputs)?) })
+        let previous = Output::new(Some(PREVIOUS.as_ref()), inputs);
+        // With no model yet, this place is needed only if another run saves one meanwhile.
+        let previous = if has_earlier_model()? { Some(previous?) } else { previous.ok() };
+        Ok(Self { output, form: form?, previous })
     }
 
     /// Whether saving would overwrite `other`.
@@ -93,29 +82,47 @@ impl ModelOutput {
 
     /// Saves the model, and returns a line that says where it went.
     pub fn save(&self, model: &Model) -> Result<String> {
-        let keep_previous = || self.previous.as_ref().map_or(Ok(()), keep_as);
-        let bytes = self.output.write_then(|out| Ok(model.write(self.form, out)?), keep_previous)?;
-        let previous =
-            if self.previous.is_some() { format!("; the one before is now {PREVIOUS}") } else { String::new() };
+        let mut kept = false;
+        let commit = |new: AtomicFile| {
+            let context = || format!("cannot write {}", self.output.name());
+            new.file().sync_all().with_context(context)?;
+            let Some((current, previous)) = self.output.file().zip(self.previous.as_ref().and_then(Output::file))
+            else {
+                return new.commit().with_context(context);
+            };
+            let _turn = take_turn(current);
+            kept = has_earlier_model()?;
+            if kept {
+                // Moving it would leave a moment with no model.
+                let copied = AtomicFile::copy_of(current, previous).and_then(AtomicFile::commit);
+                copied.with_context(|| format!("cannot keep {DEFAULT} as {PREVIOUS}"))?;
+            }
+            new.commit().with_context(context)
+        };
+        let bytes = self.output.write_then(|out| Ok(model.write(self.form, out)?), commit)?;
+        let previous = if kept { format!("; the one before is now {PREVIOUS}") } else { String::new() };
         Ok(format!("{} ({}){previous}", self.output.name(), super::words::bytes(bytes)))
     }
 }
 
-/// A link must stay where it is, so then the model is copied instead of moved.
-fn keep_as(previous: &Output) -> Result<()> {
-    if [DEFAULT, PREVIOUS].iter().any(|name| Path::new(name).is_symlink()) {
-        return previous.write(|out| Ok(io::copy(&mut File::open(DEFAULT)?, out).map(drop)?)).map(drop);
+/// Whether there is a model to keep. It is an error if that would cost someone else's file.
+fn has_earlier_model() -> Result<bool> {
+    if !Path::new(DEFAULT).is_file() {
+        return Ok(false);
     }
-    fs::rename(DEFAULT, PREVIOUS).with_context(|| format!("cannot keep {DEFAULT} as {PREVIOUS}"))
+    match [DEFAULT, PREVIOUS].into_iter().find(|name| Path::new(name).exists() && !Model::is_at(name.as_ref())) {
+        Some(name) => {
+            bail!("{name} is not a model made by rf, so it was left alone; move it, or name another file with -o")
+        }
+        None => Ok(true),
+    }
 }
 
-fn is_ours(path: &Path) -> bool {
-    path.is_file()
-        && File::open(path).and_then(|mut file| start_of(&mut file)).is_ok_and(|start| Model::is_ours(&start))
-}
-
-fn start_of(file: &mut File) -> io::Result<Vec<u8>> {
-    let mut start = Vec::new();
-    file.take(START_BYTES).read_to_end(&mut start)?;
-    Ok(start)
+/// Makes other runs that replace `model` wait until the result is dropped. Where the file system has no locks, saving
+/// without one is better than not saving.
+fn take_turn(model: &Path) -> Option<File> {
+    // Locking the folder leaves nothing behind in it, but Windows locks only files.
+    let lock =
+        if cfg!(windows) { File::create(std::env::temp_dir().join("rf.lock")) } else { File::open(model.parent()?) };
+    lock.ok().filter(|lock| lock.lock().is_ok())
 }

@@ -53,7 +53,9 @@ fn shown(terminal: Terminal, template: &str) -> ProgressBar {
     }
     let style = ProgressStyle::with_template(template).expect("the templates above are valid").progress_chars("=> ");
     let bar = ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear);
-    bar.enable_steady_tick(std::time::Duration::from_millis(100));
+    if super::allocator::has_room_for_threads(1) {
+        bar.enable_steady_tick(std::time::Duration::from_millis(100));
+    }
     bar
 }
 

@@ -14,6 +14,7 @@ mod merge;
 mod origin;
 mod packing;
 mod recipe;
+mod save;
 mod shard;
 mod stored_tree;
 mod training_set;
@@ -33,6 +34,7 @@ pub use merge::{MergeError, Merger};
 pub use origin::Run;
 pub(crate) use recipe::balancing_weights;
 pub use recipe::{ClassWeights, Parts, Recipe};
+pub use save::{OpenError, SaveError};
 pub use shard::{Shard, ShardNumber};
 pub use training_set::TrainingSet;
 

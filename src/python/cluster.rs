@@ -121,11 +121,14 @@ impl Merger {
     }
 
     fn add(&mut self, py: Python<'_>, name: &str, bytes: &[u8]) -> PyResult<()> {
-        work::run(py, 0, |_| Ok(self.0.add(name, model::Model::part_from_bytes(bytes)?)?))
+        let mut merger = std::mem::take(&mut self.0);
+        self.0 = work::run(py, 0, |_| Ok(merger.add(name, model::Model::part_from_bytes(bytes)?).map(|()| merger)?))?;
+        Ok(())
     }
 
     fn finish(&mut self, py: Python<'_>) -> PyResult<Model> {
-        work::run(py, 0, |_| Ok(Model(std::mem::take(&mut self.0).finish(None)?.model)))
+        let merger = std::mem::take(&mut self.0);
+        work::run(py, 0, |_| Ok(Model(merger.finish(None)?.model)))
     }
 }
 

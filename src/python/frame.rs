@@ -1,13 +1,17 @@
 //! NumPy's arrays as the library's columns. The arrays are only borrowed, so they are read without the interpreter.
 
 use std::ops::Range;
+use std::sync::{Mutex, OnceLock};
 
 use anyhow::{Result, anyhow, ensure};
+use indexmap::IndexMap;
 use numpy::{Element, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use rayon::prelude::*;
 
-use crate::dataset::{self, ColumnKind, Feature, Features, Schema, SchemaColumn};
+use super::pool::locked;
+use super::work;
+use crate::dataset::{self, ColumnKind, Feature, Features, Note, Schema, SchemaColumn};
 use crate::forest::Inputs;
 use crate::table::{Cells, Column, Dates, Float, Numbers, Table, Texts, Typed, quoted};
 
@@ -32,6 +36,8 @@ pub struct Frame<'a> {
     pub rows: usize,
     pub width: usize,
     values: Values<'a>,
+    /// By column, the rows so far whose level training never saw.
+    unseen: Mutex<IndexMap<String, usize>>,
 }
 
 enum Values<'a> {
@@ -43,7 +49,7 @@ enum Values<'a> {
 enum Slice<'a> {
     Singles(&'a [f32]),
     Doubles(&'a [f64]),
-    Texts { levels: Texts, codes: &'a [u32], dates: bool },
+    Texts { levels: &'a [String], tidied: OnceLock<Texts>, codes: &'a [u32], dates: bool },
 }
 
 impl Arrays<'_> {
@@ -53,7 +59,7 @@ impl Arrays<'_> {
             Self::Doubles(matrix) => Frame::of_matrix(matrix, Values::DoubleRows, Slice::Doubles),
             Self::Columns(columns) => Frame::of_columns(columns),
         };
-        frame.map_err(super::work::raise)
+        frame.map_err(work::raise)
     }
 }
 
@@ -66,7 +72,12 @@ impl<'a> Frame<'a> {
         let (rows, width, all) = (matrix.shape()[0], matrix.shape()[1], matrix.as_slice()?);
         ensure!(!all.is_empty(), "X is empty");
         let by_columns = || Values::Columns(all.chunks_exact(rows).map(column).collect());
-        Ok(Self { rows, width, values: if matrix.is_c_contiguous() { by_rows(all) } else { by_columns() } })
+        Ok(Self {
+            rows,
+            width,
+            unseen: Mutex::default(),
+            values: if matrix.is_c_contiguous() { by_rows(all) } else { by_columns() },
+        })
     }
 
     fn of_columns(arrays: &'a [Array]) -> Result<Self> {
@@ -75,9 +86,9 @@ impl<'a> Frame<'a> {
                 Array::Singles(values) => (values.len(), Slice::Singles(values.as_slice()?)),
                 Array::Doubles(values) => (values.len(), Slice::Doubles(values.as_slice()?)),
                 Array::Texts(levels, codes, dates) => {
-                    let (levels, codes) = (Texts::new(levels.iter().map(String::as_str)), codes.as_slice()?);
+                    let codes = codes.as_slice()?;
                     ensure!(codes.iter().all(|&code| (code as usize) < levels.len()), "a code has no level");
-                    (codes.len(), Slice::Texts { levels, codes, dates: *dates })
+                    (codes.len(), Slice::Texts { levels, tidied: OnceLock::new(), codes, dates: *dates })
                 }
             })
         };
@@ -87,7 +98,7 @@ impl<'a> Frame<'a> {
             rows > 0 && lengths.iter().all(|&length| length == rows),
             "X is empty, or its columns differ in length"
         );
-        Ok(Self { rows, width: lengths.len(), values: Values::Columns(columns) })
+        Ok(Self { rows, width: lengths.len(), values: Values::Columns(columns), unseen: Mutex::default() })
     }
 
     /// The columns with the types that Python gave them, for training.
@@ -133,7 +144,18 @@ impl<'a> Frame<'a> {
             return Ok(Features::new(features));
         }
         let columns = columns.iter().zip(cells).map(|(column, cells)| Column::new(&column.name, cells)).collect();
-        Ok(dataset::features_like(&Table { columns, rows: rows.len(), ..Table::default() }, schema)?.0)
+        let (features, notes) =
+            dataset::features_like(&Table { columns, rows: rows.len(), ..Table::default() }, schema)?;
+        notes.into_iter().for_each(|note| self.warn_of(note));
+        Ok(features)
+    }
+
+    /// Rows are encoded a piece at a time, and one warning counts them all.
+    fn warn_of(&self, note: Note) {
+        let Note::UnseenLevels { columns } = note else { return };
+        let mut unseen = locked(&self.unseen);
+        columns.into_iter().for_each(|(name, rows)| *unseen.entry(name).or_default() += rows);
+        work::warn(Note::UnseenLevels { columns: unseen.clone().into_iter().collect() }.to_string());
     }
 
     fn cells(&self, rows: Range<usize>) -> Vec<Cells> {
@@ -141,7 +163,11 @@ impl<'a> Frame<'a> {
         let column = |slice: &Slice| match slice {
             Slice::Singles(values) => Cells::Numbers(Numbers::from_slice(&values[rows.clone()])),
             Slice::Doubles(values) => Cells::Numbers(Numbers::from_slice(&values[rows.clone()])),
-            Slice::Texts { levels, codes, .. } => Cells::Texts(levels.take(&codes[rows.clone()])),
+            Slice::Texts { levels, tidied, codes, .. } => {
+                // Here and not on the interpreter's thread, which must not be the one to run out of memory.
+                let levels = tidied.get_or_init(|| Texts::new(levels.iter().map(String::as_str)));
+                Cells::Texts(levels.take(&codes[rows.clone()]))
+            }
         };
         let numbers = match &self.values {
             Values::SingleRows(values) => Numbers::from_rows(&values[of_matrix], self.width),

@@ -5,6 +5,7 @@
 mod cluster;
 mod frame;
 mod model;
+mod pool;
 mod training;
 mod work;
 

@@ -10,8 +10,7 @@ use pyo3::types::{PyBytes, PyType};
 
 use super::frame::{Arrays, Frame};
 use super::work::{self, Stop};
-use crate::cli::model_file::ModelOutput;
-use crate::cli::output::Output;
+use crate::atomic_file;
 use crate::dataset::Loaded;
 use crate::explain::{Columns, EvalSet, Importance, Shap, UNFOLLOWED, impurity_importance};
 use crate::export::onnx;
@@ -47,9 +46,10 @@ impl Model {
         work::run(py, 0, |_| {
             if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("onnx")) {
                 let graph = onnx::to_bytes(&self.0)?;
-                return Output::new(Some(&path), &[""; 0])?.write(|out| Ok(out.write_all(&graph)?)).map(drop);
+                let written = atomic_file::write(&path, |out| out.write_all(&graph));
+                return Ok(written.map_err(|error| model::SaveError::Write(path, error))?);
             }
-            ModelOutput::new(Some(&path), &[])?.save(&self.0).map(drop)
+            Ok(self.0.save(path)?)
         })
     }
 

@@ -37,25 +37,29 @@ pub fn train<'py>(
     threads: usize,
 ) -> PyResult<(Model, Option<Oob<'py>>)> {
     let (frame, Target { name, values, classes, weights }) = (arrays.frame()?, target);
-    let (values, weights) = (values.as_array().to_vec(), weights.map(|weights| weights.as_array().to_vec()));
-    let (trained, dropped) = work::run(py, threads, |stop| {
+    let (values, weights) = (values.as_array(), weights.as_ref().map(|weights| weights.as_array()));
+    let (model, oob) = work::run(py, threads, |stop| {
         let unusable = |problem| anyhow!("cannot train on this table: {problem}");
         let (schema, features) = Schema::learn(frame.typed(names)?, &name, classes).map_err(unusable)?;
-        let data = Loaded::new(schema, features, values, weights).map_err(unusable)?;
+        let data = Loaded::new(schema, features, values.to_vec(), weights.map(|weights| weights.to_vec()))
+            .map_err(unusable)?;
         let recipe = recipe(&data, settings)?;
         let trained = match earlier {
             Some(earlier) => add_trees(&earlier.0, &data, &recipe, stop)?,
             None => model::Model::train(&data, &recipe, &|_| stop.flow())?,
         };
-        Ok((trained, data.dropped_rows))
+        let oob = trained.oob.map(|oob| {
+            let kept: Vec<usize> =
+                (0..frame.rows).filter(|row| data.dropped_rows.binary_search(row).is_err()).collect();
+            let scored = trained.training_rows.iter().zip(&oob.oob.trees).filter(|&(_, &trees)| trees > 0);
+            let rows: Vec<usize> = scored.map(|(&row, _)| kept[row as usize]).collect();
+            (rows, oob.points, oob.oob.predictions.values)
+        });
+        Ok((trained.model, oob))
     })?;
-    let oob = trained.oob.map(|oob| {
-        let kept: Vec<usize> = (0..frame.rows).filter(|row| dropped.binary_search(row).is_err()).collect();
-        let scored = trained.training_rows.iter().zip(&oob.oob.trees).filter(|&(_, &trees)| trees > 0);
-        let rows: Vec<usize> = scored.map(|(&row, _)| kept[row as usize]).collect();
-        (rows.into_pyarray(py), oob.points.into_pyarray(py), oob.oob.predictions.values.into_pyarray(py))
-    });
-    Ok((Model(trained.model), oob))
+    let oob =
+        oob.map(|(rows, points, values)| (rows.into_pyarray(py), points.into_pyarray(py), values.into_pyarray(py)));
+    Ok((Model(model), oob))
 }
 
 /// The defaults, with the given settings in their place.

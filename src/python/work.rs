@@ -1,29 +1,32 @@
 //! Runs a job on a pool of threads, while the calling thread lets other Python threads run and listens for Ctrl-C.
 
-use std::collections::BTreeMap;
+use std::ffi::CString;
 use std::io;
 use std::ops::ControlFlow;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, mpsc};
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::atomic::Ordering;
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 use anyhow::Result;
-use pyo3::exceptions::PyValueError;
+use pyo3::exceptions::{PyMemoryError, PyUserWarning, PyValueError};
 use pyo3::prelude::*;
-use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use super::pool::{Pool, State, locked};
+use crate::atomic_file::WriteError;
+use crate::memory::{Need, Shortage};
 
 const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
 
-/// By process and size. Starting threads costs more than predicting a row, and a forked child has none of its parent's.
-static POOLS: Mutex<BTreeMap<(u32, usize), Arc<ThreadPool>>> = Mutex::new(BTreeMap::new());
+const SMALLER_FOREST: &str = "lower n_estimators, or make the trees smaller with min_samples_leaf or max_depth";
+const SMALLER_TABLE: &str = "use fewer rows or columns";
 
-/// Set once the caller has been interrupted.
-#[derive(Default)]
-pub struct Stop(AtomicBool);
+/// Tells a job that its caller has been interrupted, or that memory has run out.
+pub struct Stop(&'static State);
 
 impl Stop {
     pub fn flow(&self) -> ControlFlow<()> {
-        if self.0.load(Ordering::Relaxed) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        if self.0.stop.load(Ordering::Relaxed) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     }
 
     pub fn check(&self) -> Result<()> {
@@ -33,38 +36,76 @@ impl Stop {
 }
 
 /// Runs `job` on `threads` threads; 0 means all cores. The job should look at [`Stop`] about every second.
+///
+/// It should own whatever it changes, since it may be halted midway if memory runs out.
 pub fn run<T: Send>(py: Python<'_>, threads: usize, job: impl FnOnce(&Stop) -> Result<T> + Send) -> PyResult<T> {
-    let (pool, stop, mut outcome) = (pool(threads).map_err(raise)?, Stop::default(), None);
-    py.detach(|| {
-        pool.in_place_scope(|scope| {
-            // The channel closes when the job ends, by a panic too.
-            let (running, ended) = mpsc::channel::<()>();
-            scope.spawn(|_| {
-                outcome = Some(job(&stop));
-                drop(running);
-            });
-            while ended.recv_timeout(SIGNAL_INTERVAL) == Err(mpsc::RecvTimeoutError::Timeout) {
-                Python::attach(|py| py.check_signals()).inspect_err(|_| stop.0.store(true, Ordering::Relaxed))?;
+    let (pool, (sender, receiver)) = (Pool::take(threads)?, mpsc::sync_channel(1));
+    let state = pool.state;
+    let task: Box<dyn FnOnce() + Send + '_> = Box::new(move || {
+        sender.send(panic::catch_unwind(AssertUnwindSafe(|| job(&Stop(state))))).ok();
+    });
+    // SAFETY: only the lifetime changes. Nothing below returns or unwinds until the job has been consumed and has sent
+    // its outcome, or every thread that could run a part of it is halted for good.
+    #[allow(unsafe_code, reason = "a scope would wait for ever on a thread that is out of memory")]
+    pool.threads.spawn(unsafe { std::mem::transmute::<Box<dyn FnOnce() + Send + '_>, Box<dyn FnOnce() + Send>>(task) });
+
+    let mut interruption = None;
+    let signals = &mut interruption;
+    let ended = py.detach(move || {
+        loop {
+            match receiver.recv_timeout(SIGNAL_INTERVAL) {
+                Ok(outcome) if !state.is_lost() => return Some((outcome, pool)),
+                Err(RecvTimeoutError::Timeout) if !state.is_lost() => {}
+                _ => {
+                    pool.abandon();
+                    return None;
+                }
             }
-            PyResult::Ok(())
-        })
-    })?;
-    outcome.expect("the scope waits for the job").map_err(raise)
+            if signals.is_none()
+                && let Some(Err(error)) = Python::try_attach(|py| py.check_signals())
+            {
+                state.stop.store(true, Ordering::Relaxed);
+                *signals = Some(error);
+            }
+        }
+    });
+
+    let (is_starved, warning) = (state.is_starved(), locked(&state.warning).take());
+    let outcome = ended.map(|(outcome, pool)| {
+        pool.give_back();
+        outcome.unwrap_or_else(|panic| panic::resume_unwind(panic))
+    });
+    let value = match (interruption, outcome) {
+        (Some(error), _) => return Err(error),
+        (_, Some(Ok(value))) => value,
+        (_, Some(Err(error))) if !is_starved => return Err(raise(error)),
+        _ => return Err(PyMemoryError::new_err(format!("out of memory; {SMALLER_TABLE}, {SMALLER_FOREST}"))),
+    };
+    if let Some(warning) = warning {
+        PyErr::warn(py, &py.get_type::<PyUserWarning>(), &CString::new(warning.replace('\0', ""))?, 2)?;
+    }
+    Ok(value)
 }
 
-/// An `OSError` of the right kind if the system refused, else a `ValueError`.
+/// Has the caller of the job that this thread runs give a warning at its end, in place of any earlier one.
+pub fn warn(text: String) {
+    if let Some(state) = State::current() {
+        *locked(&state.warning) = Some(text);
+    }
+}
+
+/// A `MemoryError`, an `OSError` of the right kind if the system refused, or else a `ValueError`.
 pub fn raise(error: anyhow::Error) -> PyErr {
-    match error.chain().find_map(|cause| cause.downcast_ref::<io::Error>()) {
+    if let Some(shortage) = error.chain().find_map(|cause| cause.downcast_ref::<Shortage>()) {
+        let remedy = if matches!(shortage.need, Need::Forest(_)) { SMALLER_FOREST } else { SMALLER_TABLE };
+        return PyMemoryError::new_err(format!("{error:#}; {remedy}"));
+    }
+    let refusal = error.chain().find_map(|cause| match cause.downcast_ref() {
+        Some(WriteError::Io(cause)) => Some(cause),
+        _ => cause.downcast_ref::<io::Error>(),
+    });
+    match refusal {
         Some(cause) => io::Error::new(cause.kind(), format!("{error:#}")).into(),
         None => PyValueError::new_err(format!("{error:#}")),
     }
-}
-
-fn pool(threads: usize) -> Result<Arc<ThreadPool>> {
-    let (key, mut pools) = ((std::process::id(), threads), POOLS.lock().expect("no thread panics with the lock"));
-    if let Some(pool) = pools.get(&key) {
-        return Ok(pool.clone());
-    }
-    let pool = Arc::new(ThreadPoolBuilder::new().num_threads(threads).build()?);
-    Ok(pools.entry(key).or_insert(pool).clone())
 }

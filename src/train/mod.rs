@@ -44,6 +44,9 @@ pub enum Error {
     /// The data is not fit for training, or for these settings.
     #[error("{0}")]
     Data(String),
+    /// It is known not to fit.
+    #[error("there is not enough memory")]
+    Memory(#[from] crate::memory::Shortage),
     /// The watcher asked to stop.
     #[error("training was stopped")]
     Stopped,
@@ -76,6 +79,7 @@ impl<'a> Trainer<'a> {
     /// Checks the dataset and ranks its features.
     pub fn new(dataset: &'a Dataset) -> Result<Self, Error> {
         check(dataset).map_err(|problem| Error::Data(problem.to_owned()))?;
+        crate::memory::check_table(dataset.rows(), dataset.features.len())?;
         let ranked = Ranked::new(dataset);
         let weights = dataset.weights.as_ref().map(|weights| narrow_weights(weights, &ranked.order));
         let is_small_whole = |weight: &f32| weight.fract() == 0.0 && *weight <= 256.0;
@@ -108,9 +112,10 @@ impl<'a> Trainer<'a> {
     pub fn grow(&self, settings: &Settings, numbers: Range<usize>, watcher: Watcher) -> Result<Forest, Error> {
         self.check_settings(settings)?;
         let bags = Bags::new(self.dataset, settings);
-        let scheduler = TreeScheduler::new(numbers.len());
+        let (scheduler, size) = (TreeScheduler::new(numbers.len()), crate::memory::ForestSize::new(numbers.len()));
         let grow = |number: usize| {
             let tree = scheduler.grow_tree(self, settings, number, bags.counts(number));
+            size.add(tree.node_count())?;
             if watcher(&tree).is_break() { Err(Error::Stopped) } else { Ok((number, tree)) }
         };
         // A thread that waits for its tree's last branch must not start another tree meanwhile, or their memory would pile

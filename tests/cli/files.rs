@@ -2,9 +2,12 @@
 #![cfg(unix)]
 
 use std::fs::{self, File};
-use std::io::Read;
+use std::io::{Read, Write};
 use std::os::unix::fs::{PermissionsExt, symlink};
-use std::process::{Command, Stdio};
+use std::os::unix::process::ExitStatusExt;
+use std::process::{Child, Command, Stdio};
+
+use rforest::model::{LoadError, Model, OpenError, SaveError};
 
 use crate::sandbox::*;
 
@@ -23,6 +26,81 @@ fn the_model_before_is_kept_and_a_strangers_file_is_not_touched() {
         sandbox.fails(TRAIN, 1, &format!("{name} is not a model"));
         assert_eq!(sandbox.read(name), "{\"layers\": []}");
     }
+}
+
+/// Starts a command that reads its table from a pipe, and returns once it has got well into reading.
+fn reading(mut command: Command, table: &str) -> Child {
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    assert!(table.len() > 1 << 18, "a pipe would hold it all");
+    child.stdin.as_mut().unwrap().write_all(table.as_bytes()).unwrap();
+    child
+}
+
+#[test]
+fn two_runs_at_once_keep_both_forests() {
+    let (sandbox, table) = (Sandbox::empty(), repeated("x,y", &[("1,a", 40_000), ("2,b", 40_000)]));
+    // The first two both start in a folder that has no model.
+    for seeds in [[1, 2], [3, 4], [5, 6]] {
+        let train = |seed| reading(sandbox.command(&format!("train - --target y --trees 2 --seed {seed}")), &table);
+        let mut runs = seeds.map(train);
+        runs.iter_mut().for_each(|run| drop(run.stdin.take()));
+        assert!(runs.iter_mut().all(|run| run.wait().unwrap().success()));
+        let mut kept =
+            ["model.json", "model.previous.json"].map(|name| sandbox.model(name).header.recipe.settings.seed);
+        kept.sort_unstable();
+        assert_eq!((kept, sandbox.names().len()), (seeds, 2));
+    }
+}
+
+#[test]
+fn while_retraining_there_is_always_a_model() {
+    let sandbox = Sandbox::new();
+    sandbox.ok(TRAIN);
+    std::thread::scope(|scope| {
+        let training = scope.spawn(|| (0..20).for_each(|_| drop(sandbox.ok(TRAIN))));
+        let path = sandbox.path("model.json");
+        while !training.is_finished() {
+            assert!(path.exists());
+        }
+    });
+    assert_eq!(sandbox.names(), ["data", "model.json", "model.previous.json"]);
+}
+
+#[test]
+fn a_signal_leaves_no_temporary_file_unless_it_is_ignored() {
+    let sandbox = Sandbox::trained(&repeated("x,y", &[("1,a", 9), ("2,b", 9)]), "--trees 1");
+    let rows = "1\n".repeat(1 << 18);
+    for (signal, setup) in [(2, ""), (15, ""), (1, "trap '' HUP;")] {
+        sandbox.write("out.csv", "earlier");
+        let mut command = Command::new("sh");
+        let script = format!("{setup} exec \"$0\" predict model.json - -o out.csv");
+        command.args(["-c", &script, env!("CARGO_BIN_EXE_rf")]).current_dir(sandbox.path(""));
+        let mut child = reading(command, &format!("x\n{rows}"));
+        let mut input = child.stdin.take().unwrap();
+        while !sandbox.names()[0].starts_with(".rf-") {
+            input.write_all(rows.as_bytes()).unwrap();
+        }
+        Command::new("sh").args(["-c", &format!("kill -{signal} {}", child.id())]).status().unwrap();
+        let _open_until_the_end = setup.is_empty().then_some(input);
+        assert_eq!(child.wait().unwrap().signal(), setup.is_empty().then_some(signal));
+        assert_eq!(sandbox.names(), ["data.csv", "model.json", "out.csv"]);
+        assert_eq!(sandbox.read("out.csv") == "earlier", setup.is_empty());
+    }
+}
+
+#[test]
+fn the_library_saves_and_loads_as_the_program_does() {
+    let sandbox = Sandbox::new();
+    sandbox.ok(&format!("{TRAIN} -o program.rf"));
+    let model = Model::load(sandbox.path("program.rf")).unwrap();
+    model.save(sandbox.path("library.rf")).unwrap();
+    assert!(sandbox.bytes("library.rf") == sandbox.bytes("program.rf"));
+
+    let table = sandbox.path("data/penguins.csv");
+    assert!(matches!(model.save(&table), Err(SaveError::Table(_))));
+    assert!(matches!(model.save(sandbox.path("no/model.rf")), Err(SaveError::Write(..))));
+    assert!(matches!(Model::load(&table), Err(OpenError::Content(_, LoadError::Foreign))));
+    assert!(matches!(Model::load(sandbox.path("absent.rf")), Err(OpenError::Read(..))));
 }
 
 #[test]

@@ -5,6 +5,7 @@ mod errors;
 mod estimates;
 mod files;
 mod manual;
+mod memory;
 mod model_file;
 #[path = "../common/sandbox.rs"]
 #[allow(dead_code, reason = "other suites use the rest")]

@@ -62,6 +62,14 @@ impl Sandbox {
         fs::read(self.path(name)).unwrap()
     }
 
+    /// What the folder holds, sorted.
+    pub fn names(&self) -> Vec<String> {
+        let name = |entry: std::io::Result<fs::DirEntry>| entry.unwrap().file_name().into_string().unwrap();
+        let mut names: Vec<String> = fs::read_dir(self.0.path()).unwrap().map(name).collect();
+        names.sort();
+        names
+    }
+
     pub fn model(&self, name: &str) -> Model {
         Model::from_bytes(&self.bytes(name)).unwrap()
     }
