@@ -4,7 +4,7 @@
 //! (Nembrini, König and Wright 2018) subtracts the figure of the column's shadow, which has the same luck.
 
 use super::importance::Tally;
-use super::shadows::Shadowed;
+use super::shadows::{Shadowed, trees_for_width};
 use super::{Columns, Importance, Progress, impurity_importance};
 use crate::dataset::Dataset;
 use crate::train::{self, Settings};
@@ -24,7 +24,8 @@ pub fn corrected_importance(
     progress: Progress,
 ) -> Result<Vec<Importance>, train::Error> {
     let all: Vec<usize> = (0..columns.count()).collect();
-    let settings = Settings { trees: settings.trees.div_ceil(ROUNDS).max(LEAST_TREES_PER_ROUND), ..settings.clone() };
+    let trees = settings.trees.div_ceil(ROUNDS).max(LEAST_TREES_PER_ROUND).max(trees_for_width(dataset));
+    let settings = Settings { trees, ..settings.clone() };
     let mut rounds = Vec::new();
     for round in 0..ROUNDS {
         let shadowed = Shadowed::new(dataset, columns, &all, 1, &settings, round);

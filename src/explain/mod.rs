@@ -26,6 +26,7 @@ pub use impurity::impurity_importance;
 pub use learning::LearningCurve;
 pub use permutation::permutation_importance;
 pub use proximity::{Neighbour, Proximity};
+pub use shadows::trees_for_width;
 pub use shap::{Shap, shap_importance};
 
 use crate::train::{Purpose, Random};

@@ -1,24 +1,16 @@
 //! A file with its blanks filled, and every other cell as it was written.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
-use super::{Imputation, impute, nearest_rows};
+use super::spelling::{Speller, is_padded};
+use super::{FillError, Imputation, impute};
 use crate::dataset::{self, ColumnKind, Note, Roles, Task};
 use crate::explain::{Columns, Progress};
 use crate::read::{Dialect, ReadOptions, Reader, Source};
-use crate::table::{Cells, Column, Decimal, Strings};
-use crate::train;
+use crate::table::{Cells, Column, Decimal, Strings, Table, numeral};
 
-/// Why a file could not be filled.
-#[derive(Debug, thiserror::Error)]
-pub enum FillError {
-    /// It could not be read.
-    #[error(transparent)]
-    Reading(#[from] dataset::Error),
-    /// Its columns could not be learned.
-    #[error(transparent)]
-    Training(#[from] train::Error),
-}
+/// A column of more codes is learned as numbers, and filled with the nearest that occurs.
+const MOST_CODES: usize = 256;
 
 /// A table of text.
 #[derive(Clone, Debug)]
@@ -29,6 +21,8 @@ pub struct Filled {
     pub cells: Vec<Strings>,
     /// The columns that had blanks filled, and how many.
     pub counts: Vec<(String, usize)>,
+    /// Text columns in which a usual spelling of "missing" was taken for a level, each with that spelling.
+    pub kept: Vec<(String, String)>,
     /// How the file was saved.
     pub dialect: Dialect,
     /// What a user should know of how it was read.
@@ -40,7 +34,7 @@ impl Filled {
     pub fn new(
         source: &Source,
         options: &ReadOptions,
-        roles: Roles,
+        mut roles: Roles,
         how: Imputation,
         progress: Progress,
     ) -> Result<Self, FillError> {
@@ -51,6 +45,9 @@ impl Filled {
             .iter()
             .map(|column| if column.unnamed { String::new() } else { column.name.clone() })
             .collect();
+
+        blank_as_numbers_do(&mut table, &cells);
+        make_codes_categories(&table, &mut roles);
 
         // With a made-up target that no row lacks, the columns get their types exactly as they would in training.
         let mut target = "(row)".to_owned();
@@ -64,8 +61,11 @@ impl Filled {
 
         let rows: Vec<usize> = (0..table.rows).filter(|row| data.dropped_rows.binary_search(row).is_err()).collect();
         let places: HashMap<&str, usize> = table.names().zip(0..).collect();
-        let mut counts = Vec::new();
+        let (mut counts, mut kept) = (Vec::new(), Vec::new());
         for (index, column) in data.schema.columns().iter().enumerate() {
+            let lookalike =
+                column.kind.levels().and_then(|levels| levels.iter().find(|level| numeral::is_missing(level)));
+            kept.extend(lookalike.map(|level| (column.name.clone(), level.clone())));
             let (place, feature) = (places[column.name.as_str()], columns.features(index).start);
             let (known, guesses) = (before[feature].values.to_vec(), after[feature].values.to_vec());
             let gaps: Vec<usize> =
@@ -74,9 +74,14 @@ impl Filled {
                 continue;
             }
             let decimal = table.columns[place].cells.to_texts().conventions.decimal.or(whole.dialect.decimal);
-            let spell = speller(&column.kind, &known, decimal, |row| &cells[place][rows[row]]);
+            let written = rows.iter().map(|&row| cells[place][row].trim()).collect();
+            let speller = Speller::new(&known, written, decimal.unwrap_or(Decimal::Point));
+            let spell = |guess: f64| match &column.kind {
+                ColumnKind::Category { levels } => levels[guess as usize].clone(),
+                ColumnKind::Number => speller.number(guess),
+                _ => speller.nearest(guess),
+            };
             let spelled: HashMap<usize, String> = gaps.iter().map(|&row| (rows[row], spell(guesses[row]))).collect();
-            drop(spell);
             cells[place] = cells[place]
                 .iter()
                 .enumerate()
@@ -85,32 +90,32 @@ impl Filled {
             counts.push((column.name.clone(), gaps.len()));
         }
         let notes = whole.notes.into_iter().map(Note::Reading).chain(data.notes).collect();
-        Ok(Self { names, cells, counts, dialect: whole.dialect, notes })
+        Ok(Self { names, cells, counts, kept, dialect: whole.dialect, notes })
     }
 }
 
-/// Spells a guess like the `known` values of its column, which are `written` so.
-fn speller<'a>(
-    kind: &'a ColumnKind,
-    known: &'a [f64],
-    decimal: Option<Decimal>,
-    written: impl Fn(usize) -> &'a str + 'a,
-) -> Box<dyn Fn(f64) -> String + 'a> {
-    match kind {
-        ColumnKind::Category { levels } => Box::new(|level| levels[level as usize].clone()),
-        // A date is always taken from another row.
-        ColumnKind::Date { .. } => {
-            let nearest = nearest_rows(known);
-            Box::new(move |time| written(nearest(time)).to_owned())
-        }
-        // A guess gets no more decimals than the column has, so counts stay whole.
-        ColumnKind::Number => {
-            let round = |value: f64, unit: f64| (value * unit).round() / unit + 0.0;
-            let fits = |&unit: &f64| known.iter().all(|&value| value.is_nan() || round(value, unit) == value);
-            let unit = (0..10).map(|decimals| f64::from(10_u32.pow(decimals))).find(fits);
-            Box::new(move |guess| {
-                decimal.unwrap_or(Decimal::Point).spell(unit.map_or(guess, |unit| round(guess, unit)))
-            })
+/// In text, `NA` may be a level. It is a blank there too if the file's columns of numbers use it for theirs.
+fn blank_as_numbers_do(table: &mut Table, written: &[Strings]) {
+    let holds_numbers = |column: &Column| column.cells.to_numbers().is_ok_and(|all| all.missing() < all.len());
+    let cells = table.columns.iter().zip(written).filter(|(column, _)| holds_numbers(column));
+    let spellings: HashSet<&str> =
+        cells.flat_map(|(_, cells)| cells.iter().map(str::trim)).filter(|cell| numeral::is_missing(cell)).collect();
+    for column in &mut table.columns {
+        if let Cells::Texts(texts) = &mut column.cells {
+            *texts = texts.without(|level| spellings.contains(level));
         }
     }
+}
+
+/// Padded whole numbers that repeat are codes, and the mean of two codes says nothing.
+fn make_codes_categories(table: &Table, roles: &mut Roles) {
+    let holds_codes = |column: &&Column| {
+        let Cells::Texts(texts) = &column.cells else { return false };
+        let levels = || texts.levels().iter().filter(|level| !numeral::is_missing(level));
+        levels().any(is_padded)
+            && levels().all(|level| level.bytes().all(|byte| byte.is_ascii_digit()))
+            && levels().count() <= MOST_CODES.min(table.rows / 2)
+    };
+    let codes = table.columns.iter().filter(holds_codes).map(|column| column.name.clone());
+    roles.categorical.extend(codes);
 }

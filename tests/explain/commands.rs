@@ -90,47 +90,6 @@ fn an_effect_is_the_mean_prediction_for_a_table_that_has_the_value_in_every_row(
 }
 
 #[test]
-fn impute_fills_blanks_in_the_files_own_dialect_and_touches_nothing_else() {
-    let row = |row: usize, blanks: bool| {
-        let cells = [["007", "08"], ["1,50", "2,25"], ["  east", "west"], ["31/01/2024", "28/02/2024"]]
-            .map(|pair| pair[row % 2]);
-        let cell = |(column, cell): (usize, &'static str)| {
-            if blanks && row == 10 + 2 * column + 1 { ["NA", "", "", ""][column] } else { cell }
-        };
-        format!("r{row};{}", cells.into_iter().enumerate().map(cell).collect::<Vec<_>>().join(";"))
-    };
-    let [gappy, whole] =
-        [true, false].map(|blanks| numbered("name;code;size;side;when", 60, |index| row(index, blanks)));
-    let folder = Sandbox::with(&gappy);
-    assert_eq!(folder.ok("impute data.csv"), whole.replace("r11;08", "r11;8"));
-    assert_mentions(&folder.ok("impute data.csv --ignore size"), &["r13;08;;west"]);
-    folder.fails("impute data.csv --ignore code,size,side", 1, "at least two columns");
-    folder.fails("impute data.csv --ignore sise", 1, "`size`");
-}
-
-#[test]
-fn a_missing_time_of_day_becomes_one_that_occurs() {
-    let row = |row: usize| {
-        format!("{},{}", row % 2, if row == 6 { "" } else { ["08:00", "17:30", "09:00", "18:00"][row % 4] })
-    };
-    let filled = Sandbox::with(&numbered("late,at", 40, row)).ok("impute data.csv");
-    assert!(matches!(filled.lines().nth(7), Some("0,08:00" | "0,09:00")), "{filled}");
-}
-
-#[test]
-fn impute_beats_the_median_where_columns_follow_each_other() {
-    let mut random = random(9);
-    let truth: Vec<[f64; 3]> = (0..400).map(|_| random.unit()).map(|x| [x, x * x, (3.0 * x).cos()]).collect();
-    let cell =
-        |row: usize, column: usize| if row % 10 == column { String::new() } else { truth[row][column].to_string() };
-    let folder = Sandbox::with(&numbered("a,b,c", 400, |row| [0, 1, 2].map(|column| cell(row, column)).join(",")));
-    let filled = folder.ok("impute data.csv --trees 20");
-    let cells = filled.lines().skip(1).flat_map(|line| line.split(',')).map(|cell| cell.parse::<f64>().unwrap());
-    let worst = cells.zip(truth.as_flattened()).map(|(cell, truth)| (cell - truth).abs()).fold(0.0, f64::max);
-    assert!(worst > 0.0 && worst < 0.1, "{worst}");
-}
-
-#[test]
 fn neither_threads_nor_the_cpu_change_a_byte() {
     let folder = Sandbox::trained(&shop(), "--trees 20");
     let commands = [

@@ -6,10 +6,12 @@ mod commands;
 #[allow(dead_code, reason = "the engine's tests use the rest")]
 mod generated;
 mod importance;
+mod impute;
 mod proximity;
 #[path = "../common/sandbox.rs"]
 #[allow(dead_code, reason = "other suites use the rest")]
 mod sandbox;
+mod selection;
 mod shap;
 mod show;
 mod support;

@@ -18,8 +18,8 @@ use crate::cli::{model_data, progress, words};
 /// Fill a table's blanks with forests, and leave every other cell as it was written
 #[derive(Args)]
 #[command(after_help = "\
-Each column is learned from the others. rf train needs none of this, since it takes blanks as they are. If the table \
-is for training, --ignore the target, or it will leak into the filled cells.
+Each column is learned from those closest to it. rf train needs none of this, since it takes blanks as they are. If \
+the table is for training, --ignore the target, or it will leak into the filled cells.
 
 Examples:
   rf impute data.csv -o filled.csv
@@ -64,11 +64,19 @@ impl Impute {
             Filled::new(&source, &self.tables.reading.options(), roles, how, done)
         });
         // The exit status follows the error's own type.
-        let Filled { names, cells, counts, dialect, notes } = filled.map_err(|error| match error {
+        let Filled { names, cells, counts, kept, dialect, notes } = filled.map_err(|error| match error {
             FillError::Reading(error) => anyhow::Error::from(error),
+            FillError::OneColumn => {
+                anyhow::anyhow!("{error}; a column that only names the row does not count unless --use says so")
+            }
             FillError::Training(error) => error.into(),
         })?;
         terminal.notes(notes);
+        if let Some((column, text)) = kept.first() {
+            let cells = listed(kept.iter().map(|(column, text)| format!("{} in {}", quoted(text), quoted(column))));
+            let flag = shlex::try_quote(&format!("{column}={text}")).unwrap_or_default().into_owned();
+            terminal.note(format!("Kept as a level: {cells}. If it stands for a blank, --na {flag} has it filled."));
+        }
         terminal.note(match counts.iter().map(|(_, cells)| cells).sum::<usize>() {
             0 => "There were no blanks to fill.".to_owned(),
             total => {

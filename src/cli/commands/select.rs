@@ -17,12 +17,12 @@ const MOST_REJECTED: usize = 10;
 /// Find every column that tells more about the target than noise would (Boruta)
 #[derive(Args)]
 #[command(after_help = "\
-Each round grows a forest (of 100 trees, unless --trees says otherwise) on the columns and on shuffled copies of \
-them. A column that keeps beating the luckiest copy is confirmed.
+Each round grows a forest (of 100 trees, or more for a wide table, unless --trees says otherwise) on the columns and \
+on shuffled copies of them. A column that keeps beating the luckiest copy is confirmed.
 
 Examples:
   rf select data.csv --target Class
-  rf select genes.csv --target type --trees 500 --rounds 50 --json")]
+  rf select genes.csv --target type --rounds 50 --json")]
 pub struct Select {
     /// The most forests to grow
     #[arg(long, value_name = "N", default_value_t = 100, value_parser = model_data::at_least_one)]
@@ -54,7 +54,7 @@ impl Select {
         let data = self.training.load(terminal, None)?;
         let mut recipe = self.training.forest.recipe(&data.dataset);
         if self.training.forest.trees.is_none() {
-            recipe.settings.trees = USUAL_TREES;
+            recipe.settings.trees = USUAL_TREES.max(explain::trees_for_width(&data.dataset));
         }
         recipe.check(data.schema.task(), data.dataset.features.len())?;
         let (rows, columns) = (recipe.divide(&data.dataset, &data.schema)?.training, Columns::of(&data.schema));
