@@ -133,7 +133,8 @@ class RandomForestClassifier(ClassifierMixin, Forest):
         self.oob_decision_function_ = np.full((len(labels), self.n_classes_), np.nan)
         self.oob_decision_function_[rows] = values.reshape(len(rows), -1)[:, : self.n_classes_]
         metric = self.oob_score if callable(self.oob_score) else accuracy_score
-        self.oob_score_ = metric(labels[rows], self.classes_[points.astype(np.intp)])
+        # As in scikit-learn, a metric sees positions in `classes_`, so that the second class is the positive one.
+        self.oob_score_ = metric(self._known_target(labels[rows]).astype(np.intp), points.astype(np.intp))
 
 
 class RandomForestRegressor(RegressorMixin, Forest):

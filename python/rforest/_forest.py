@@ -1,5 +1,6 @@
 """What the classifier and the regressor share: fitting, checking inputs, importance and saving."""
 
+import inspect
 import json
 import sys
 import warnings
@@ -20,6 +21,9 @@ from ._parameters import named_as_parameters, parameters_of, settings_of
 
 Vector = NDArray[np.float64]
 Fitted = TypeVar("Fitted", bound="Forest")
+
+# The parameters that may be a share of the rows, and the setting that each becomes.
+_SHARES = {"max_samples": "sample_fraction", "min_samples_leaf": "min_leaf", "min_samples_split": "min_split"}
 
 
 class Importance(NamedTuple):
@@ -49,6 +53,8 @@ class Forest(BaseEstimator):
     _kinds: list[Kind] | None
     # The columns of a model from a file, which finds them by name as the program does.
     _wanted: list[str] | None
+    # The parameters that were shares of the rows when the trees were grown.
+    _shares: dict[str, float]
 
     def fit(self: Fitted, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Fitted:
         """Grows the forest. `X` is an array, or a pandas or polars frame that may hold text, dates and blanks."""
@@ -64,18 +70,24 @@ class Forest(BaseEstimator):
         kinds = self._with_categories(kinds_of(table), names)
 
         labels, weights = _labels(y, rows), _weights(sample_weight, rows)
-        settings = settings_of(self.get_params(), rows if weights is None else int(np.count_nonzero(weights)), width)
+        parameters = self._parameters()
+        settings = settings_of(parameters, rows if weights is None else int(np.count_nonzero(weights)), width)
         values, classes = self._learn_target(labels, settings, is_warm=earlier is not None)
         name = getattr(y, "name", None)
         target = Target(name if name and isinstance(name, str) else "y", values, classes, weights)
         if earlier is not None:
-            _check_growth(json.loads(earlier.header())["settings"]["trees"], settings["trees"])
+            before = json.loads(earlier.header())["settings"]
+            _check_growth(before["trees"], settings["trees"])
+            # A share rounds differently on another number of rows, and a forest has one set of settings.
+            unchanged = _shares(parameters).items() & getattr(self, "_shares", {}).items()
+            settings |= {_SHARES[name]: before[_SHARES[name]] for name, _ in unchanged}
         if self.verbose:
             print(f"Growing {settings['trees']} trees on {rows} rows, {self._threads} at a time", file=sys.stderr)
         arrays, text = to_arrays(table, kinds), json.dumps(settings, default=repr)
         with named_as_parameters():
             self._model, oob = _native.train(arrays, names, target, text, earlier, self._threads)
         self._kinds, self._wanted, self.n_outputs_ = kinds, None, 1
+        self._shares = _shares(parameters)
         self._keep_oob(oob, labels)
         return self
 
@@ -111,6 +123,11 @@ class Forest(BaseEstimator):
         tags.input_tags.allow_nan = tags.input_tags.sparse = True
         return tags
 
+    def _parameters(self) -> dict[str, Any]:
+        """Those of our own class. `get_params` lists only what a subclass's `__init__` takes."""
+        ours = next(cls for cls in type(self).__mro__ if Forest in cls.__bases__)
+        return {name: getattr(self, name) for name in inspect.signature(ours).parameters}
+
     def _learn_target(
         self, labels: NDArray[Any], settings: dict[str, Any], is_warm: bool
     ) -> tuple[Vector, list[str] | None]:
@@ -142,6 +159,7 @@ class Forest(BaseEstimator):
         """Becomes the fitted estimator of a model from a file."""
         parameters = parameters_of(header["settings"], has_oob=header["oob"] is not None)
         self.set_params(**{name: parameters[name] for name in parameters.keys() & self.get_params().keys()})
+        self._shares = _shares(parameters)
         columns = header["schema"]["columns"]
         names, kinds = [column["name"] for column in columns], [column["type"] for column in columns]
         self._model, self._wanted, self.n_features_in_, self.n_outputs_ = model, None, len(names), 1
@@ -217,6 +235,10 @@ def _weights(sample_weight: ArrayLike | None, rows: int) -> Vector | None:
     if not (np.isfinite(weights).all() and weights.min() >= 0 and weights.any()):
         raise ValueError("sample_weight must be finite and not negative, and not every weight may be zero")
     return weights
+
+
+def _shares(parameters: dict[str, Any]) -> dict[str, float]:
+    return {name: float(parameters[name]) for name in _SHARES if isinstance(parameters[name], float | np.floating)}
 
 
 def _check_growth(before: int, after: int) -> None:

@@ -80,7 +80,9 @@ def _kind(column: Any) -> Kind:
     if hasattr(column, "iloc"):
         from pandas.api.types import infer_dtype
 
-        kind = _PANDAS_KINDS.get(infer_dtype(column))
+        inferred = infer_dtype(column)
+        is_mixed = inferred in ("mixed", "mixed-integer")
+        kind = "number" if is_mixed and _reads_as_numbers(column) else _PANDAS_KINDS.get(inferred)
     else:
         import polars as pl
 
@@ -90,6 +92,15 @@ def _kind(column: Any) -> Kind:
     if kind is None:
         raise TypeError(f"column {column.name!r} has type {column.dtype}; make it numbers, text or dates")
     return kind
+
+
+def _reads_as_numbers(column: Any) -> bool:
+    """Whether a column of objects has numbers, and beside them only what `float` reads, such as `"0.5"`."""
+    try:
+        column.to_numpy(np.float64, na_value=np.nan)
+    except (TypeError, ValueError, OverflowError):
+        return False
+    return any(not isinstance(cell, str | bytes | bool | np.bool_) for cell in column.dropna())
 
 
 def _column(column: Any, kind: Kind) -> Floats | Texts:

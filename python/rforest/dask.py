@@ -18,7 +18,6 @@ from typing import Any
 from . import _native
 
 try:
-    from dask import config
     from dask.delayed import delayed
     from distributed import Client, LocalCluster
 except ImportError as error:
@@ -30,6 +29,8 @@ StrPath = str | os.PathLike[str]
 
 # The program never chooses fewer. Sampling always takes this many, since it is for files beyond that rule's reach.
 _LEAST_DEFAULT_TREES = 100
+# A cluster that is not ours may still be growing, and a worker that comes late can only take tasks that are left.
+_LEAST_TASKS = 8
 
 
 @dataclass(frozen=True)
@@ -88,7 +89,7 @@ def train(
     _native.Job(job.arguments, job.threads)
 
     with _client(scheduler, workers) as client:
-        slots = max(1, sum(client.nthreads().values()))
+        slots = _slots(client, may_grow=scheduler is not None)
         if sample_rows is None:
             model, notes = _grow_shards(client, job, min(tasks or slots, most_tasks))
             rows = json.loads(model.header())["training"]["rows"]
@@ -136,6 +137,14 @@ def predict(
 
 def _predict_file(arguments: list[str], threads: int) -> None:
     _native.predict_file(arguments, threads)
+
+
+def _slots(client: Client, may_grow: bool) -> int:
+    """As many tasks for every thread, counting the workers that have been asked for and are not yet there."""
+    present = list(client.nthreads().values())
+    planned = len(getattr(client.cluster, "plan", ()))
+    threads = max(1, sum(present), planned * max(present, default=1))
+    return threads * math.ceil(_LEAST_TASKS / threads) if may_grow else threads
 
 
 def _grow_shards(client: Client, job: _Job, count: int) -> tuple[_native.Model, list[str]]:
@@ -193,20 +202,35 @@ def _client(scheduler: str | Client | None, workers: int | None) -> Iterator[Cli
             yield client
 
 
-def _local_cluster(workers: int | None, **options: object) -> LocalCluster:
+@contextmanager
+def _local_cluster(workers: int | None, **options: object) -> Iterator[LocalCluster]:
     """Worker processes on this machine. A scheduler runs whatever it is sent, so nothing listens beyond loopback."""
     # Its HTTP server starts with or without the dashboard, and unless told otherwise on every interface.
     quiet = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
-    # Dask pauses a worker by its memory, and would wait for ever on what the allocator keeps for later.
-    with config.set({"distributed.nanny.pre-spawn-environ.MIMALLOC_PURGE_DELAY": 0}):
-        return LocalCluster(
-            n_workers=workers,
-            threads_per_worker=1,
-            host="127.0.0.1",
-            dashboard_address=None,
-            scheduler_kwargs=quiet,
-            **options,
-        )
+    # Dask sets its workers' variables in this process, whenever it starts or restarts one.
+    with _environment_kept():
+        with _environment_kept():
+            cluster = LocalCluster(
+                n_workers=workers,
+                threads_per_worker=1,
+                host="127.0.0.1",
+                dashboard_address=None,
+                scheduler_kwargs=quiet,
+                **options,
+            )
+        with cluster:
+            yield cluster
+
+
+@contextmanager
+def _environment_kept() -> Iterator[None]:
+    before = dict(os.environ)
+    try:
+        yield
+    finally:
+        for name in os.environ.keys() - before.keys():
+            del os.environ[name]
+        os.environ.update(before.items() - os.environ.items())
 
 
 def _check_output(output: Path, inputs: list[str]) -> None:

@@ -2,6 +2,8 @@
 
 import json
 import os
+import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -44,8 +46,23 @@ def test_a_local_cluster_listens_on_loopback_only(client):
     assert {socket.laddr.ip for socket in sockets} == {"127.0.0.1"}
 
 
-def test_local_workers_are_told_to_give_freed_memory_back(client):
-    assert set(client.run(os.getenv, "MIMALLOC_PURGE_DELAY").values()) == {"0"}
+def test_a_local_cluster_leaves_the_callers_environment_alone(monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "7")
+    monkeypatch.delenv("MALLOC_TRIM_THRESHOLD_", raising=False)
+    before = dict(os.environ)
+    rforest.dask.train(files_sorted_by_class(100, 1), "y", "model.rf", trees=2, workers=1)
+    assert dict(os.environ) == before
+
+
+def test_a_cluster_that_has_no_workers_yet_gets_tasks_for_several():
+    files = files_sorted_by_class(100, 1)
+    with rforest.dask._local_cluster(0) as cluster, Client(cluster) as client, ThreadPoolExecutor() as background:
+        training = background.submit(rforest.dask.train, files, "y", "model.rf", trees=20, scheduler=client)
+        while not cluster.scheduler.tasks and not training.done():
+            time.sleep(0.01)
+        cluster.scale(1)
+        assert training.result().trees == 20
+        assert len({step.key for step in cluster.scheduler.transition_log if step.finish == "memory"}) >= 8
 
 
 def test_a_worker_that_dies_midway_changes_nothing(client):
