@@ -2,7 +2,7 @@
 
 use clap::Args;
 use rforest::read::{Delimiter, Encoding, ReadOptions};
-use rforest::table::{DateOrder, Decimal};
+use rforest::table::{Case, DateOrder, Decimal};
 
 #[derive(Args)]
 #[command(next_help_heading = "Reading (ordinary files need none of these)")]
@@ -28,18 +28,22 @@ pub struct ReadingFlags {
     /// The text encoding, such as utf-8, utf-16le, windows-1252 or shift_jis
     #[arg(long, value_name = "NAME")]
     encoding: Option<Encoding>,
-    /// The sheet of a workbook, by name or by number from 1 [default: the first with cells]
+    /// The sheet of a workbook, by name or by its number among the visible ones [default: the first with cells]
     #[arg(long, value_name = "NAME")]
     sheet: Option<String>,
-    /// Another spelling of a missing value; repeatable; a number matches by value
+    /// Another spelling of a missing value, or COLUMN=TEXT for one column; repeatable; a number matches by value
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     na: Vec<String>,
+    /// Levels that differ only by case: fold joins them all, keep none [default: join words, but not codes]
+    #[arg(long, value_name = "RULE", value_parser = parse_case)]
+    case: Option<Case>,
 }
 
 impl ReadingFlags {
     pub fn options(&self) -> ReadOptions {
         ReadOptions {
             na: self.na.clone(),
+            case: self.case,
             delimiter: self.delimiter,
             decimal: self.decimal,
             date_order: self.date_order,
@@ -57,6 +61,14 @@ fn parse_decimal(text: &str) -> Result<Decimal, &'static str> {
         "." | "point" | "dot" | "period" => Ok(Decimal::Point),
         "," | "comma" => Ok(Decimal::Comma),
         _ => Err("use point or comma"),
+    }
+}
+
+fn parse_case(text: &str) -> Result<Case, &'static str> {
+    match &*text.to_lowercase() {
+        "fold" => Ok(Case::Fold),
+        "keep" => Ok(Case::Keep),
+        _ => Err("use fold or keep"),
     }
 }
 

@@ -5,7 +5,7 @@ use indexmap::IndexSet;
 use super::encode::Encoder;
 use super::roles::Header;
 use super::{Error, Features, Note, Schema};
-use crate::read::{ReadOptions, Reader, Source};
+use crate::read::{MissingTexts, ReadOptions, Reader, Source};
 use crate::table::Strings;
 
 /// Consecutive rows of a file.
@@ -30,14 +30,18 @@ impl Batches {
     pub fn open(source: &Source, options: &ReadOptions, schema: &Schema, keep: &[String]) -> Result<Self, Error> {
         let (options, expected) = schema.reading(options);
         let mut reader = Reader::stream(source, &options, &expected)?;
+        let renamed = renaming(schema, &reader);
+        let by_column = expected.missing.by_column.into_iter().filter(|(name, _)| *name != schema.target);
+        let by_column = by_column.map(|(name, texts)| (renamed(name), texts)).collect();
+        reader.expect_missing(MissingTexts { by_column, ..expected.missing });
         let header = Header::new(reader.file_name(), reader.names());
-        let positions = header.find_needed(&without_target(expected.names, schema, &reader))?;
+        let positions = header.find_needed(&expected.names.into_iter().map(renamed).collect::<Vec<_>>())?;
         // A column that is named twice would repeat a key in JSON.
         let keep = Vec::from_iter(IndexSet::<usize>::from_iter(header.find_listed(keep, "--keep")?));
         let names: Vec<&str> = reader.names().collect();
         let kept_names = keep.iter().map(|&column| names[column].to_owned()).collect();
         reader.start_batches(&Encoder::wanted(schema, &positions), &keep);
-        Ok(Self { reader, encoder: Encoder::new(schema), kept_names })
+        Ok(Self { reader, encoder: Encoder::new(schema, options.case.unwrap_or(schema.case)), kept_names })
     }
 
     /// The names of the kept columns.
@@ -59,16 +63,15 @@ impl Batches {
 }
 
 /// Without a header, names are positions. In a file that lacks just the target, those after it move down by one.
-fn without_target(names: Vec<String>, schema: &Schema, reader: &Reader) -> Vec<String> {
+fn renaming(schema: &Schema, reader: &Reader) -> impl Fn(String) -> String + use<> {
     let now = reader.dialect();
     let lacks_one =
         schema.dialect.as_ref().is_some_and(|then| !then.header && !now.header && then.columns == now.columns + 1);
-    let Some(target) = schema.target.parse::<usize>().ok().filter(|_| lacks_one) else { return names };
-    let moved = |name: String| {
+    let target = schema.target.parse::<usize>().ok().filter(|_| lacks_one).unwrap_or(usize::MAX);
+    move |name| {
         name.parse()
             .ok()
             .filter(|&position: &usize| position > target)
             .map_or(name, |position| (position - 1).to_string())
-    };
-    names.into_iter().map(moved).collect()
+    }
 }

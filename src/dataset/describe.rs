@@ -4,9 +4,9 @@
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::{Error, identifiers, levels};
+use super::{Error, identifiers, levels, types};
 use crate::read::{self, Dialect, Expected, ReadOptions, Reader, Source, Want, Whole};
-use crate::table::{Cells, DatePart, Misfit, Numbers, Problem, Table, Typed, infer_all};
+use crate::table::{Cells, DatePart, Misfit, Numbers, Problem, Table, Typed, is_stored_index};
 
 const EXAMPLES: usize = 3;
 
@@ -74,7 +74,7 @@ pub fn describe(sources: &[Source], options: &ReadOptions) -> Result<Description
     let reader = Reader::open(sources, options, &Expected::default())?;
     let wanted: Vec<_> = (0..reader.names().len()).map(|column| (column, Want::Any)).collect();
     let Whole { table, dialect, notes } = reader.read(&wanted)?;
-    let types = infer_all(&table.columns.iter().map(|column| &column.cells).collect::<Vec<_>>());
+    let types = types::of(&table.columns.iter().collect::<Vec<_>>());
     let columns = types.into_par_iter().enumerate().map(|(column, typed)| summarize(&table, column, typed)).collect();
     Ok(Description { rows: table.rows, columns, dialect, notes })
 }
@@ -88,6 +88,9 @@ fn summarize(table: &Table, column: usize, typed: Result<Typed, Misfit>) -> Colu
             let spread = spread(numbers, |_, value| short(value));
             (ColumnType::Number, identifiers::is_row_number(table, column, numbers), spread)
         }
+        Ok(Typed::Measures { numbers, unit }) => {
+            (ColumnType::Number, false, spread(numbers, |_, value| format!("{} {unit}", short(value))))
+        }
         Ok(Typed::Dates(dates)) => {
             let written = |row, _| cells.to_texts().get(row).unwrap_or_default().to_owned();
             (ColumnType::Date, false, spread(&dates.part(DatePart::Time), written))
@@ -96,7 +99,7 @@ fn summarize(table: &Table, column: usize, typed: Result<Typed, Misfit>) -> Colu
             let is_free = identifiers::is_free_text(texts);
             let blanks = texts.codes().filter(Option::is_none).count();
             let kind = if is_free { ColumnType::Text } else { ColumnType::Category };
-            (kind, is_free, (blanks, levels::of_category(texts).len(), commonest(cells)))
+            (kind, is_free, (blanks, levels::of_category(texts, table.case).names.len(), commonest(cells)))
         }
         Err(Misfit { problem, .. }) => {
             let is_date = matches!(problem, Problem::NotDate { .. } | Problem::OtherDateOrder | Problem::AmbiguousDate);
@@ -105,6 +108,7 @@ fn summarize(table: &Table, column: usize, typed: Result<Typed, Misfit>) -> Colu
         }
     };
     let problem = typed.err().map(|misfit| Error::cell(table, column, misfit, "").to_string());
+    let left_out = left_out || is_stored_index(&table.columns[column].name);
     ColumnSummary { name: table.columns[column].name.clone(), kind, missing, distinct, examples, left_out, problem }
 }
 

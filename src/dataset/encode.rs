@@ -2,14 +2,15 @@
 
 use rayon::prelude::*;
 
-use super::levels::Matcher;
+use super::matcher::Matcher;
 use super::{ColumnKind, Error, Feature, Features, Note, Schema, SchemaColumn};
 use crate::read::Want;
-use crate::table::{Cells, Conventions, Dates, Decimal, Misfit, Table, Typed};
+use crate::table::{Case, Cells, Column, Conventions, Dates, Decimal, Declared, Misfit, Table, Typed, numeral, unit};
 
 /// Encodes one column, of one table or of batch after batch.
 pub(super) struct ColumnEncoder {
     kind: ColumnKind,
+    unit: Option<String>,
     matcher: Option<Box<Matcher>>,
     /// What earlier batches settled. A later one may not contradict it.
     settled: Conventions,
@@ -19,13 +20,13 @@ pub(super) struct ColumnEncoder {
 }
 
 impl ColumnEncoder {
-    pub fn new(kind: &ColumnKind) -> Self {
-        let matcher = kind.levels().map(|levels| Box::new(Matcher::new(levels)));
-        Self { kind: kind.clone(), matcher, settled: Conventions::default(), unseen: 0, blanks: 0 }
+    pub fn new(SchemaColumn { kind, unit, .. }: &SchemaColumn, case: Case) -> Self {
+        let matcher = kind.levels().map(|levels| Box::new(Matcher::new(levels, case)));
+        Self { kind: kind.clone(), unit: unit.clone(), matcher, settled: Conventions::default(), unseen: 0, blanks: 0 }
     }
 
     /// The cells as the column's type.
-    fn read(&mut self, cells: &Cells) -> Result<Typed, Misfit> {
+    fn read(&mut self, Column { cells, declared, .. }: &Column) -> Result<Typed, Misfit> {
         Ok(match (&self.kind, cells) {
             (ColumnKind::Number, Cells::Numbers(numbers)) => Typed::Numbers(numbers.clone()),
             (ColumnKind::Number, Cells::Texts(texts)) => {
@@ -33,13 +34,25 @@ impl ColumnEncoder {
                 let shown = || Decimal::shown_by(texts.levels().iter());
                 self.settled.decimal = texts.conventions.decimal.or(self.settled.decimal).or_else(shown);
                 texts.conventions.decimal = self.settled.decimal;
-                Typed::Numbers(Cells::Texts(texts).to_numbers()?)
+                Typed::Numbers(Cells::Texts(texts).to_numbers_in(self.unit.as_deref())?)
             }
             (ColumnKind::Category { .. }, _) => Typed::Texts { texts: cells.to_texts(), number_like: None },
-            (ColumnKind::Date { order, time_only, .. }, _) => {
+            // Durations that all stayed under a day in training were taken for times of day.
+            (ColumnKind::Date { time_only: true, .. }, _) => {
+                let hours = || {
+                    let seconds = cells.to_numbers_in(Some(unit::SECONDS)).ok()?;
+                    Some(Typed::Numbers(seconds.to_vec().iter().map(|seconds| seconds / 3600.0).collect()))
+                };
+                let texts = cells.to_texts();
+                let are_durations =
+                    *declared == Some(Declared::Duration) || !texts.levels().iter().any(numeral::is_number);
+                let as_durations = |misfit| are_durations.then(hours).flatten().ok_or(misfit);
+                Dates::read_times(&texts).map(Typed::Dates).or_else(as_durations)?
+            }
+            (ColumnKind::Date { order, .. }, _) => {
                 let mut texts = cells.to_texts();
                 texts.conventions.date_order = texts.conventions.date_order.or(self.settled.date_order);
-                let dates = if *time_only { Dates::read_times(&texts)? } else { Dates::read(&texts, *order)? };
+                let dates = Dates::read(&texts, *order)?;
                 self.settled.date_order = self.settled.date_order.or(dates.order());
                 Typed::Dates(dates)
             }
@@ -50,7 +63,9 @@ impl ColumnEncoder {
     pub fn encode(&mut self, typed: Typed) -> Vec<Feature> {
         let mut unseen = 0;
         let features = match (typed, &self.kind, &self.matcher) {
-            (Typed::Numbers(numbers), ColumnKind::Number, _) => vec![Feature::number(numbers)],
+            (Typed::Numbers(numbers) | Typed::Measures { numbers, .. }, kind, None) => {
+                vec![Feature::number(numbers); kind.features()]
+            }
             (Typed::Texts { texts, .. }, ColumnKind::Category { levels }, Some(matcher)) => {
                 let codes;
                 (codes, unseen) = matcher.match_all(&texts);
@@ -74,8 +89,8 @@ pub(super) struct Encoder {
 }
 
 impl Encoder {
-    pub fn new(schema: &Schema) -> Self {
-        let encoder = |column: &SchemaColumn| (column.name.clone(), column.missing, ColumnEncoder::new(&column.kind));
+    pub fn new(schema: &Schema, case: Case) -> Self {
+        let encoder = |column: &SchemaColumn| (column.name.clone(), column.missing, ColumnEncoder::new(column, case));
         Self { columns: schema.columns.par_iter().map(encoder).collect() }
     }
 
@@ -88,9 +103,8 @@ impl Encoder {
     /// The features of a table that has the schema's columns at `positions`.
     pub fn encode(&mut self, table: &Table, positions: &[usize]) -> Result<Features, Error> {
         let encoders = self.columns.par_iter_mut().zip(positions);
-        let encoded = encoders.map(|((_, _, encoder), &column)| {
-            encoder.read(&table.columns[column].cells).map(|typed| encoder.encode(typed))
-        });
+        let encoded = encoders
+            .map(|((_, _, encoder), &column)| encoder.read(&table.columns[column]).map(|typed| encoder.encode(typed)));
         let columns = first_misfit(table, positions.iter().copied().zip(encoded.collect::<Vec<_>>()), "")?;
         Ok(Features::new(columns.into_iter().flatten().collect()))
     }

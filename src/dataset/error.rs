@@ -14,7 +14,7 @@ pub enum Error {
     NoColumn { file: String, names: Vec<String>, purpose: String, advice: String },
     #[error("{first} and {second} contradict each other for column {}.", quoted(.column))]
     Contradiction { column: String, first: &'static str, second: &'static str },
-    #[error("{place}, column {}: {misfit}{}.", quoted(.column), remedy(.misfit, .otherwise))]
+    #[error("{place}, column {}: {}{}.", quoted(.column), .misfit.in_column(.column), remedy(.misfit, .otherwise))]
     Cell { place: Place, column: String, misfit: Box<Misfit>, otherwise: &'static str },
     #[error("{place}, column {}: {problem}.", quoted(.column))]
     Value { place: Place, column: String, problem: String },
@@ -47,7 +47,7 @@ pub enum Error {
 impl Error {
     /// Whether the request itself is at fault, whatever the data.
     pub fn is_usage(&self) -> bool {
-        matches!(self, Self::Contradiction { .. })
+        matches!(self, Self::Contradiction { .. } | Self::Read(read::Error { fault: read::Fault::NotWorkbook, .. }))
     }
 
     /// The error for a cell that does not fit. `otherwise` is one more way out for stray text, or empty.

@@ -3,7 +3,7 @@
 use super::fingerprint::fingerprint;
 use super::learn::encode_all;
 use super::{Dataset, Features, Loaded, Schema, Target};
-use crate::table::{Typed, tidy};
+use crate::table::{Case, Typed, tidy};
 
 impl Schema {
     /// The schema and the features of named columns. The error says what is wrong.
@@ -15,13 +15,13 @@ impl Schema {
         target: &str,
         classes: Option<Vec<String>>,
     ) -> Result<(Self, Features), String> {
-        let (columns, features) =
-            encode_all(columns.into_iter().map(|(name, typed)| (tidy(&name).into(), typed)).collect());
+        let columns = columns.into_iter().map(|(name, typed)| (tidy(&name).into(), typed)).collect();
+        let (columns, features) = encode_all(columns, Case::AsGiven, &mut Vec::new());
         let mut target = tidy(target).into_owned();
         while columns.iter().any(|column| column.name == target) {
             target.push('_');
         }
-        let schema = Self { target, classes, columns, weight: None, group: None, na: Vec::new(), dialect: None };
+        let schema = Self { classes, ..Self::new(target, columns, Case::AsGiven) };
         schema.validate().map(|()| (schema, features))
     }
 }

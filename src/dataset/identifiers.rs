@@ -1,7 +1,7 @@
 //! Columns that only name the row. A forest would learn the order of the file from them, and nothing that carries over
 //! to new rows.
 
-use crate::table::{Numbers, Table, Texts};
+use crate::table::{Declared, Numbers, Table, Texts};
 
 /// Fewer values than this may all differ by chance.
 const LEAST_TEXTS: usize = 20;
@@ -15,7 +15,47 @@ pub(super) fn is_free_text(texts: &Texts) -> bool {
 /// Whether a column of numbers counts the rows, or holds whole numbers that all differ under an empty or ID-like name.
 pub(super) fn is_row_number(table: &Table, column: usize, numbers: &Numbers) -> bool {
     let column = &table.columns[column];
-    ((column.unnamed || is_id_like(&column.name)) && are_distinct_and_whole(numbers)) || counts_rows(table, numbers)
+    let is_label = column.unnamed || column.declared == Some(Declared::Index);
+    ((is_label || is_id_like(&column.name)) && are_distinct_and_whole(numbers)) || counts_rows(table, numbers)
+}
+
+/// Whether a name says that digits are a code: `zip`, `PostalCode`, `store_id`.
+pub(super) fn is_code_like(name: &str) -> bool {
+    const WORDS: [&str; 25] = [
+        "zip",
+        "postal",
+        "plz",
+        "cep",
+        "cp",
+        "cap",
+        "pin",
+        "fips",
+        "geoid",
+        "tract",
+        "sku",
+        "upc",
+        "ean",
+        "gtin",
+        "isbn",
+        "icd",
+        "naics",
+        "sic",
+        "phone",
+        "tel",
+        "account",
+        "cd",
+        "codigo",
+        "código",
+        "postleitzahl",
+    ];
+    let spaced = name.chars().scan(' ', |last, c| {
+        let starts_word = std::mem::replace(last, c).is_lowercase() && c.is_uppercase();
+        Some([starts_word.then_some(' '), Some(c)].into_iter().flatten())
+    });
+    let lower = spaced.flatten().collect::<String>().to_lowercase();
+    let mut words = lower.split(|c: char| !c.is_alphabetic());
+    words.any(|word| WORDS.contains(&word) || word.trim_end_matches('s').ends_with("code"))
+        || (name.contains(char::is_alphabetic) && is_id_like(name))
 }
 
 fn is_id_like(name: &str) -> bool {

@@ -4,24 +4,27 @@ use rayon::prelude::*;
 
 use super::encode::{ColumnEncoder, first_misfit};
 use super::fingerprint::fingerprint;
+use super::levels::{Levels, Lookalikes};
 use super::roles::{Cast, Header, Input};
 use super::rows::Rows;
 use super::{
-    ColumnKind, Dataset, Error, Features, Loaded, Note, Roles, Schema, SchemaColumn, identifiers, levels, target,
+    ColumnKind, Dataset, Error, Features, Loaded, Note, Roles, Schema, SchemaColumn, identifiers, levels, target, types,
 };
 use crate::read::{Expected, ReadOptions, Reader, Source, Whole};
-use crate::table::{Cells, Table, Typed, infer_all, quoted_list};
+use crate::table::{Case, Cells, Table, Typed, is_stored_index, quoted_list};
 
 const WAYS_OUT: &str = "pass --categorical or --ignore with the column's name";
 
 /// Reads one or more files with the same columns as a dataset for training.
 pub fn load(sources: &[Source], options: &ReadOptions, roles: &Roles) -> Result<Loaded, Error> {
-    let reader = Reader::open(sources, options, &Expected { names: vec![roles.target.clone()], dialect: None })?;
+    let reader =
+        Reader::open(sources, options, &Expected { names: vec![roles.target.clone()], ..Expected::default() })?;
     let (wanted, cast) = Cast::new(&Header::new(reader.file_name(), reader.names()), roles)?.narrowed();
     let names = reader.names().map(String::from).collect();
+    let missing = reader.missing();
     let Whole { table, dialect, notes } = reader.read(&wanted)?;
     let mut loaded = learn(&table, &cast)?;
-    loaded.schema.na.clone_from(&options.na);
+    (loaded.schema.na, loaded.schema.column_na) = (missing.everywhere, missing.by_column);
     loaded.schema.dialect = Some(dialect);
     Ok(loaded.with_source(names, notes))
 }
@@ -34,54 +37,64 @@ pub fn from_table(table: &Table, roles: &Roles) -> Result<Loaded, Error> {
 
 fn learn(whole: &Table, cast: &Cast) -> Result<Loaded, Error> {
     let Rows { table, dropped, weights, groups, order, mut notes } = Rows::of(whole, cast)?;
-    let (target, classes) = target::learn(&table, cast.target, cast.task, &mut notes)?;
+    let target::Learned { target, classes, unit: target_unit } =
+        target::learn(&table, cast.target, cast.task, &mut notes)?;
     let inputs = choose(whole, &table, &cast.inputs, &mut notes)?;
 
     let name = |column: usize| table.columns[column].name.clone();
-    let (columns, features) = encode_all(inputs.into_iter().map(|(column, typed)| (name(column), typed)).collect());
+    let inputs = inputs.into_iter().map(|(column, typed)| (name(column), typed)).collect();
+    let (columns, features) = encode_all(inputs, table.case, &mut notes);
     let (weight, group) = (cast.weight.map(name), cast.group.map(name));
-    let schema = Schema { target: name(cast.target), classes, columns, weight, group, na: Vec::new(), dialect: None };
+    let schema = Schema { classes, target_unit, weight, group, ..Schema::new(name(cast.target), columns, table.case) };
     let dataset = Dataset { features, target, weights, groups };
     let fingerprint = fingerprint(&dataset);
     Ok(Loaded { dataset, schema, notes, dropped_rows: dropped, left_out: Vec::new(), order, fingerprint })
 }
 
 /// What a schema says of each named column, and the features of them all.
-pub(super) fn encode_all(columns: Vec<(String, Typed)>) -> (Vec<SchemaColumn>, Features) {
+pub(super) fn encode_all(
+    columns: Vec<(String, Typed)>,
+    case: Case,
+    notes: &mut Vec<Note>,
+) -> (Vec<SchemaColumn>, Features) {
     let encode = |(name, typed): (String, Typed)| {
-        let kind = kind_of(&typed);
-        let mut encoder = ColumnEncoder::new(&kind);
+        let (kind, lookalikes) = kind_of(&typed, case);
+        let unit = if let Typed::Measures { unit, .. } = &typed { Some(unit.clone()) } else { None };
+        let column = SchemaColumn { name, kind, unit, missing: false };
+        let mut encoder = ColumnEncoder::new(&column, case);
         let features = encoder.encode(typed);
-        (SchemaColumn { name, kind, missing: encoder.blanks > 0 }, features)
+        (SchemaColumn { missing: encoder.blanks > 0, ..column }, (features, lookalikes))
     };
-    let (columns, features): (_, Vec<_>) = columns.into_par_iter().map(encode).unzip();
+    let (columns, (features, lookalikes)): (Vec<_>, (Vec<_>, Vec<_>)) = columns.into_par_iter().map(encode).unzip();
+    lookalikes.into_iter().zip(&columns).for_each(|(lookalikes, column)| lookalikes.note(&column.name, notes));
     (columns, Features::new(features.into_iter().flatten().collect()))
 }
 
-fn kind_of(typed: &Typed) -> ColumnKind {
-    match typed {
-        Typed::Numbers(_) => ColumnKind::Number,
+fn kind_of(typed: &Typed, case: Case) -> (ColumnKind, Lookalikes) {
+    let kind = match typed {
+        Typed::Numbers(_) | Typed::Measures { .. } => ColumnKind::Number,
         Typed::Dates(dates) => {
             ColumnKind::Date { parts: dates.useful_parts(), order: dates.order(), time_only: dates.time_only() }
         }
         // A category needs a level. No cell matches a blank one, so the column stays missing throughout.
         Typed::Texts { texts, .. } if texts.levels().is_empty() => ColumnKind::Category { levels: vec![String::new()] },
-        Typed::Texts { texts, .. } => ColumnKind::Category { levels: levels::of_category(texts) },
+        Typed::Texts { texts, .. } => {
+            let Levels { names, lookalikes } = levels::of_category(texts, case);
+            return (ColumnKind::Category { levels: names }, lookalikes);
+        }
         Typed::Empty => unreachable!("empty columns are left out"),
-    }
+    };
+    (kind, Lookalikes::default())
 }
 
 /// The columns that become features, with their types. `table` holds the rows of `whole` that count.
 fn choose(whole: &Table, table: &Table, inputs: &[Input], notes: &mut Vec<Note>) -> Result<Vec<(usize, Typed)>, Error> {
-    let cells = |input: &Input| &table.columns[input.column].cells;
+    let column = |input: &Input| &table.columns[input.column];
     let mut inferred =
-        infer_all(&inputs.iter().filter(|input| !input.categorical).map(cells).collect::<Vec<_>>()).into_iter();
+        types::of(&inputs.iter().filter(|input| !input.categorical).map(column).collect::<Vec<_>>()).into_iter();
     let typed = inputs.iter().map(|input| {
-        let typed = match input.categorical.then(|| cells(input).to_texts()) {
-            Some(texts) if texts.levels().is_empty() => Ok(Typed::Empty),
-            Some(texts) => Ok(Typed::Texts { texts, number_like: None }),
-            None => inferred.next().expect("one type for each column"),
-        };
+        let forced = input.categorical.then(|| Ok(types::as_levels(&column(input).cells)));
+        let typed = forced.or_else(|| inferred.next()).expect("one type for each column");
         (input.column, typed.map(|typed| (*input, typed)))
     });
     let typed = first_misfit(table, typed, WAYS_OUT)?;
@@ -90,6 +103,7 @@ fn choose(whole: &Table, table: &Table, inputs: &[Input], notes: &mut Vec<Note>)
     let is_alone = typed.len() == 1;
     let names_the_row = |(input, typed): &(Input, Typed)| match (typed, &whole.columns[input.column].cells) {
         _ if input.named || is_alone => false,
+        _ if is_stored_index(&column(input).name) => true,
         // A count of the rows shows only while none is dropped.
         (Typed::Numbers(_), Cells::Numbers(numbers)) | (Typed::Numbers(numbers), _) => {
             identifiers::is_row_number(if numbers.len() == whole.rows { whole } else { table }, input.column, numbers)
@@ -109,12 +123,17 @@ fn choose(whole: &Table, table: &Table, inputs: &[Input], notes: &mut Vec<Note>)
     }
     notes.extend((!identifiers.is_empty()).then(|| Note::Identifiers { columns: names(&identifiers) }));
     notes.extend((!empty.is_empty()).then(|| Note::EmptyColumns { columns: names(&empty) }));
-    let number_like = identifiers.iter().chain(&used).filter_map(|(input, typed)| match typed {
+    let number_like = used.iter().filter_map(|(input, typed)| match typed {
         Typed::Texts { number_like: Some(example), .. } => Some((name(input), example.clone())),
         _ => None,
     });
     let columns: Vec<_> = number_like.collect();
     notes.extend((!columns.is_empty()).then_some(Note::NumberLike { columns }));
+    let padded = used.iter().filter(|(_, typed)| matches!(typed, Typed::Numbers(_)));
+    let padded =
+        padded.filter_map(|(input, _)| Some((name(input), types::first_padded(&column(input).cells)?.to_owned())));
+    let columns: Vec<_> = padded.collect();
+    notes.extend((!columns.is_empty()).then_some(Note::Padded { columns }));
     Ok(used.into_iter().map(|(input, typed)| (input.column, typed)).collect())
 }
 

@@ -1,34 +1,108 @@
-//! Levels and classes: which spellings are one, how they are sorted, and how a cell finds its own again.
+//! Levels and classes: which spellings are one, and how they are sorted.
 //!
-//! The order depends only on the spellings, never on the rows, so neither does the model.
+//! The order depends only on the spellings and how common they are, never on the order of the rows.
 
-use std::sync::OnceLock;
+use std::cmp::Reverse;
 
-use foldhash::{HashMap, HashSet};
+use indexmap::IndexMap;
 
-use crate::table::{Decimal, Lookup, Numbers, Texts, numeral, tidy};
+use super::Note;
+use crate::table::case::{folded, is_word, usual_width};
+use crate::table::{Case, Decimal, Texts, numeral};
 
 /// Past this, different whole numbers share a double, and only their text tells them apart.
 const EXACT: f64 = 9_007_199_254_740_992.0;
 
-/// The spelling that stands for all that mean the same: `true` in any case, and `3` for pandas' `3.0`.
-fn canonical(level: &str) -> &str {
+type Groups<K, V> = IndexMap<K, V, foldhash::fast::RandomState>;
+/// A spelling, and how many rows have it.
+type Spelling<'a> = (&'a str, usize);
+
+/// The spelling that stands for all that programs write for one value: `true` in any case, and `3` for pandas' `3.0`.
+pub(super) fn canonical(level: &str, case: Case) -> &str {
     let whole = level.strip_suffix(".0").filter(|whole| whole.parse::<i64>().is_ok());
-    whole.or_else(|| ["true", "false"].into_iter().find(|truth| level.eq_ignore_ascii_case(truth))).unwrap_or(level)
+    let truth = || numeral::boolean(level).filter(|_| case != Case::Keep);
+    whole.or_else(|| truth().map(|truth| if truth { "true" } else { "false" })).unwrap_or(level)
 }
 
-fn value(level: &str, decimal: Option<Decimal>) -> Option<f64> {
+pub(super) fn value(level: &str, decimal: Option<Decimal>) -> Option<f64> {
     let decimal = decimal.unwrap_or(Decimal::Point);
     let value = numeral::parse(level, decimal).or_else(|| numeral::parse(level, decimal.other()));
     value.filter(|value| value.abs() < EXACT)
 }
 
-/// The levels of a feature, each as it was first spelled, sorted by text.
-pub(super) fn of_category(texts: &Texts) -> Vec<String> {
-    let mut seen = HashSet::default();
-    let mut levels: Vec<&str> = texts.levels().iter().filter(|level| seen.insert(canonical(level))).collect();
-    levels.sort_unstable_by_key(|level| canonical(level));
-    levels.into_iter().map(String::from).collect()
+/// The levels of a column, and the first example of each thing that became of near-identical spellings.
+#[derive(Default)]
+pub(super) struct Levels {
+    pub names: Vec<String>,
+    pub lookalikes: Lookalikes,
+}
+
+/// Near-identical spellings in one column.
+#[derive(Default)]
+pub(super) struct Lookalikes {
+    /// Some that are one level, the one that names it first.
+    joined: Option<Vec<String>>,
+    /// Some that are not.
+    apart: Option<Vec<String>>,
+}
+
+impl Lookalikes {
+    /// Adds a column to the notes on near-identical spellings, which all columns share.
+    pub fn note(self, column: &str, notes: &mut Vec<Note>) {
+        let (mut joined, mut apart) = (self.joined, self.apart);
+        let entry =
+            |spellings: &mut Option<Vec<String>>| spellings.take().map(|spellings| (column.to_owned(), spellings));
+        for note in notes.iter_mut() {
+            match note {
+                Note::JoinedSpellings { columns } => columns.extend(entry(&mut joined)),
+                Note::SimilarLevels { columns } => columns.extend(entry(&mut apart)),
+                _ => {}
+            }
+        }
+        notes.extend(entry(&mut joined).map(|entry| Note::JoinedSpellings { columns: vec![entry] }));
+        notes.extend(entry(&mut apart).map(|entry| Note::SimilarLevels { columns: vec![entry] }));
+    }
+}
+
+/// The levels of a feature, each by its commonest spelling, sorted by text.
+pub(super) fn of_category(texts: &Texts, case: Case) -> Levels {
+    let mut spellings: Groups<&str, Spelling> = Groups::default();
+    for (level, rows) in texts.levels().iter().zip(texts.counts()) {
+        spellings.entry(canonical(level, case)).or_insert((level, 0)).1 += rows;
+    }
+    let mut levels = Levels::default();
+    if matches!(case, Case::Keep | Case::AsGiven) {
+        levels.names = spellings.values().map(|(name, _)| (*name).to_owned()).collect();
+    } else {
+        let mut keyed: Vec<_> = spellings.into_iter().map(|(key, spelling)| (folded(key), spelling)).collect();
+        keyed.sort_unstable_by(|(a, one), (b, other)| (a, Reverse(one.1), one.0).cmp(&(b, Reverse(other.1), other.0)));
+        keyed
+            .chunk_by(|a, b| a.0 == b.0)
+            .for_each(|alike| levels.add(alike.iter().map(|(_, spelling)| spelling.0), case));
+    }
+    levels.names.sort_unstable_by(|a, b| canonical(a, case).cmp(canonical(b, case)));
+    levels
+}
+
+impl Levels {
+    /// Adds spellings that are all near-identical, the commonest first.
+    fn add<'a>(&mut self, alike: impl ExactSizeIterator<Item = &'a str> + Clone, case: Case) {
+        if alike.len() == 1 {
+            return self.names.extend(alike.map(String::from));
+        }
+        // Among `AaBb`, `aaBb` and `AABb`, even `aabb` and `AABB` are codes.
+        let joins_words = 2 * alike.clone().filter(|spelling| is_word(spelling)).count() >= alike.len();
+        let mut groups: Groups<_, Vec<String>> = Groups::default();
+        for spelling in alike {
+            let is_joined = case == Case::Fold || (joins_words && is_word(spelling));
+            groups.entry((!is_joined).then(|| usual_width(spelling))).or_default().push(spelling.to_owned());
+        }
+        let names: Vec<String> = groups.values().map(|group| group[0].clone()).collect();
+        let Lookalikes { joined, apart } = &mut self.lookalikes;
+        *joined = joined.take().or_else(|| groups.into_values().find(|group| group.len() > 1));
+        *apart = apart.take().or_else(|| (names.len() > 1).then(|| names.clone()));
+        self.names.extend(names);
+    }
 }
 
 /// What tells a label from others of its value. Programs write 3 as `3.0` or `3.00`, but a file that has both `1.1` and
@@ -39,49 +113,10 @@ fn distinctive((value, label): (f64, &str)) -> &str {
 }
 
 /// The classes of a target: like levels, except that numbers are sorted by value, and whole ones compared by it.
-pub(super) fn of_target(texts: &Texts) -> Vec<String> {
+pub(super) fn of_target(texts: &Texts, case: Case) -> Levels {
     let valued = texts.levels().iter().map(|level| Some((value(level, texts.conventions.decimal)?, level)));
-    let Some(mut classes) = valued.collect::<Option<Vec<_>>>() else { return of_category(texts) };
+    let Some(mut classes) = valued.collect::<Option<Vec<_>>>() else { return of_category(texts, case) };
     classes.sort_by(|a, b| a.0.total_cmp(&b.0).then(distinctive(*a).cmp(distinctive(*b))));
     classes.dedup_by_key(|class| (class.0, distinctive(*class)));
-    classes.into_iter().map(|(_, level)| level.to_owned()).collect()
-}
-
-/// Finds a cell among known levels: as written, else in another letter case where only one fits, else by value.
-pub(super) struct Matcher {
-    lookup: Lookup,
-    levels: Vec<String>,
-    by_value: OnceLock<HashMap<u64, usize>>,
-}
-
-impl Matcher {
-    pub fn new(levels: &[String]) -> Self {
-        let lookup = Lookup::new(levels.iter().map(|level| canonical(level)));
-        Self { lookup, levels: levels.to_vec(), by_value: OnceLock::new() }
-    }
-
-    pub fn find(&self, cell: &str, decimal: Option<Decimal>) -> Option<usize> {
-        let by_value = || {
-            let levels = self.levels.iter().enumerate().rev();
-            levels.filter_map(|(index, level)| Some((value(level, decimal)?.to_bits(), index))).collect()
-        };
-        self.lookup.find(canonical(&tidy(cell))).or_else(|| {
-            let value = value(cell, decimal)?;
-            self.by_value.get_or_init(by_value).get(&value.to_bits()).copied()
-        })
-    }
-
-    /// The known level for each of a column's own.
-    pub fn match_levels(&self, texts: &Texts) -> Vec<Option<usize>> {
-        texts.levels().iter().map(|level| self.find(level, texts.conventions.decimal)).collect()
-    }
-
-    /// Each row's known level, or NaN; and how many rows hold text that matches none.
-    pub fn match_all(&self, texts: &Texts) -> (Numbers, usize) {
-        let matched = self.match_levels(texts);
-        let unseen =
-            texts.counts().into_iter().zip(&matched).filter(|(_, level)| level.is_none()).map(|(rows, _)| rows).sum();
-        let codes: Vec<f64> = matched.iter().map(|level| level.map_or(f64::NAN, |level| level as f64)).collect();
-        (texts.map(&codes), unseen)
-    }
+    Levels { names: classes.into_iter().map(|(_, level)| level.to_owned()).collect(), ..Levels::default() }
 }

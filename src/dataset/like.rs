@@ -22,14 +22,15 @@ pub fn load_like(source: &Source, options: &ReadOptions, schema: &Schema) -> Res
 /// [`load_like`] for a table in memory.
 pub fn table_like(table: &Table, schema: &Schema) -> Result<Loaded, Error> {
     let cast = cast(&Header::new(&table.lines.source(), table.names()), schema)?;
-    Ok(conform(table, &cast, schema)?.with_source(table.names().map(String::from).collect(), Vec::new()))
+    Ok(conform(&Table { case: schema.case, ..table.clone() }, &cast, schema)?
+        .with_source(table.names().map(String::from).collect(), Vec::new()))
 }
 
 /// The features of every row of a table in memory, which needs no target.
 pub fn features_like(table: &Table, schema: &Schema) -> Result<(Features, Vec<Note>), Error> {
     let names: Vec<&str> = schema.columns.iter().map(|column| column.name.as_str()).collect();
     let positions = Header::new(&table.lines.source(), table.names()).find_needed(&names)?;
-    let mut encoder = Encoder::new(schema);
+    let mut encoder = Encoder::new(schema, schema.case);
     Ok((encoder.encode(table, &positions)?, encoder.notes().collect()))
 }
 
@@ -55,8 +56,8 @@ fn cast(header: &Header, schema: &Schema) -> Result<Cast, Error> {
 fn conform(whole: &Table, cast: &Cast, schema: &Schema) -> Result<Loaded, Error> {
     let Rows { table, dropped, weights, groups, order, mut notes } = Rows::of(whole, cast)?;
     let mut schema = schema.clone();
-    let target = target::like(&table, cast.target, schema.classes.as_mut(), &mut notes)?;
-    let mut encoder = Encoder::new(&schema);
+    let target = target::like(&table, cast.target, &mut schema, &mut notes)?;
+    let mut encoder = Encoder::new(&schema, table.case);
     let features = encoder.encode(&table, &cast.inputs.iter().map(|input| input.column).collect::<Vec<_>>())?;
     notes.extend(encoder.notes());
     let dataset = Dataset { features, target, weights, groups };

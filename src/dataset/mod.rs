@@ -15,12 +15,14 @@ mod learn;
 mod levels;
 mod like;
 mod loaded;
+mod matcher;
 mod note;
 mod roles;
 mod rows;
 mod sampling;
 mod schema;
 mod target;
+mod types;
 mod union;
 
 pub use batches::{Batch, Batches};

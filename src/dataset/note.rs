@@ -35,6 +35,18 @@ pub enum Note {
         quoted(.column), quoted(.example)
     )]
     NumberLikeTarget { column: String, example: String },
+    #[error(
+        "Read as numbers, although some start with a zero as codes do: {}. If they are codes, pass --categorical.",
+        listed(.columns.iter().map(|(column, example)| format!("{} (as in {})", quoted(column), quoted(example))))
+    )]
+    Padded { columns: Vec<(String, String)> },
+    #[error("Took near-identical spellings for one level, in {}. --case keep joins nothing.", each_spelled(.columns))]
+    JoinedSpellings { columns: Vec<(String, Vec<String>)> },
+    #[error(
+        "Kept near-identical spellings apart, since they may be different codes, in {}. --case fold joins them.",
+        each_spelled(.columns)
+    )]
+    SimilarLevels { columns: Vec<(String, Vec<String>)> },
     #[error("The target {} is {value} in every row, so that is all the forest can predict.", quoted(.column))]
     ConstantTarget { column: String, value: f64 },
     #[error(
@@ -59,4 +71,8 @@ pub enum Note {
 
 fn each_counted(items: &[(String, usize)], noun: &str) -> String {
     listed(items.iter().map(|(name, count)| format!("{} ({})", quoted(name), counted(*count, noun))))
+}
+
+fn each_spelled(columns: &[(String, Vec<String>)]) -> String {
+    listed(columns.iter().map(|(column, spellings)| format!("{} (such as {})", quoted(column), quoted_list(spellings))))
 }

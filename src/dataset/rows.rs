@@ -4,8 +4,10 @@
 
 use std::borrow::Cow;
 
+use super::levels::{self, Levels};
+use super::matcher::Matcher;
 use super::roles::Cast;
-use super::{Error, Note, levels};
+use super::{Error, Note};
 use crate::table::{Cells, Column, DatePart, Table, Texts, Typed, infer, numeral, quoted};
 
 /// The rows of a table that count.
@@ -51,7 +53,7 @@ impl<'a> Rows<'a> {
             return Err(Error::NoUsableRows { file: whole.lines.source(), needed });
         }
         let table = if dropped.is_empty() { Cow::Borrowed(whole) } else { Cow::Owned(whole.take(&kept(&drop))) };
-        let groups = cast.group.map(|column| groups(&table, column)).transpose()?;
+        let groups = cast.group.map(|column| groups(&table, column, &mut notes)).transpose()?;
         let order = cast.order.map(|column| order(&table, column)).transpose()?;
         Ok(Self { table, dropped, weights, groups, order, notes })
     }
@@ -88,8 +90,9 @@ fn repeated_headers(table: &Table, target: usize) -> Vec<usize> {
 /// The weights of the rows that are not dropped.
 fn weights(whole: &Table, column: usize, drop: &[bool]) -> Result<Vec<f64>, Error> {
     let rows = kept(drop);
-    let table = Table { columns: vec![whole.columns[column].clone()], rows: whole.rows, lines: whole.lines.clone() }
-        .take(&rows);
+    let table =
+        Table { columns: vec![whole.columns[column].clone()], rows: whole.rows, lines: whole.lines.clone(), ..*whole }
+            .take(&rows);
     let weights = table.columns[0].cells.to_numbers().map_err(|misfit| Error::cell(&table, 0, misfit, ""))?.to_vec();
     match weights.iter().position(|weight| !(0.0..f64::INFINITY).contains(weight)) {
         Some(row) => {
@@ -105,9 +108,11 @@ fn weights(whole: &Table, column: usize, drop: &[bool]) -> Result<Vec<f64>, Erro
     }
 }
 
-fn groups(table: &Table, column: usize) -> Result<Vec<u32>, Error> {
+fn groups(table: &Table, column: usize, notes: &mut Vec<Note>) -> Result<Vec<u32>, Error> {
     let texts = table.columns[column].cells.to_texts();
-    let (codes, _) = levels::Matcher::new(&levels::of_category(&texts)).match_all(&texts);
+    let Levels { names, lookalikes } = levels::of_category(&texts, table.case);
+    lookalikes.note(&table.columns[column].name, notes);
+    let (codes, _) = Matcher::new(&names, table.case).match_all(&texts);
     let codes = complete(table, column, codes.to_vec(), "the group is missing. Give every row a group")?;
     Ok(codes.into_iter().map(|code| code as u32).collect())
 }
@@ -116,6 +121,7 @@ fn order(table: &Table, column: usize) -> Result<Vec<f64>, Error> {
     let cells = &table.columns[column].cells;
     let values = match infer(cells, None) {
         Ok(Typed::Dates(dates)) => Ok(dates.part(DatePart::Time)),
+        Ok(Typed::Measures { numbers, .. }) => Ok(numbers),
         Ok(_) => cells.to_numbers(),
         Err(misfit) => Err(misfit),
     };

@@ -40,7 +40,7 @@ impl Sampler {
     /// Reads the start of the first file.
     pub fn new(first: &Source, options: &ReadOptions, roles: &Roles) -> Result<Self, Error> {
         let mut reader =
-            Reader::stream(first, options, &Expected { names: vec![roles.target.clone()], dialect: None })?;
+            Reader::stream(first, options, &Expected { names: vec![roles.target.clone()], ..Expected::default() })?;
         Header::new(reader.file_name(), reader.names()).find(&roles.target, "named by --target")?;
         reader.start_batches(&[(0, Want::Text)], &[]);
         let starts_unnamed = reader.next_batch()?.is_some_and(|(table, _)| table.columns[0].unnamed);
@@ -107,7 +107,8 @@ impl Sampler {
         columns: usize,
         mut visit: impl FnMut(&[Strings]),
     ) -> Result<(), Error> {
-        let expected = Expected { names: self.names.clone(), dialect: Some(self.dialect.clone()) };
+        let expected =
+            Expected { names: self.names.clone(), dialect: Some(self.dialect.clone()), ..Expected::default() };
         let mut reader = Reader::stream(source, options, &expected)?;
         let positions = Header::new(reader.file_name(), reader.names()).find_needed(&self.names)?;
         reader.start_batches(&[], &positions[..columns]);

@@ -1,22 +1,38 @@
 //! What a model knows of its columns: enough to turn any table with those columns into the forest's features.
 
+use std::collections::BTreeMap;
+
 use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
 
 use super::Task;
-use crate::read::{Dialect, Expected, ReadOptions, limits};
-use crate::table::{DateOrder, DatePart, Decimal, numeral, quoted};
+use crate::read::{Dialect, Expected, Missing, MissingTexts, ReadOptions, limits};
+use crate::table::{Case, DateOrder, DatePart, quoted};
 
 /// The target and the input columns of a model, and how its training file was read.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Schema {
     pub(super) target: String,
     pub(super) classes: Option<Vec<String>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) target_unit: Option<String>,
     pub(super) columns: Vec<SchemaColumn>,
     pub(super) weight: Option<String>,
     pub(super) group: Option<String>,
     pub(super) na: Vec<String>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(super) column_na: BTreeMap<String, Vec<String>>,
+    #[serde(default = "as_given", skip_serializing_if = "is_as_given")]
+    pub(super) case: Case,
     pub(super) dialect: Option<Dialect>,
+}
+
+fn as_given() -> Case {
+    Case::AsGiven
+}
+
+fn is_as_given(case: &Case) -> bool {
+    *case == Case::AsGiven
 }
 
 /// An input column.
@@ -27,6 +43,9 @@ pub struct SchemaColumn {
     /// Its type.
     #[serde(flatten)]
     pub kind: ColumnKind,
+    /// The unit that its numbers were written with; `s` for durations.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unit: Option<String>,
     /// Whether any training row lacked a value here.
     pub missing: bool,
 }
@@ -66,6 +85,23 @@ impl ColumnKind {
 }
 
 impl Schema {
+    /// For a regression on a table that came from no file.
+    pub(super) fn new(target: String, columns: Vec<SchemaColumn>, case: Case) -> Self {
+        let (na, column_na) = Default::default();
+        Self {
+            target,
+            classes: None,
+            target_unit: None,
+            columns,
+            weight: None,
+            group: None,
+            na,
+            column_na,
+            case,
+            dialect: None,
+        }
+    }
+
     /// The name of the target column.
     pub fn target_name(&self) -> &str {
         &self.target
@@ -96,17 +132,15 @@ impl Schema {
         self.group.as_deref()
     }
 
-    /// The numbers that stood for a missing value in training.
-    pub fn missing_numbers(&self) -> Vec<f64> {
-        let decimal = self.dialect.as_ref().and_then(|dialect| dialect.decimal).unwrap_or(Decimal::Point);
-        let value =
-            |text: &String| numeral::parse(text.trim(), decimal).or(numeral::parse(text.trim(), decimal.other()));
-        self.na.iter().filter_map(value).collect()
+    /// The numbers that stood for a missing value in a column in training.
+    pub fn missing_numbers(&self, column: &str) -> Vec<f64> {
+        let texts = [&self.na[..], self.column_na.get(column).map_or(&[], Vec::as_slice)].concat();
+        Missing::new(&texts, self.dialect.as_ref().and_then(|dialect| dialect.decimal)).values
     }
 
     /// The class that a user's text names: as written, in another letter case, or by value.
     pub fn find_class(&self, label: &str) -> Option<usize> {
-        super::levels::Matcher::new(self.classes()?).find(label, None)
+        super::matcher::Matcher::new(self.classes()?, self.case).find(label, None)
     }
 
     /// For each feature, the position of its column.
@@ -154,11 +188,12 @@ impl Schema {
         Ok(())
     }
 
-    /// How to read a file for this model: the options, with the spellings of "missing" that training had.
+    /// How to read a file for this model: the options, and what training says of levels and of missing values.
     pub(super) fn reading(&self, options: &ReadOptions) -> (ReadOptions, Expected) {
-        let na = options.na.iter().chain(&self.na).cloned().collect();
+        let missing = MissingTexts { everywhere: self.na.clone(), by_column: self.column_na.clone() };
         let names = self.columns.iter().map(|column| column.name.clone()).collect();
-        (ReadOptions { na, ..options.clone() }, Expected { names, dialect: self.dialect.clone() })
+        let case = options.case.or(Some(self.case));
+        (ReadOptions { case, ..options.clone() }, Expected { names, dialect: self.dialect.clone(), missing })
     }
 }
 

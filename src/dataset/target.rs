@@ -2,10 +2,11 @@
 
 use foldhash::HashSet;
 
-use super::levels::{self, Matcher};
-use super::{Error, Note, Target, Task};
+use super::levels::{self, Levels};
+use super::matcher::Matcher;
+use super::{Error, Note, Schema, Target, Task, types};
 use crate::read::limits;
-use crate::table::{Problem, Table, Texts, Typed, infer};
+use crate::table::{Declared, Problem, Table, Texts, Typed};
 
 /// Whole numbers are classes up to this many values, given this many rows per value.
 const MOST_CLASSES: usize = 20;
@@ -15,56 +16,60 @@ const MOST_IN_DOUBT: usize = 100;
 /// A class with fewer rows is in too few bags, and out of too few, to be learned or scored.
 const FEW_ROWS: usize = 5;
 
-/// The target for training, and its classes.
-pub(super) fn learn(
-    table: &Table,
-    column: usize,
-    task: Option<Task>,
-    notes: &mut Vec<Note>,
-) -> Result<(Target, Option<Vec<String>>), Error> {
+/// The target for training, and what its values stand for.
+pub(super) struct Learned {
+    pub target: Target,
+    pub classes: Option<Vec<String>>,
+    pub unit: Option<String>,
+}
+
+pub(super) fn learn(table: &Table, column: usize, task: Option<Task>, notes: &mut Vec<Note>) -> Result<Learned, Error> {
     let name = || table.columns[column].name.clone();
     if task.map_or_else(|| infer_task(table, column, notes), Ok)? == Task::Regression {
-        let target = amounts(table, column, "pass --task classification")?;
+        let unit = match types::of_one(&table.columns[column]) {
+            Ok(Typed::Measures { unit, .. }) => Some(unit),
+            _ => None,
+        };
+        let target = amounts(table, column, unit.as_deref(), "pass --task classification")?;
         if target.values.iter().all(|&value| value == target.values[0]) {
             notes.push(Note::ConstantTarget { column: name(), value: target.values[0] });
         }
-        return Ok((target, None));
+        return Ok(Learned { target, classes: None, unit });
     }
     let texts = table.columns[column].cells.to_texts();
-    let classes = levels::of_target(&texts);
+    let Levels { names: classes, lookalikes } = levels::of_target(&texts, table.case);
+    lookalikes.note(&name(), notes);
     if let [class] = &classes[..] {
         return Err(Error::OneClass { file: table.lines.source(), column: name(), class: class.clone() });
     }
-    let target = labels(table, column, &texts, &classes)?;
+    let target =
+        labels(table, column, &texts, &Matcher::new(&classes, table.case).match_levels(&texts), classes.len())?;
     let counts = counts(&target, &classes);
     let most = counts.iter().map(|(_, rows)| *rows).max().unwrap_or(0);
     let rare: Vec<_> =
         counts.into_iter().filter(|&(_, rows)| rows == 1 || (rows < FEW_ROWS && 2 * rows < most)).collect();
     notes.extend((!rare.is_empty()).then_some(Note::RareClasses { classes: rare }));
-    Ok((target, Some(classes)))
+    Ok(Learned { target, classes: Some(classes), unit: None })
 }
 
-/// The target for scoring a model. Labels that it does not know are added to `classes`.
-pub(super) fn like(
-    table: &Table,
-    column: usize,
-    classes: Option<&mut Vec<String>>,
-    notes: &mut Vec<Note>,
-) -> Result<Target, Error> {
-    let Some(classes) = classes else { return amounts(table, column, "") };
+/// The target for scoring a model. Labels that it does not know are added to its classes.
+pub(super) fn like(table: &Table, column: usize, schema: &mut Schema, notes: &mut Vec<Note>) -> Result<Target, Error> {
+    let Some(classes) = &mut schema.classes else { return amounts(table, column, schema.target_unit.as_deref(), "") };
     let texts = table.columns[column].cells.to_texts();
-    let matched = Matcher::new(classes).match_levels(&texts);
+    let mut matched = Matcher::new(classes, table.case).match_levels(&texts);
     let unknown = texts.levels().iter().zip(&matched).filter(|(_, class)| class.is_none()).map(|(label, _)| label);
     let mut unknown = Texts::new(unknown);
     unknown.conventions = texts.conventions;
-    let labels_only_here = levels::of_target(&unknown);
+    let labels_only_here = levels::of_target(&unknown, table.case).names;
     if matched.iter().all(Option::is_none) {
         let (file, column) = (table.lines.source(), table.columns[column].name.clone());
         return Err(Error::OtherLabels { file, column, labels: labels_only_here, classes: classes.clone() });
     }
     let known = classes.len();
+    let further = Matcher::new(&labels_only_here, table.case).match_levels(&texts);
+    matched.iter_mut().zip(further).for_each(|(class, further)| *class = class.or(further.map(|at| known + at)));
     classes.extend(labels_only_here);
-    let target = labels(table, column, &texts, classes)?;
+    let target = labels(table, column, &texts, &matched, classes.len())?;
     if classes.len() > known {
         notes.push(Note::UnseenLabels { labels: counts(&target, classes).split_off(known) });
     }
@@ -73,8 +78,9 @@ pub(super) fn like(
 
 fn infer_task(table: &Table, column: usize, notes: &mut Vec<Note>) -> Result<Task, Error> {
     let name = table.columns[column].name.clone();
-    let numbers = match infer(&table.columns[column].cells, None) {
-        Ok(Typed::Numbers(numbers)) => numbers,
+    let numbers = match types::of_one(&table.columns[column]) {
+        _ if table.columns[column].declared == Some(Declared::Number) => return Ok(Task::Regression),
+        Ok(Typed::Numbers(numbers) | Typed::Measures { numbers, .. }) => numbers,
         Ok(Typed::Texts { number_like: Some(example), .. }) => {
             notes.push(Note::NumberLikeTarget { column: name, example });
             return Ok(Task::Classification);
@@ -103,9 +109,11 @@ fn infer_task(table: &Table, column: usize, notes: &mut Vec<Note>) -> Result<Tas
     Ok(if as_classes { Task::Classification } else { Task::Regression })
 }
 
-fn amounts(table: &Table, column: usize, otherwise: &'static str) -> Result<Target, Error> {
-    let numbers =
-        table.columns[column].cells.to_numbers().map_err(|misfit| Error::cell(table, column, misfit, otherwise))?;
+fn amounts(table: &Table, column: usize, unit: Option<&str>, otherwise: &'static str) -> Result<Target, Error> {
+    let numbers = table.columns[column]
+        .cells
+        .to_numbers_in(unit)
+        .map_err(|misfit| Error::cell(table, column, misfit, otherwise))?;
     let values = numbers.to_vec();
     if let Some(row) = values.iter().position(|value| !value.is_finite()) {
         let problem =
@@ -115,14 +123,20 @@ fn amounts(table: &Table, column: usize, otherwise: &'static str) -> Result<Targ
     Ok(Target { values, classes: None })
 }
 
-fn labels(table: &Table, column: usize, texts: &Texts, classes: &[String]) -> Result<Target, Error> {
-    if classes.len() > limits::CLASSES {
+/// `matched` has the class of each level.
+fn labels(
+    table: &Table,
+    column: usize,
+    texts: &Texts,
+    matched: &[Option<usize>],
+    classes: usize,
+) -> Result<Target, Error> {
+    if classes > limits::CLASSES {
         let (file, column) = (table.lines.source(), table.columns[column].name.clone());
-        return Err(Error::ManyClasses { file, column, classes: classes.len() });
+        return Err(Error::ManyClasses { file, column, classes });
     }
-    let (codes, unseen) = Matcher::new(classes).match_all(texts);
-    debug_assert_eq!(unseen, 0, "every label is among the classes");
-    Ok(Target { values: codes.to_vec(), classes: Some(classes.len()) })
+    let codes: Vec<f64> = matched.iter().map(|class| class.expect("every label is among the classes") as f64).collect();
+    Ok(Target { values: texts.map(&codes).to_vec(), classes: Some(classes) })
 }
 
 fn counts(target: &Target, classes: &[String]) -> Vec<(String, usize)> {

@@ -1,10 +1,12 @@
 //! One schema for tables that have the same columns, but may each lack some levels or classes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::levels::{self, Matcher};
+use super::levels::{self, Levels};
+use super::matcher::Matcher;
 use super::{ColumnKind, Schema, SchemaColumn};
-use crate::table::{Texts, quoted};
+use crate::read::Dialect;
+use crate::table::{Case, Texts, quoted};
 
 /// Where one schema's classes and levels are in a union.
 pub(crate) struct Renumbering {
@@ -32,36 +34,83 @@ impl Schema {
         if (&self.weight, &self.group) != (&other.weight, &other.group) {
             return Some("their --weight or --group is not the same".to_owned());
         }
+        if self.missing_texts() != other.missing_texts() {
+            return Some("their spellings of a missing value (--na) are not the same".to_owned());
+        }
+        if self.case != other.case && !(self.fits_words() && other.fits_words()) {
+            return Some("their rule for letter case (--case) is not the same".to_owned());
+        }
+        let revision = |schema: &Self| schema.dialect.as_ref().map(|dialect| dialect.revision);
+        let has_stored_values = |schema: &Self| schema.dialect.as_ref().is_some_and(Dialect::has_stored_values);
+        if revision(self) != revision(other) && (has_stored_values(self) || has_stored_values(other)) {
+            return Some("one was read from Parquet or a workbook by the rules of an earlier release".to_owned());
+        }
         let mut pairs =
             (0..self.columns.len().max(other.columns.len())).map(|at| (at, column(self, at), column(other, at)));
-        let (index, one, other) = pairs.find(|(_, one, other)| one != other)?;
-        Some(format!("feature {} is {one} in one and {other} in the other", index + 1))
+        if let Some((index, one, other)) = pairs.find(|(_, one, other)| one != other) {
+            return Some(format!("feature {} is {one} in one and {other} in the other", index + 1));
+        }
+        let ((name, _), _) = self.units().zip(other.units()).find(|((_, one), (_, other))| one != other)?;
+        Some(format!("the unit of {} is not the same", quoted(name)))
     }
 
-    /// The union of schemas that have no [difference](Self::difference), and where each one's indices go.
+    fn units(&self) -> impl Iterator<Item = (&String, &Option<String>)> {
+        self.columns.iter().map(|column| (&column.name, &column.unit)).chain([(&self.target, &self.target_unit)])
+    }
+
+    /// Each spelling of "missing", with its column if it is not for all.
+    fn missing_texts(&self) -> BTreeSet<(Option<&String>, &String)> {
+        let own = self.column_na.iter().flat_map(|(column, texts)| texts.iter().map(move |text| (Some(column), text)));
+        self.na.iter().map(|text| (None, text)).chain(own).collect()
+    }
+
+    /// Whether the default rule for spellings leaves all levels and classes as they are.
+    fn fits_words(&self) -> bool {
+        let mut lists = self.columns.iter().filter_map(|column| column.kind.levels()).chain(self.classes());
+        let stays = |list: &[String]| {
+            levels::of_category(&Texts::new(list.iter().map(String::as_str)), Case::Words).names.len() == list.len()
+        };
+        self.case == Case::Words || (self.case == Case::AsGiven && lists.all(stays))
+    }
+
+    /// The union of schemas that have no [difference](Self::difference), whatever their order, and where each one's
+    /// indices go.
     pub(crate) fn union(schemas: &[&Self]) -> (Self, Vec<Renumbering>) {
-        let mut union = schemas[0].clone();
+        let first = schemas.iter().min_by_key(|schema| serde_json::to_string(schema).ok()).expect("there is a schema");
+        let mut union = (*first).clone();
+        if schemas.iter().any(|schema| schema.case != union.case) {
+            union.case = if schemas.iter().all(|schema| schema.fits_words()) { Case::Words } else { Case::AsGiven };
+        }
+        let case = union.case;
         if let Some(classes) = &mut union.classes {
-            widen(classes, schemas.iter().filter_map(|schema| schema.classes()), levels::of_target);
+            widen(classes, schemas.iter().filter_map(|schema| schema.classes()), |all| levels::of_target(all, case));
         }
         for (index, column) in union.columns.iter_mut().enumerate() {
             let columns = schemas.iter().map(|schema| &schema.columns[index]);
             column.missing = columns.clone().any(|column| column.missing);
-            if let ColumnKind::Category { levels } = &mut column.kind {
-                widen(levels, columns.filter_map(|column| column.kind.levels()), levels::of_category);
-            }
-        }
-        for text in schemas.iter().flat_map(|schema| &schema.na) {
-            if !union.na.contains(text) {
-                union.na.push(text.clone());
+            match &mut column.kind {
+                ColumnKind::Category { levels } => {
+                    widen(levels, columns.filter_map(|column| column.kind.levels()), |all| {
+                        levels::of_category(all, case)
+                    });
+                }
+                // Where the files disagree, a new one must show its own order.
+                ColumnKind::Date { order, .. } => {
+                    let mut orders =
+                        columns.filter_map(
+                            |column| if let ColumnKind::Date { order, .. } = column.kind { order } else { None },
+                        );
+                    *order = orders.next().filter(|&first| orders.all(|order| order == first));
+                }
+                ColumnKind::Number => {}
             }
         }
         let renumbering = |schema: &&Self| {
             let changed = union.feature_columns().into_iter().enumerate().filter_map(|(feature, column)| {
                 let (own, all) = (schema.columns[column].kind.levels()?, union.columns[column].kind.levels()?);
-                (own != all).then(|| (feature, places(own, all)))
+                (own != all).then(|| (feature, places(own, all, case)))
             });
-            let classes = places(schema.classes().unwrap_or_default(), union.classes().unwrap_or_default());
+            let classes = places(schema.classes().unwrap_or_default(), union.classes().unwrap_or_default(), case);
             Renumbering { classes, levels: changed.collect() }
         };
         let renumberings = schemas.iter().map(renumbering).collect();
@@ -71,20 +120,22 @@ impl Schema {
 
 /// Lists that already agree keep their order.
 fn widen<'a>(
-    first: &mut Vec<String>,
+    own: &mut Vec<String>,
     lists: impl Iterator<Item = &'a [String]> + Clone,
-    sort: fn(&Texts) -> Vec<String>,
+    sort: impl Fn(&Texts) -> Levels,
 ) {
-    if lists.clone().any(|list| list != first) {
-        *first = sort(&Texts::new(lists.flatten().map(String::as_str)));
+    if lists.clone().any(|list| list != own) {
+        let mut all: Vec<&str> = lists.flatten().map(String::as_str).collect();
+        all.sort_unstable();
+        *own = sort(&Texts::new(all)).names;
     }
 }
 
 /// A name that no table could have given gets a place out of range, which the check of a tree then reports.
-fn places(own: &[String], all: &[String]) -> Vec<u32> {
+fn places(own: &[String], all: &[String], case: Case) -> Vec<u32> {
     if own == all {
         return (0..own.len() as u32).collect();
     }
-    let matcher = Matcher::new(all);
+    let matcher = Matcher::new(all, case);
     own.iter().map(|name| matcher.find(name, None).unwrap_or(all.len()) as u32).collect()
 }

@@ -38,7 +38,7 @@ pub enum Fault {
     Io(io::Error),
     #[error("the {format} data is cut off or damaged ({cause}). Fetch or save the file again.")]
     Damaged { format: &'static str, cause: String },
-    #[error("it is {0} that this program cannot read. Unpack it, or save the table as CSV.")]
+    #[error("it is {0}, which cannot be read. Unpack it, or save the table as CSV.")]
     Unsupported(&'static str),
     #[error("it is empty, or holds no table.")]
     Empty,
@@ -74,12 +74,29 @@ pub enum Fault {
     )]
     OtherColumns { first: String, names: Vec<String> },
     #[error(
-        "it unpacks to more than the limit of {} GiB for a workbook. Save the sheet as CSV.",
+        "it unpacks to more than the limit of {} GiB for a workbook or a piped zip archive. Save the table as CSV.",
         limits::WORKBOOK_BYTES >> 30
     )]
     LargeWorkbook,
     #[error("it has no sheet {}. Its sheets are {}.", quoted(.name), quoted_list(.sheets))]
     NoSheet { name: String, sheets: Vec<String> },
+    #[error("it is not a workbook, so it has no sheets. Drop --sheet.")]
+    NotWorkbook,
+    #[error(
+        "cell {cell} of sheet {} has a formula whose value was never worked out. Open the workbook in a spreadsheet \
+         program, recalculate and save it.",
+        quoted(.sheet)
+    )]
+    FormulaWithoutValue { sheet: String, cell: String },
+    #[error("the archive holds several files: {}. Unpack it, and name the table.", quoted_list(.names))]
+    SeveralTables { names: Vec<String> },
+    #[error(
+        "the archive holds more than the limit of {} MiB besides a table. Unpack it, and name the table.",
+        limits::ARCHIVE_EXTRA_BYTES >> 20
+    )]
+    LargeArchive,
+    #[error("its times are in the zone {}, which is not known. Save them in another.", quoted(.0))]
+    UnknownZone(String),
     #[error("it changed while it was being read.")]
     Changed,
 }
@@ -95,6 +112,14 @@ impl Fault {
 
     pub(super) fn damaged(format: &'static str, cause: impl ToString) -> Self {
         Self::Damaged { format, cause: cause.to_string() }
+    }
+
+    /// A decoder's own complaint says that the data is damaged, unlike one of the system or of a decoder below it.
+    pub(super) fn while_unpacking(format: &'static str, error: io::Error) -> Self {
+        match error.into() {
+            Self::Io(error) if error.raw_os_error().is_none() => Self::damaged(format, error),
+            fault => fault,
+        }
     }
 }
 

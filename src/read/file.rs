@@ -5,9 +5,10 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 
 use super::part::{Part, Plan};
-use super::source::{Format, Source, Stream, unpack};
-use super::{Dialect, Encoding, Error, Expected, Fault, Note, ReadOptions, text};
-use crate::table::Decimal;
+use super::source::{Source, Stream};
+use super::unpack::{Contents, unpack};
+use super::{Dialect, Encoding, Error, Expected, Fault, Note, ReadOptions, arff, text};
+use crate::table::{Decimal, Declared};
 
 /// A file whose start has been read.
 pub(super) struct File {
@@ -15,7 +16,8 @@ pub(super) struct File {
     pub columns: Vec<Heading>,
     pub dialect: Dialect,
     pub notes: Vec<Note>,
-    pub rows: Box<dyn Rows>,
+    pub is_sheet: bool,
+    pub jobs: Box<dyn Jobs>,
 }
 
 /// What the start of a file shows of one column.
@@ -28,10 +30,21 @@ pub(super) struct Heading {
     pub has_text: bool,
     /// It holds fractions, or too many different numbers for them to be labels.
     pub has_measurements: bool,
+    /// Its whole numbers all have one length, so a later one may start with a zero.
+    pub may_be_padded: bool,
+    pub declared: Option<Declared>,
+}
+
+impl Heading {
+    /// Takes the file's word for the column's type, if it gives one.
+    pub fn declare(&mut self, declared: Option<Declared>) {
+        self.declared = self.declared.or(declared);
+        self.has_text |= matches!(declared, Some(Declared::Text | Declared::Category));
+    }
 }
 
 /// The rest of a file.
-pub(super) trait Rows: Send {
+pub(super) trait Jobs: Send {
     /// The next rows. This is the serial part of reading, so it leaves all that it can to the job.
     fn next_job(&mut self, plan: &Arc<Plan>) -> Result<Option<Job>, Error>;
 
@@ -58,16 +71,15 @@ impl File {
         expected: &Expected,
     ) -> Result<Self, Error> {
         let name: Arc<str> = source.to_string().into();
-        let (format, stream) = stream.map_err(Fault::from).and_then(unpack).map_err(|fault| fault.of(&name))?;
-        let mut file = match format {
-            Format::Text => text::open(name, stream, options, expected)?,
+        let contents = stream.map_err(Fault::from).and_then(|stream| unpack(stream, source.regular_file()));
+        let mut file = match contents.map_err(|fault| fault.of(&name))? {
+            Contents::Text(stream) => text::open(name, stream, options, expected)?,
+            Contents::Arff(stream) => arff::open(name, stream, options, expected)?,
             #[cfg(feature = "parquet")]
-            Format::Parquet { bare } => {
-                super::parquet::open(name.clone(), source.regular_file().filter(|_| bare), stream)
-                    .map_err(|fault| fault.of(&name))?
-            }
+            Contents::Parquet(stream, path) => super::parquet::open(name.clone(), path.as_deref(), stream, expected)
+                .map_err(|fault| fault.of(&name))?,
             #[cfg(feature = "xlsx")]
-            Format::Workbook => super::workbook::open(name, stream, options, expected)?,
+            Contents::Workbook(kind, bytes) => super::workbook::open(name, (kind, bytes), options, expected)?,
         };
         file.name_every_column();
         Ok(file)
@@ -102,7 +114,7 @@ impl File {
     /// The notes on what has been read so far.
     pub fn notes(&self) -> impl Iterator<Item = Note> {
         let guess =
-            self.rows.guessed_encoding().map(|encoding| Note::Encoding { file: self.name.to_string(), encoding });
+            self.jobs.guessed_encoding().map(|encoding| Note::Encoding { file: self.name.to_string(), encoding });
         self.notes.iter().cloned().chain(guess)
     }
 }

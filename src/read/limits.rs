@@ -8,7 +8,9 @@ pub const RECORD_BYTES: usize = 32 << 20;
 pub const COLUMNS: usize = 1_000_000;
 /// Rows in a table that is read whole. Rows are numbered in 32 bits.
 pub const ROWS: usize = 4_000_000_000;
-/// Bytes that a workbook unpacks to.
+/// Bytes in a tar archive besides its table.
+pub const ARCHIVE_EXTRA_BYTES: u64 = 256 << 20;
+/// Bytes that a workbook unpacks to, and bytes of a zip archive that is held in memory.
 pub const WORKBOOK_BYTES: u64 = 2 << 30;
 /// Classes of a target.
 pub const CLASSES: usize = 10_000;

@@ -13,8 +13,17 @@ pub enum Note {
         counted(*.lines, "line"), quoted(.first)
     )]
     Preamble { file: String, lines: usize, first: String },
-    #[error("Skipped line {line} of {file}, which belongs to the header: {}.", quoted(.text))]
-    Units { file: String, line: usize, text: String },
+    #[error(
+        "Skipped {} of {file}, which {} to the header: {}.",
+        if .lines.start() == .lines.end() {
+            format!("line {}", .lines.start())
+        } else {
+            format!("lines {} to {}", .lines.start(), .lines.end())
+        },
+        if .lines.start() == .lines.end() { "belongs" } else { "belong" },
+        quoted(.text)
+    )]
+    BelowHeader { file: String, lines: std::ops::RangeInclusive<usize>, text: String },
     #[error("Found no header in {file}, so its columns are named 1 to {columns}; --header says that it has one.")]
     NoHeader { file: String, columns: usize },
     #[error("The header of {file} is one field short, as R writes it, so its first column has no name.")]
@@ -25,6 +34,19 @@ pub enum Note {
     Sheet { file: String, sheet: String, others: Vec<String> },
     #[error("Passed over the columns of {file} that hold lists or records: {}.", quoted_list(.names))]
     Nested { file: String, names: Vec<String> },
+    #[error("Only some cells are shown as percentages in {} of {file}; all are read as most are shown.", quoted_list(.names))]
+    PartlyPercent { file: String, names: Vec<String> },
+    #[error(
+        "Percentages in {file} are read as fractions, 7% as 0.07, unlike those in .xlsx or CSV. That may concern {}.",
+        quoted_list(.names)
+    )]
+    Fractions { file: String, names: Vec<String> },
+    #[error(
+        "Read as categories, since commas seem to separate choices there: {}. If they are decimal marks, save the \
+         file with one mark throughout, or pass --decimal comma.",
+        quoted_list(.names)
+    )]
+    Choices { names: Vec<String> },
     #[error("Read {file} as {encoding}, since it is not UTF-8; --encoding names another encoding.")]
     Encoding { file: String, encoding: Encoding },
     #[error(

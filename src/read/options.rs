@@ -4,13 +4,16 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::table::{DateOrder, Decimal};
+use super::MissingTexts;
+use crate::table::{Case, DateOrder, Decimal};
 
 /// How to read a table. The default suits every ordinary file.
 #[derive(Clone, Debug, Default)]
 pub struct ReadOptions {
-    /// More spellings of a missing value, in any column. A number matches by value.
+    /// More spellings of a missing value: `COLUMN=TEXT` for one column, else for all. A number matches by value.
     pub na: Vec<String>,
+    /// Which spellings of a level are one.
+    pub case: Option<Case>,
     /// What separates the fields.
     pub delimiter: Option<Delimiter>,
     /// The decimal mark.
@@ -23,7 +26,7 @@ pub struct ReadOptions {
     pub skip_rows: Option<usize>,
     /// The encoding of a file without a byte-order mark.
     pub encoding: Option<Encoding>,
-    /// The sheet of a workbook, by name or by number from 1.
+    /// The sheet of a workbook, by name or by its number among the visible ones, from 1.
     pub sheet: Option<String>,
     /// How much text a thread takes at a time. It never changes the table.
     pub block_bytes: Option<usize>,
@@ -36,6 +39,15 @@ pub struct Expected {
     pub names: Vec<String>,
     /// How a related file, such as the one that a model was trained on, was saved.
     pub dialect: Option<Dialect>,
+    /// What stood for a missing value in that file.
+    pub missing: MissingTexts,
+}
+
+impl Expected {
+    #[cfg(any(feature = "parquet", feature = "xlsx"))]
+    pub(super) fn wants_stored_values(&self) -> bool {
+        self.dialect.as_ref().is_some_and(Dialect::has_stored_values)
+    }
 }
 
 /// How a table was saved.
@@ -51,11 +63,28 @@ pub struct Dialect {
     pub header: bool,
     /// How many columns there are.
     pub columns: usize,
+    /// The rules by which it was read. A model's rows must be read by the rules that it learned from.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub revision: u8,
+}
+
+impl Dialect {
+    /// Revision 0 skips at most a row of units below a header, and [takes values as stored](Self::has_stored_values).
+    pub(super) const REVISION: u8 = 1;
+
+    /// Whether Parquet and workbooks give what they store, not what they show: times in UTC, durations in the file's own
+    /// steps, 32-bit floats bit for bit, and a merged cell only once.
+    pub(crate) fn has_stored_values(&self) -> bool {
+        self.revision == 0 && self.delimiter.is_none()
+    }
+}
+
+fn is_zero(revision: &u8) -> bool {
+    *revision == 0
 }
 
 /// The ASCII character between fields. A space stands for any run of spaces and tabs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(try_from = "String", into = "String")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Delimiter(pub(super) u8);
 
 const DELIMITER_NAMES: [(&str, u8); 7] = [
@@ -96,8 +125,7 @@ impl std::fmt::Display for Delimiter {
 }
 
 /// A text encoding, named by any of its labels in the WHATWG Encoding Standard.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(try_from = "String", into = "String")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Encoding(pub(super) &'static encoding_rs::Encoding);
 
 impl FromStr for Encoding {
@@ -115,22 +143,8 @@ impl std::fmt::Display for Encoding {
     }
 }
 
-/// A model stores these as a user would type them.
-macro_rules! stored_as_text {
-    ($($name:ty),*) => {$(
-        impl TryFrom<String> for $name {
-            type Error = String;
-
-            fn try_from(text: String) -> Result<Self, String> {
-                text.parse()
-            }
-        }
-
-        impl From<$name> for String {
-            fn from(value: $name) -> Self {
-                value.to_string()
-            }
-        }
-    )*};
-}
-stored_as_text!(Delimiter, Encoding);
+// A model stores these as a user would type them.
+serde_plain::derive_serialize_from_display!(Delimiter);
+serde_plain::derive_deserialize_from_fromstr!(Delimiter, "a delimiter");
+serde_plain::derive_serialize_from_display!(Encoding);
+serde_plain::derive_deserialize_from_fromstr!(Encoding, "an encoding");

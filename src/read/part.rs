@@ -1,6 +1,9 @@
 //! Some rows of a file as columns: what a thread is asked for, and what it hands back.
 
-use crate::table::{Decimal, Place, Segment, Strings, Texts, numeral, tidy};
+use std::sync::Arc;
+
+use super::{Error, Missing};
+use crate::table::{Decimal, Place, Segment, Strings, Texts};
 
 /// The form in which a column is wanted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,55 +17,22 @@ pub enum Want {
 }
 
 /// What to make of the rows of one file.
+#[derive(Default)]
 pub(super) struct Plan {
     pub columns: Vec<Planned>,
     /// Columns that are also wanted exactly as written.
     pub keep: Vec<usize>,
-    pub missing: Missing,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(super) struct Planned {
     /// The position in the file.
     pub index: usize,
     pub as_text: bool,
+    /// Whether a zero before a number's digits must be looked for, and kept.
+    pub may_be_padded: bool,
     pub decimal: Option<Decimal>,
-}
-
-/// The caller's own spellings of a missing value.
-#[derive(Clone)]
-pub(super) struct Missing {
-    texts: Vec<String>,
-    values: Vec<f64>,
-}
-
-impl Missing {
-    pub fn new(spellings: &[String], decimal: Option<Decimal>) -> Self {
-        let decimal = decimal.unwrap_or(Decimal::Point);
-        let value = |text: &String| numeral::parse(text, decimal).or_else(|| numeral::parse(text, decimal.other()));
-        Self {
-            texts: spellings.iter().map(|text| tidy(text).into_owned()).collect(),
-            values: spellings.iter().filter_map(value).collect(),
-        }
-    }
-
-    pub fn has_text(&self, cell: &str) -> bool {
-        self.texts.iter().any(|text| *text == tidy(cell))
-    }
-
-    pub fn erase_numbers(&self, values: &mut [f64]) {
-        for missing in &self.values {
-            values.iter_mut().filter(|value| *value == missing).for_each(|value| *value = f64::NAN);
-        }
-    }
-
-    pub fn erase_texts(&self, texts: Texts, decimal: Option<Decimal>) -> Texts {
-        if self.texts.is_empty() {
-            return texts;
-        }
-        let value = |level: &str| numeral::parse(level, decimal.unwrap_or(Decimal::Point));
-        texts.without(|level| self.has_text(level) || value(level).is_some_and(|value| self.values.contains(&value)))
-    }
+    pub missing: Arc<Missing>,
 }
 
 /// The cells of one column in one part.
@@ -78,6 +48,10 @@ impl Piece {
         missing.erase_numbers(values);
         values.iter().any(|value| !value.is_nan()).then(|| Self::Numbers(Segment::pack(values)))
     }
+
+    pub fn texts(texts: Texts, planned: &Planned) -> Self {
+        Self::Texts(planned.missing.erase_texts(texts, planned.decimal))
+    }
 }
 
 /// Consecutive rows of a file.
@@ -91,4 +65,23 @@ pub(super) struct Part {
     pub places: Vec<(usize, Place)>,
     /// Rows without a value that follow, and the place of the first. They count only if more rows come after them.
     pub empty_rows: Option<(usize, Place)>,
+    pub tail: Tail,
+}
+
+/// The last columns of a file whose rows may omit them, as long as no row has a value there.
+#[derive(Default)]
+pub(super) struct Tail {
+    /// The most fields up to a row's last value.
+    pub filled: usize,
+    /// The fields of the first of the shortest rows, and the error should it prove too short.
+    pub shortest: Option<(usize, Error)>,
+}
+
+impl Tail {
+    /// Takes in the rows that follow.
+    pub fn extend(&mut self, later: Self) -> Result<(), Error> {
+        self.filled = self.filled.max(later.filled);
+        self.shortest = self.shortest.take().into_iter().chain(later.shortest).min_by_key(|(fields, _)| *fields);
+        self.shortest.take_if(|(fields, _)| *fields < self.filled).map_or(Ok(()), |(_, error)| Err(error))
+    }
 }

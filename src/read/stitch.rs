@@ -3,10 +3,9 @@
 use rayon::prelude::*;
 
 use super::file::Heading;
-use super::part::{Part, Piece};
-use crate::table::{
-    Cells, Column, Conventions, DateOrder, Decimal, Lines, Numbers, Place, Strings, Table, Texts, numeral,
-};
+use super::part::{Part, Piece, Tail};
+use super::{Error, ReadOptions};
+use crate::table::{Cells, Column, Conventions, Decimal, Lines, Numbers, Place, Strings, Table, Texts, numeral};
 
 /// The parts of a table so far.
 #[derive(Default)]
@@ -18,6 +17,7 @@ pub(super) struct Stitcher {
     rows: usize,
     /// Empty rows that wait for a row to follow them.
     empty_rows: Option<(usize, Place)>,
+    tail: Tail,
 }
 
 /// The parts of a table, joined.
@@ -37,9 +37,10 @@ impl Stitcher {
         self.rows
     }
 
-    pub fn extend(&mut self, parts: Vec<Part>) {
+    pub fn extend(&mut self, parts: Vec<Part>) -> Result<(), Error> {
         self.pieces.iter_mut().for_each(|pieces| pieces.reserve(parts.len()));
         for mut part in parts {
+            self.tail.extend(std::mem::take(&mut part.tail))?;
             let trailing = part.empty_rows.take();
             if part.rows > 0 {
                 if let Some((rows, place)) = self.empty_rows.take() {
@@ -51,6 +52,7 @@ impl Stitcher {
                 self.empty_rows.get_or_insert((0, place)).0 += rows;
             }
         }
+        Ok(())
     }
 
     /// Lets a table without rows tell which file it came from.
@@ -60,7 +62,7 @@ impl Stitcher {
 
     /// Drops the empty rows at the end of a file.
     pub fn end_file(&mut self) {
-        self.empty_rows = None;
+        (self.empty_rows, self.tail) = Default::default();
     }
 
     fn blank_part(&self, rows: usize, place: Place) -> Part {
@@ -71,6 +73,7 @@ impl Stitcher {
             kept: vec![std::iter::repeat_n("", rows).collect(); self.kept.len()],
             places: vec![(0, place)],
             empty_rows: None,
+            tail: Tail::default(),
         }
     }
 
@@ -82,15 +85,24 @@ impl Stitcher {
     }
 
     /// Joins the parts so far, and makes room for the next.
-    pub fn finish(&mut self, headings: &[&Heading], date_order: Option<DateOrder>) -> Stitched {
+    pub fn finish(&mut self, headings: &[&Heading], options: &ReadOptions) -> Stitched {
+        let (date_order, case) = (options.date_order, options.case.unwrap_or_default());
         let join_column = |(pieces, heading): (&mut Vec<Piece>, &&Heading)| {
             let (cells, respelled) = join(std::mem::take(pieces), Conventions { decimal: heading.decimal, date_order });
-            (Column { name: heading.name.clone(), unnamed: heading.unnamed, cells }, respelled)
+            (
+                Column { name: heading.name.clone(), unnamed: heading.unnamed, declared: heading.declared, cells },
+                respelled,
+            )
         };
         let (columns, respelled): (_, Vec<bool>) = self.pieces.par_iter_mut().zip(headings).map(join_column).unzip();
         let join_kept = |parts: &mut Vec<Strings>| std::mem::take(parts).iter().flat_map(Strings::iter).collect();
         Stitched {
-            table: Table { columns, rows: std::mem::take(&mut self.rows), lines: std::mem::take(&mut self.lines) },
+            table: Table {
+                columns,
+                rows: std::mem::take(&mut self.rows),
+                lines: std::mem::take(&mut self.lines),
+                case,
+            },
             kept: self.kept.par_iter_mut().map(join_kept).collect(),
             respelled: (0..respelled.len()).filter(|&column| respelled[column]).collect(),
         }

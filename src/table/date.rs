@@ -73,6 +73,11 @@ impl Moment {
             DatePart::Hour => self.local.time().duration_since(Time::midnight()).as_secs_f64() / 3600.0,
         }
     }
+
+    /// The hours of a time without a date, in which 24:00 comes last.
+    pub fn hours_alone(self) -> f64 {
+        self.local.duration_since(EPOCH.into()).as_secs_f64() / 3600.0
+    }
 }
 
 #[rustfmt::skip]
@@ -84,7 +89,7 @@ const EITHER_ORDER: &[&str] = &[
 ];
 const DAY_FIRST: &[&str] = &["%d/%m/%Y", "%d.%m.%Y", "%d-%m-%Y", "%d/%m/%y", "%d.%m.%y", "%d-%m-%y"];
 const MONTH_FIRST: &[&str] = &["%m/%d/%Y", "%m.%d.%Y", "%m-%d-%Y", "%m/%d/%y", "%m.%d.%y", "%m-%d-%y"];
-const MONTHS: &[&str] = &["%Y-%m", "%m/%Y", "%b %Y", "%B %Y", "%b-%Y"];
+const MONTHS: &[&str] = &["%Y-%m", "%m/%Y", "%b %Y", "%B %Y", "%b-%Y", "%B-%Y", "%b-%y", "%B-%y", "%b '%y"];
 const TIMES: &[&str] = &["%H:%M:%S%.f", "%H:%M", "%I:%M:%S%.f %p", "%I:%M %p", "%H.%M.%S"];
 
 /// Whether a cell is a date or a time under any style.
@@ -112,7 +117,10 @@ impl Parser {
 
     pub fn parse(&mut self, cell: &str) -> Option<Moment> {
         let digits = cell.bytes().take(64).filter(u8::is_ascii_digit).count();
-        if digits < 3 || cell.len() > 64 || !cell.starts_with(|c: char| c.is_ascii_alphanumeric()) {
+        if digits < 2 || cell.len() > 64 || !cell.starts_with(|c: char| c.is_ascii_alphanumeric()) {
+            return None;
+        }
+        if digits < 3 && !cell.starts_with(|c: char| c.is_ascii_alphabetic()) {
             return None;
         }
         if self.style == Style::Clock {
@@ -132,6 +140,13 @@ fn on_date(format: &str, cell: &str) -> Option<Moment> {
     if format.ends_with(".%y") && length < "01.02.10".len() {
         return None;
     }
+    // `May-1` has no year.
+    if fields.day().is_none()
+        && !cell.get(..length)?.bytes().rev().take(2).all(|byte| byte.is_ascii_digit())
+        && format.ends_with('y')
+    {
+        return None;
+    }
     let date = Date::new(year, fields.month()?, fields.day().unwrap_or(1)).ok()?;
     match cell.get(length..)? {
         "" => Some(Moment { local: date.into(), offset: 0 }),
@@ -140,6 +155,10 @@ fn on_date(format: &str, cell: &str) -> Option<Moment> {
 }
 
 fn at_time(date: Date, text: &str) -> Option<Moment> {
+    if let Some(rest) = text.strip_prefix("24:00") {
+        let midnight = at_time(date.tomorrow().ok()?, &format!("00:00{rest}"));
+        return midnight.filter(|moment| moment.local.time() == Time::midnight());
+    }
     TIMES.iter().find_map(|format| {
         let (fields, length) = BrokenDownTime::parse_prefix(format, text).ok()?;
         // `1:2` is a ratio, and `1.2.3` a version.

@@ -98,7 +98,9 @@ impl Dates {
 
     /// One part of every row's date.
     pub fn part(&self, part: DatePart) -> Numbers {
-        let by_level = self.moments.iter().map(|moment| moment.map_or(f64::NAN, |moment| moment.part(part)));
+        let is_alone = self.time_only && part == DatePart::Hour;
+        let value = |moment: Moment| if is_alone { moment.hours_alone() } else { moment.part(part) };
+        let by_level = self.moments.iter().map(|moment| moment.map_or(f64::NAN, value));
         self.texts.map(&by_level.collect::<Vec<_>>())
     }
 }

@@ -5,7 +5,7 @@
 use rayon::prelude::*;
 
 use super::numeral::{self, is_missing};
-use super::{Cells, DateOrder, Dates, Decimal, Misfit, Numbers, Problem, Texts, is_date};
+use super::{Cells, DateOrder, Dates, Decimal, Misfit, Numbers, Problem, Strings, Texts, is_date, unit};
 
 /// Stray cells are rare below one in this many.
 const RARE: usize = 20;
@@ -19,6 +19,13 @@ pub enum Typed {
     Empty,
     /// Numbers.
     Numbers(Numbers),
+    /// Numbers that were written with one unit, or durations, whose unit is `s`.
+    Measures {
+        /// The numbers.
+        numbers: Numbers,
+        /// The unit, in the singular.
+        unit: String,
+    },
     /// Dates, or times of day.
     Dates(Dates),
     /// Anything else.
@@ -59,7 +66,7 @@ pub fn infer(cells: &Cells, fallback_order: Option<DateOrder>) -> Result<Typed, 
         return Ok(Typed::Empty);
     }
 
-    let numerals = Numerals::of(texts);
+    let numerals = Numerals::of(texts, None);
     let stray_cells = cells_of(&mut numerals.strays.iter().copied());
     let (spellings, distinct) = (numerals.strays.len(), present().count() - numerals.strays.len());
     let rare = stray_cells * RARE < cells;
@@ -81,11 +88,16 @@ pub fn infer(cells: &Cells, fallback_order: Option<DateOrder>) -> Result<Typed, 
         }
         let (stray_cells, spellings) = stray_dates(&read);
         if stray_cells * RARE < cells || few_among_many(spellings, present().count() - spellings, cells - stray_cells) {
-            return read.map(Typed::Dates);
+            // Hours that run past 24 are no strays among times of day.
+            let durations = || measures(texts, cells, 0).filter(|_| stray_cells > 0);
+            return read.map(Typed::Dates).or_else(|misfit| durations().filter(Result::is_ok).unwrap_or(Err(misfit)));
         }
     }
+    if let Some(measures) = measures(texts, cells, SCALE_STEPS) {
+        return measures;
+    }
 
-    let measures = cells_of(&mut numerals.strays.iter().copied().filter(|&level| is_measure(&levels[level])));
+    let measures = cells_of(&mut numerals.strays.iter().copied().filter(|&level| unit::is_measure(&levels[level])));
     let example = numerals.stray_texts().next().map(String::from);
     let number_like = example.filter(|_| 2 * (cells - stray_cells + measures) >= cells);
     Ok(Typed::Texts { texts: texts.clone(), number_like })
@@ -104,17 +116,25 @@ fn few_among_many(spellings: usize, distinct: usize, number_cells: usize) -> boo
     spellings <= most_spellings
 }
 
-/// Whether a text is a number and a unit, like `12 kg`.
-fn is_measure(text: &str) -> bool {
-    let number = text.trim_end_matches(|c: char| c.is_alphabetic() || matches!(c, '°' | '/'));
-    numeral::is_number(number)
+/// The column as numbers with one unit, if most of its `cells` have that. `few` numbers may as well be codes.
+fn measures(texts: &Texts, cells: usize, few: usize) -> Option<Result<Typed, Misfit>> {
+    let unit = unit::shared(texts, cells, few)?;
+    let (numerals, counts) = (Numerals::of(texts, Some(&unit)), texts.counts());
+    let is_bare = |level: &str| numeral::is_number(level) && level != "0";
+    if unit::is_multiplier(&unit) && texts.levels().iter().any(is_bare) {
+        return None;
+    }
+    let stray_cells: usize = numerals.strays.iter().map(|&level| counts[level]).sum();
+    let has_many = texts.levels().len() - numerals.strays.len() > SCALE_STEPS;
+    let is_one_column = stray_cells == 0 || (has_many && stray_cells * RARE < cells);
+    is_one_column.then(|| numerals.into_numbers().map(|numbers| Typed::Measures { numbers, unit }))
 }
 
 /// The levels of a column, read as numbers.
 pub(super) struct Numerals<'a> {
     texts: &'a Texts,
-    /// `None` where nothing settles it.
-    decimal: Option<Decimal>,
+    /// The first level with a comma, where nothing settles the decimal mark.
+    doubt: Option<usize>,
     /// By level; NaN for the missing and the strays.
     values: Vec<f64>,
     /// The levels that are neither numbers nor missing.
@@ -122,13 +142,31 @@ pub(super) struct Numerals<'a> {
 }
 
 impl<'a> Numerals<'a> {
-    pub fn of(texts: &'a Texts) -> Self {
+    pub fn of(texts: &'a Texts, unit: Option<&str>) -> Self {
         let levels = texts.levels();
-        let decimal = texts.conventions.decimal.or_else(|| Decimal::shown_by(levels.iter()));
+        let bare = unit.map(|unit| {
+            let decimal = texts.conventions.decimal.unwrap_or(Decimal::Point);
+            levels.iter().map(|level| unit::without(level, unit, decimal)).collect::<Strings>()
+        });
+        let bare = bare.as_ref().unwrap_or(levels);
+        // A column with units shows its mark only here, so it may overrule the file's.
+        let shown = || Decimal::shown_by(bare.iter());
+        let decimal = unit.and_then(|_| shown()).or(texts.conventions.decimal).or_else(shown);
         let value = |level| numeral::parse(level, decimal.unwrap_or(Decimal::Point)).unwrap_or(f64::NAN);
-        let values: Vec<f64> = levels.iter().map(value).collect();
+        let values: Vec<f64> = bare.iter().map(value).collect();
         let strays = (0..levels.len()).filter(|&level| values[level].is_nan() && !is_missing(&levels[level])).collect();
-        Self { texts, decimal, values, strays }
+        let doubt = bare.iter().position(|level| decimal.is_none() && level.contains(','));
+        Self { texts, doubt, values, strays }
+    }
+
+    /// Takes `true` and `false` for 1 and 0, unless the column has other numbers.
+    pub fn or_truths(mut self) -> Self {
+        let levels = self.texts.levels();
+        if self.values.iter().all(|&value| value.is_nan() || value == 0.0 || value == 1.0) {
+            let truth = |level: usize| numeral::boolean(&levels[level]).map(f64::from);
+            self.strays.retain(|&level| truth(level).inspect(|&value| self.values[level] = value).is_none());
+        }
+        self
     }
 
     fn stray_texts(&self) -> impl Iterator<Item = &str> {
@@ -159,9 +197,7 @@ impl<'a> Numerals<'a> {
                 if numeral::is_number(&levels[first]) { Problem::OtherDecimal } else { Problem::NotNumber { cells } };
             return Err(Misfit::at(self.texts, first, problem));
         }
-        if self.decimal.is_none()
-            && let Some(level) = levels.iter().position(|level| level.contains(','))
-        {
+        if let Some(level) = self.doubt {
             return Err(Misfit::at(self.texts, level, Problem::AmbiguousDecimal));
         }
         Ok(self.texts.map(&self.values))

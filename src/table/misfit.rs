@@ -48,15 +48,18 @@ impl Misfit {
 
 impl fmt::Display for Misfit {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.in_column("COLUMN"))
+    }
+}
+
+impl Misfit {
+    pub(crate) fn in_column(&self, column: &str) -> String {
         let stray = |kind: &str, cells: usize| {
             let more = if cells > 1 { format!(" (nor {})", counted(cells - 1, "later cell")) } else { String::new() };
-            let is_word = self.value.len() <= 60 && self.value.chars().all(char::is_alphanumeric);
             let is_quotable = self.value.len() <= 60 && !self.value.contains(['\'', '\n', '\r']);
-            let text = match (is_word, is_quotable) {
-                (true, _) => self.value.clone(),
-                (_, true) => format!("'{}'", self.value),
-                _ => "TEXT".to_owned(),
-            };
+            let text = format!("{column}={}", if is_quotable { &self.value } else { "TEXT" });
+            let is_word = text.chars().all(|c| c.is_alphanumeric() || "=_".contains(c));
+            let text = if is_word { text } else { format!("'{text}'") };
             format!("is not a {kind}{more}, in a column of {kind}s. Correct it, or read it as missing with --na {text}")
         };
         let complaint = match self.problem {
@@ -78,6 +81,6 @@ impl fmt::Display for Misfit {
                  Name the order with --date-order day-first or --date-order month-first"
             }
         };
-        write!(f, "{} {complaint}", quoted(&self.value))
+        format!("{} {complaint}", quoted(&self.value))
     }
 }

@@ -3,8 +3,10 @@
 //! A [`Table`] holds cells as they came. [`infer`] gives a column its type, always from all of its cells, so that
 //! the answer never depends on how the file was cut up for reading.
 
+pub(crate) mod case;
 mod date;
 mod dates;
+pub(crate) mod duration;
 pub mod formula;
 mod infer;
 mod lines;
@@ -16,9 +18,12 @@ pub(crate) mod numeral;
 mod segment;
 mod strings;
 mod texts;
+pub(crate) mod unit;
+mod words;
 
 use rayon::prelude::*;
 
+pub use case::Case;
 pub(crate) use date::is_date;
 pub use date::{DateOrder, DatePart};
 pub use dates::Dates;
@@ -26,13 +31,14 @@ pub use infer::{Typed, infer, infer_all};
 pub use lines::{Lines, Place};
 pub use matrix::Float;
 pub use misfit::{Misfit, Problem};
-pub(crate) use names::{Lookup, quoted_list, tidy};
-pub use names::{count, counted, did_you_mean, listed, quoted};
+pub use names::did_you_mean;
+pub(crate) use names::{Lookup, is_stored_index, tidy};
 pub use numbers::Numbers;
 pub use numeral::Decimal;
 pub(crate) use segment::Segment;
 pub use strings::Strings;
 pub use texts::{Conventions, Texts};
+pub use words::{count, counted, listed, quoted, quoted_list};
 
 /// Columns of equal length.
 #[derive(Clone, Debug, Default)]
@@ -43,6 +49,8 @@ pub struct Table {
     pub rows: usize,
     /// Where each row came from, for messages.
     pub lines: Lines,
+    /// Which spellings of a level are one.
+    pub case: Case,
 }
 
 impl Table {
@@ -54,7 +62,12 @@ impl Table {
     /// The given rows, in that order. They keep their places.
     pub fn take(&self, rows: &[u32]) -> Self {
         let take = |column: &Column| Column { name: column.name.clone(), cells: column.cells.take(rows), ..*column };
-        Self { columns: self.columns.par_iter().map(take).collect(), rows: rows.len(), lines: self.lines.take(rows) }
+        Self {
+            columns: self.columns.par_iter().map(take).collect(),
+            rows: rows.len(),
+            lines: self.lines.take(rows),
+            case: self.case,
+        }
     }
 }
 
@@ -65,14 +78,31 @@ pub struct Column {
     pub name: String,
     /// Whether the table has a header that leaves this column out, as R and pandas do for row names.
     pub unnamed: bool,
+    /// What the file says that it holds.
+    pub declared: Option<Declared>,
     /// The cells.
     pub cells: Cells,
+}
+
+/// What a file says of a column, beyond its cells.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Declared {
+    /// Amounts, however few and whole.
+    Number,
+    /// Seconds.
+    Duration,
+    /// Levels, whatever they look like.
+    Category,
+    /// Text, which is still read as numbers or dates where that loses nothing.
+    Text,
+    /// The index of a data frame.
+    Index,
 }
 
 impl Column {
     /// A column with a name of its own.
     pub fn new(name: impl Into<String>, cells: Cells) -> Self {
-        Self { name: name.into(), unnamed: false, cells }
+        Self { name: name.into(), unnamed: false, declared: None, cells }
     }
 }
 
@@ -115,9 +145,14 @@ impl Cells {
 
     /// The cells as numbers, or the first that is none.
     pub fn to_numbers(&self) -> Result<Numbers, Misfit> {
+        self.to_numbers_in(None)
+    }
+
+    /// The cells as numbers, which may have a `unit`. A column of `true` and `false` is 1 and 0.
+    pub fn to_numbers_in(&self, unit: Option<&str>) -> Result<Numbers, Misfit> {
         match self {
             Self::Numbers(numbers) => Ok(numbers.clone()),
-            Self::Texts(texts) => infer::Numerals::of(texts).into_numbers(),
+            Self::Texts(texts) => infer::Numerals::of(texts, unit).or_truths().into_numbers(),
         }
     }
 }

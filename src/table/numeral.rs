@@ -57,6 +57,19 @@ pub(crate) fn is_number(cell: &str) -> bool {
     parse(cell, Decimal::Point).or_else(|| parse(cell, Decimal::Comma)).is_some()
 }
 
+/// Whether a cell is a whole number with a zero before its digits.
+pub(crate) fn is_padded(cell: &str) -> bool {
+    matches!(cell.as_bytes().trim_ascii(), [b'0', digits @ ..] if !digits.is_empty() && digits.iter().all(u8::is_ascii_digit))
+}
+
+/// The value of `true` or `false`, in any case.
+pub(crate) fn boolean(cell: &str) -> Option<bool> {
+    [("false", false), ("true", true)]
+        .into_iter()
+        .find(|(word, _)| cell.eq_ignore_ascii_case(word))
+        .map(|(_, truth)| truth)
+}
+
 /// The value of a number in a programming language's spelling, infinities included. Minus zero becomes zero.
 pub(crate) fn scientific(text: &[u8]) -> Option<f64> {
     fast_float2::parse::<f64, _>(text).ok().filter(|value| !value.is_nan()).map(|value| value + 0.0)

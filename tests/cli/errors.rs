@@ -35,7 +35,7 @@ fn bad_data_is_status_1_and_the_earlier_model_survives() {
         ("data/penguins.csv --target species -o no/folder.json", "no folder"),
         ("data/penguins.csv --target species -o data", "folder"),
         ("data/penguins.csv --target species -o new/", "folder"),
-        ("dates.csv --target y", "--na pending"),
+        ("dates.csv --target y", "--na day=pending"),
     ] {
         sandbox.fails(&format!("train {line}"), 1, words);
     }

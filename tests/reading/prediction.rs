@@ -101,14 +101,14 @@ fn labels_that_the_model_lacks_become_classes_or_an_error() {
 fn a_schema_is_plain_json_and_a_damaged_one_is_caught() {
     let schema = read("x,soil,when,y\n1.5,clay,13/01/2024,a\n,sand,13/01/2024,b\n").schema;
     let stored = json!({
-        "target": "y", "classes": ["a", "b"], "weight": null, "group": null, "na": [],
+        "target": "y", "classes": ["a", "b"], "weight": null, "group": null, "na": [], "case": "words",
         "columns": [
             {"name": "x", "type": "number", "missing": true},
             {"name": "soil", "type": "category", "levels": ["clay", "sand"], "missing": false},
             {"name": "when", "type": "date", "parts": ["time"], "order": "day_first",
              "time_only": false, "missing": false},
         ],
-        "dialect": {"delimiter": "comma", "decimal": "point", "encoding": null, "header": true, "columns": 4},
+        "dialect": {"delimiter": "comma", "decimal": "point", "encoding": null, "header": true, "columns": 4, "revision": 1},
     });
     assert_eq!(serde_json::to_value(&schema).unwrap(), stored);
     assert_eq!(serde_json::from_value::<Schema>(stored.clone()).unwrap(), schema);

@@ -63,11 +63,11 @@ fn a_given_missing_value_matches_by_text_or_by_value_and_is_remembered() {
 #[test]
 fn stray_cells_among_numbers_are_an_error_with_remedies() {
     let rare = [vec!["2"; 20], vec!["9"; 20], vec!["12kg"]].concat();
-    assert_mentions(&refusal(table_of(&rare)), &["data.csv, line 42", "`x`", "`12kg`", "--na 12kg", "--categorical"]);
+    assert_mentions(&refusal(table_of(&rare)), &["data.csv, line 42", "`x`", "`12kg`", "--na x=12kg", "--categorical"]);
     let censored: Vec<String> =
         (0..40).map(|row| if row % 3 == 1 { "<0.5".into() } else { format!("{row}.5") }).collect();
-    assert_mentions(&refusal(table_of(&censored)), &["line 3", "--na '<0.5'", "12 later cells"]);
-    assert_mentions(&refusal(table_of(&["1.5", "2.5", "-", "3.5", "4.5"])), &["line 4", "--na '-'"]);
+    assert_mentions(&refusal(table_of(&censored)), &["line 3", "--na 'x=<0.5'", "12 later cells"]);
+    assert_mentions(&refusal(table_of(&["1.5", "2.5", "-", "3.5", "4.5"])), &["line 4", "--na 'x=-'"]);
 }
 
 #[test]
@@ -102,7 +102,7 @@ fn a_comma_that_could_be_either_mark_needs_evidence_or_a_flag() {
 }
 
 #[test]
-fn spellings_of_one_level_are_joined_but_letter_cases_are_not() {
+fn spellings_of_one_level_are_joined_but_codes_are_not() {
     assert_eq!(levels_of(&["TRUE", "false", "True", "FALSE"]), ["false", "TRUE"]);
     assert_eq!(levels_of(&["hid", "hId", " hid "]), ["hId", "hid"]);
     let roles = Roles { categorical: strings(&["x"]), ..target("y") };

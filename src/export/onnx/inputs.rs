@@ -27,10 +27,9 @@ impl Inputs {
         };
         let names: Vec<&str> = schema.columns().iter().map(|column| column.name.as_str()).collect();
         let mut builder = Builder::new(schema.columns().iter().map(info).collect(), &names);
-        let blanks = schema.missing_numbers();
         let prepare = |column: &SchemaColumn| match column.kind.levels() {
             Some(levels) => (level_of(&mut builder, &column.name, levels), Some(levels.len())),
-            None => (number_of(&mut builder, &column.name, &blanks), None),
+            None => (number_of(&mut builder, &column.name, &schema.missing_numbers(&column.name)), None),
         };
         let inputs = Self(schema.columns().iter().map(prepare).collect());
         (builder, inputs)

@@ -11,7 +11,17 @@ use memchr::memchr_iter;
 use super::blocks::{Block, line_end};
 use super::quotes;
 use super::records::{Records, is_filler};
+use crate::read::part::Tail;
 use crate::read::{Error, Fault, limits};
+
+/// What the rows of a file must look like.
+#[derive(Clone, Copy)]
+pub(super) struct Shape {
+    pub delimiter: u8,
+    pub columns: usize,
+    /// The fields after these may be omitted.
+    pub least_fields: usize,
+}
 
 pub(super) struct Grid<'a> {
     /// The cells, each followed by one byte that is not part of it.
@@ -25,20 +35,23 @@ pub(super) struct Grid<'a> {
     has_quotes: bool,
     /// Rows, and how many lines of the block lie above them. Each row left out is on the line after the row before it.
     pub lines: Vec<(usize, usize)>,
+    pub tail: Tail,
 }
 
 impl<'a> Grid<'a> {
-    pub fn split(block: &'a Block, delimiter: u8, columns: usize) -> Result<Self, Error> {
+    pub fn split(block: &'a Block, shape: Shape) -> Result<Self, Error> {
+        let Shape { delimiter, columns, least_fields } = shape;
         let locate = |(fault, lines_above): (Fault, usize)| fault.at(&block.file, block.first_line + lines_above);
-        let grid = Self::split_plain(block.decode()?, delimiter, columns)
-            .or_else(|text| Self::split_any(&text, delimiter, columns))
-            .map_err(locate)?;
+        let mut grid = Self::split_plain(block.decode()?, delimiter, columns)
+            .or_else(|text| Self::split_any(&text, shape, locate))?;
         if grid.text.len() > limits::FIELD_BYTES
             && let Some(cell) =
                 grid.starts.windows(2).position(|cell| (cell[1] - cell[0]) as usize > limits::FIELD_BYTES + 1)
         {
             return Err(locate((Fault::LongField, grid.lines_above(cell / columns))));
         }
+        let is_filled = |&column: &usize| grid.cells(column).any(|cell| !grid.text[cell].trim().is_empty());
+        grid.tail.filled = (least_fields..columns).rfind(is_filled).map_or(0, |last| last + 1);
         Ok(grid)
     }
 
@@ -58,7 +71,15 @@ impl<'a> Grid<'a> {
             return Err(text);
         }
         let quotes = memchr_iter(b'"', bytes).count();
-        let grid = Self { text, starts, columns, has_returns: returns != 0, has_quotes: false, lines: vec![(0, 0)] };
+        let grid = Self {
+            text,
+            starts,
+            columns,
+            has_returns: returns != 0,
+            has_quotes: false,
+            lines: vec![(0, 0)],
+            tail: Tail::default(),
+        };
         // If every quote is at an end of a cell with one at its other end, none of them hid a delimiter.
         if quotes > 0 && quotes != 2 * grid.quoted_cells() {
             return Err(grid.text);
@@ -71,15 +92,16 @@ impl<'a> Grid<'a> {
         (0..self.columns).map(|column| self.cells(column).filter(is_quoted).count()).sum()
     }
 
-    /// A fault comes with the number of lines above it.
-    fn split_any(text: &str, delimiter: u8, columns: usize) -> Result<Self, (Fault, usize)> {
+    /// `locate` takes a fault and the number of lines above it.
+    fn split_any(text: &str, shape: Shape, locate: impl Fn((Fault, usize)) -> Error) -> Result<Self, Error> {
+        let (Shape { delimiter, columns, least_fields }, mut tail) = (shape, Tail::default());
         let text = quotes::squeeze(text.as_bytes(), delimiter);
         let runaway = quotes::runaway(&text, delimiter);
-        let mut records = Records::new(&text, delimiter).map_err(|fault| (fault, 0))?;
+        let mut records = Records::new(&text, delimiter).map_err(|fault| locate((fault, 0)))?;
         let (mut cells, mut starts, mut lines) = (Vec::with_capacity(text.len()), vec![0], Vec::new());
         while records.advance() {
             if let Some(quote) = runaway.filter(|&quote| quote < records.end) {
-                return Err((Fault::OpenQuote, memchr_iter(line_end(&text), &text[..quote]).count()));
+                return Err(locate((Fault::OpenQuote, memchr_iter(line_end(&text), &text[..quote]).count())));
             }
             let fields = &records.fields;
             // 0x1a ends a file from DOS, and a fence one that was copied from Markdown.
@@ -89,12 +111,17 @@ impl<'a> Grid<'a> {
             if is_blank || (!fits && fields.iter().all(is_filler)) {
                 continue;
             }
-            if !fits {
+            let ragged = || {
                 let text = String::from_utf8_lossy(records.written()).chars().take(100).collect();
-                return Err((Fault::Ragged { fields: fields.len(), columns, text }, records.lines_above));
+                locate((Fault::Ragged { fields: fields.len(), columns, text }, records.lines_above))
+            };
+            if !fits && !(least_fields..columns).contains(&fields.len()) {
+                return Err(ragged());
+            } else if fields.len() < tail.shortest.as_ref().map_or(columns, |(fields, _)| *fields) {
+                tail.shortest = Some((fields.len(), ragged()));
             }
             lines.push((lines.len(), records.lines_above));
-            for field in fields.iter().take(columns) {
+            for field in fields.iter().chain(std::iter::repeat(&[][..])).take(columns) {
                 cells.extend_from_slice(field);
                 cells.push(b'\n');
                 starts.push(cells.len() as u32);
@@ -102,7 +129,7 @@ impl<'a> Grid<'a> {
         }
         lines.dedup_by_key(|(row, lines_above)| lines_above.wrapping_sub(*row));
         let text = String::from_utf8(cells).expect("text is split at ASCII characters");
-        Ok(Self { text: text.into(), starts, columns, has_returns: false, has_quotes: false, lines })
+        Ok(Self { text: text.into(), starts, columns, has_returns: false, has_quotes: false, lines, tail })
     }
 
     pub fn rows(&self) -> usize {

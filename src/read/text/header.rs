@@ -6,11 +6,12 @@
 
 use foldhash::HashSet;
 
+use super::below_header;
 use super::delimiter::usual_length;
 use super::records::Row;
 use crate::read::{Expected, ReadOptions};
 use crate::table::numeral::{self, is_missing};
-use crate::table::{Decimal, Lookup, is_date, tidy};
+use crate::table::{Decimal, Lookup, duration, is_date, tidy};
 
 /// How many rows below a possible header, and how many of its columns, are looked at.
 const BODY_ROWS: usize = 30;
@@ -22,8 +23,7 @@ pub(super) struct Layout {
     pub names: Vec<String>,
     pub header: Option<usize>,
     pub short_header: bool,
-    /// A row of units, or a rule, below the header.
-    pub units: Option<usize>,
+    /// Any rows between the header and this one belong to the header.
     pub first_data: usize,
     pub breaks_above_data: usize,
 }
@@ -37,29 +37,21 @@ impl Layout {
         if !has_header {
             let names = vec![String::new(); start.width];
             let breaks_above_data = rows[top].breaks.start;
-            return Some(Self {
-                names,
-                header: None,
-                short_header: false,
-                units: None,
-                first_data: top,
-                breaks_above_data,
-            });
+            return Some(Self { names, header: None, short_header: false, first_data: top, breaks_above_data });
         }
         let short_header = start.is_short(&rows[top]);
         let width = if short_header || start.fits(&rows[top]) { start.width } else { rows[top].extent };
-        let names = (0..width).map(|column| tidy(start.cell(top, column)).into_owned());
-        let units = Some(top + 1).filter(|&row| row < rows.len() && (is_rule(&rows[row]) || start.holds_units(row)));
-        let last = units.unwrap_or(top);
+        let names: Vec<String> = (0..width).map(|column| tidy(start.cell(top, column)).into_owned()).collect();
+        let has_units = top + 1 < rows.len() && (is_rule(&rows[top + 1]) || start.holds_units(top + 1));
+        let mut last = top + usize::from(has_units);
+        if expected.dialect.as_ref().is_none_or(|dialect| dialect.revision > 0) {
+            let missing = expected.missing.clone().with(&options.na, names.iter().map(String::as_str));
+            let missing = missing.of_each(names.iter().map(String::as_str), options.decimal);
+            let is_blank = |column: usize, cell: &str| missing[column].has_text(cell);
+            last = last.max(top + below_header::count(&rows[top + 1..], width, is_blank));
+        }
         let breaks_above_data = rows[last].breaks.end;
-        Some(Self {
-            names: names.collect(),
-            header: Some(top),
-            short_header,
-            units,
-            first_data: last + 1,
-            breaks_above_data,
-        })
+        Some(Self { names, header: Some(top), short_header, first_data: last + 1, breaks_above_data })
     }
 }
 
@@ -116,7 +108,7 @@ impl<'a> Start<'a> {
             let contrasts = 2 * texts > columns || (stark && row == candidates[0] && !self.expects_none);
             let is_title =
                 2 * variety(&self.rows[row]) <= self.width && Some(&row) != candidates.last() && self.width > 2;
-            (self.has_expected_names(row) && !is_title, contrasts && !is_title)
+            (self.has_expected_names(row) && (row == 0 || !is_title), contrasts && !is_title)
         };
         // With contrast a later row wins, as names do over the groups above them; without, it could be data.
         let marked =
@@ -191,7 +183,9 @@ impl<'a> Start<'a> {
             let (cell, mut body) = (self.cell(row, column), self.body(row, column));
             let (values, all) = (body.clone().filter(|cell| is_value(cell)).count(), body.clone().count());
             if 2 * values > all {
-                let is_text = !is_value(cell) && !body.any(|other| other == cell);
+                // Months above numbers are names.
+                let is_name = !is_value(cell) || (!numeral::is_number(cell) && body.clone().all(numeral::is_number));
+                let is_text = is_name && !body.any(|other| other == cell);
                 contrast.columns += 1;
                 contrast.texts += usize::from(is_text);
                 contrast.stark |= is_text && values == all;
@@ -252,8 +246,8 @@ impl<'a> Start<'a> {
     }
 }
 
-fn is_value(cell: &str) -> bool {
-    numeral::is_number(cell) || is_date(cell)
+pub(super) fn is_value(cell: &str) -> bool {
+    numeral::is_number(cell) || is_date(cell) || duration::seconds(cell).is_some()
 }
 
 /// Whether a row is the line that Markdown and SQL shells draw under a header.

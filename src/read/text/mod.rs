@@ -2,7 +2,9 @@
 //!
 //! Bytes flow from `blocks` (cut at record ends) through `grid` (split into cells) to `pieces` (parsed by column).
 
+mod below_header;
 mod blocks;
+mod choices;
 mod delimiter;
 mod digits;
 mod grid;
@@ -15,9 +17,9 @@ mod survey;
 use std::sync::Arc;
 
 use self::blocks::Blocks;
-use self::grid::Grid;
+use self::grid::{Grid, Shape};
 use self::header::Layout;
-use super::file::{File, Job, Rows};
+use super::file::{File, Job, Jobs};
 use super::part::Plan;
 use super::source::Stream;
 use super::{Delimiter, Dialect, Encoding, Error, Expected, Fault, Note, ReadOptions, limits};
@@ -39,7 +41,8 @@ pub(super) fn open(name: Arc<str>, stream: Stream, options: &ReadOptions, expect
         head = blocks.head()?;
     }
     let delimiter = options.delimiter.or(declared).map(|delimiter| delimiter.0);
-    let (delimiter, sample) = delimiter::split(&head, delimiter, expected).map_err(|fault| fault.of(&name))?;
+    let (delimiter, mut sample) = delimiter::split(&head, delimiter, expected).map_err(|fault| fault.of(&name))?;
+    let omission = records::pad_short_rows(&mut sample);
     let layout = Layout::find(&sample, options, expected).ok_or_else(|| Fault::Empty.of(&name))?;
 
     let mut notes = notes(&name, &layout, &sample, blocks.line(), options, expected);
@@ -50,15 +53,44 @@ pub(super) fn open(name: Arc<str>, stream: Stream, options: &ReadOptions, expect
         encoding: options.encoding.filter(|encoding| encoding.0.output_encoding() != encoding_rs::UTF_8),
         header: layout.header.is_some(),
         columns: layout.names.len(),
+        revision: Dialect::REVISION,
     };
-    let survey = survey::Survey::of(layout.names, &sample[layout.first_data..], options, &dialect, earlier);
+    let survey = survey::Survey::of(layout.names, &sample[layout.first_data..], options, &dialect, expected);
     dialect.decimal = survey.decimal;
     notes.extend(survey.assumed_point.map(|value| Note::AssumedPoint { file: name.to_string(), value }));
+    let choices = survey.columns.iter().filter(|column| column.declared.is_some()).map(|column| column.name.clone());
+    // A model has settled its columns' types already.
+    notes.extend(
+        Some(choices.collect::<Vec<_>>())
+            .filter(|names| !names.is_empty() && earlier.is_none())
+            .map(|names| Note::Choices { names }),
+    );
 
     let fitted = (head.text.len() / head.lines.max(1) * BLOCK_ROWS).clamp(LEAST_BLOCK_BYTES, limits::RECORD_BYTES);
-    let rows =
-        TextRows { blocks, delimiter, columns: dialect.columns, block_bytes: options.block_bytes.unwrap_or(fitted) };
-    Ok(File { name, columns: survey.columns, dialect, notes, rows: Box::new(rows) })
+    let least = omission.filter(|omission| omission.first_row <= layout.first_data).map(|omission| omission.fields);
+    let shape =
+        Shape { delimiter, columns: dialect.columns, least_fields: least.unwrap_or(usize::MAX).min(dialect.columns) };
+    let jobs = TextBlocks { blocks, shape, block_bytes: options.block_bytes.unwrap_or(fitted) };
+    Ok(File { name, columns: survey.columns, dialect, notes, is_sheet: false, jobs: Box::new(jobs) })
+}
+
+/// One line of CSV, for a format that is read by way of that.
+pub(super) fn record(fields: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Vec<u8> {
+    let mut line = Vec::new();
+    for field in fields {
+        let field = field.as_ref();
+        if field.iter().any(|byte| b"\",\r\n".contains(byte)) {
+            line.push(b'"');
+            line.extend(field.iter().flat_map(|&byte| std::iter::repeat_n(byte, 1 + usize::from(byte == b'"'))));
+            line.push(b'"');
+        } else {
+            line.extend(field);
+        }
+        line.push(b',');
+    }
+    line.pop();
+    line.push(b'\n');
+    line
 }
 
 fn notes(
@@ -76,8 +108,10 @@ fn notes(
         let lines = first_line - 1 + sample[top].lines_above;
         notes.push(Note::Preamble { file: file(), lines, first: sample[0].summary() });
     }
-    if let Some(units) = layout.units.map(|row| &sample[row]) {
-        notes.push(Note::Units { file: file(), line: first_line + units.lines_above, text: units.summary() });
+    let below = &sample[layout.header.map_or(layout.first_data, |header| header + 1)..layout.first_data];
+    if let (Some(first), Some(last)) = (below.first(), below.last()) {
+        let lines = first_line + first.lines_above..=first_line + last.lines_above;
+        notes.push(Note::BelowHeader { file: file(), lines, text: first.summary() });
     }
     if layout.short_header {
         notes.push(Note::ShortHeader { file: file() });
@@ -89,20 +123,19 @@ fn notes(
     notes
 }
 
-struct TextRows {
+struct TextBlocks {
     blocks: Blocks,
-    delimiter: u8,
-    columns: usize,
+    shape: Shape,
     block_bytes: usize,
 }
 
-impl Rows for TextRows {
+impl Jobs for TextBlocks {
     fn next_job(&mut self, plan: &Arc<Plan>) -> Result<Option<Job>, Error> {
-        let (plan, delimiter, columns) = (plan.clone(), self.delimiter, self.columns);
-        Ok(self.blocks.next(delimiter, self.block_bytes)?.map(|block| Job {
+        let (plan, shape) = (plan.clone(), self.shape);
+        Ok(self.blocks.next(shape.delimiter, self.block_bytes)?.map(|block| Job {
             rows: block.lines,
             bytes: block.bytes.len(),
-            run: Box::new(move || Ok(pieces::part(&Grid::split(&block, delimiter, columns)?, &plan, &block))),
+            run: Box::new(move || Ok(pieces::part(Grid::split(&block, shape)?, &plan, &block))),
         }))
     }
 

@@ -7,21 +7,21 @@ use rayon::prelude::*;
 use super::blocks::Block;
 use super::digits;
 use super::grid::Grid;
-use crate::read::part::{Missing, Part, Piece, Plan, Planned};
+use crate::read::Missing;
+use crate::read::part::{Part, Piece, Plan, Planned};
 use crate::table::{Decimal, Place, Texts, numeral};
 
 /// A block of a very wide table is large, and there are few, so its columns are shared out as well.
 const COLUMNS_PER_TASK: usize = 2048;
 
-pub(super) fn part(grid: &Grid, plan: &Plan, block: &Block) -> Part {
+pub(super) fn part(grid: Grid, plan: &Plan, block: &Block) -> Part {
     let rows = grid.filled_rows();
     let cells = |column| grid.cells(column).take(rows).map(|cell| &grid.text()[cell]);
     let piece = |values: &mut Vec<f64>, planned: &Planned| {
-        let parsed = !planned.as_text && parse_column(grid, planned, &plan.missing, values).is_some();
-        let numbers = parsed.then(|| Piece::numbers(values, &plan.missing)).flatten();
-        numbers.unwrap_or_else(|| {
-            Piece::Texts(plan.missing.erase_texts(Texts::new(cells(planned.index)), planned.decimal))
-        })
+        let as_text = planned.as_text || (planned.may_be_padded && cells(planned.index).any(numeral::is_padded));
+        let parsed = !as_text && parse_column(&grid, planned, values).is_some();
+        let numbers = parsed.then(|| Piece::numbers(values, &planned.missing)).flatten();
+        numbers.unwrap_or_else(|| Piece::texts(Texts::new(cells(planned.index)), planned))
     };
     let place =
         |lines_above| Place { file: Some(block.file.clone()), line: block.first_line + lines_above, in_text: true };
@@ -31,16 +31,17 @@ pub(super) fn part(grid: &Grid, plan: &Plan, block: &Block) -> Part {
         kept: plan.keep.iter().map(|&column| cells(column).collect()).collect(),
         places: grid.lines.iter().filter(|(row, _)| *row < rows).map(|&(row, above)| (row, place(above))).collect(),
         empty_rows: (rows < grid.rows()).then(|| (grid.rows() - rows, place(grid.lines_above(rows)))),
+        tail: grid.tail,
     }
 }
 
 /// Fills `values` from a column, unless it holds text.
-fn parse_column(grid: &Grid, planned: &Planned, missing: &Missing, values: &mut [f64]) -> Option<()> {
+fn parse_column(grid: &Grid, planned: &Planned, values: &mut [f64]) -> Option<()> {
     let (text, decimal) = (grid.text(), planned.decimal.unwrap_or(Decimal::Point));
     for (value, cell) in values.iter_mut().zip(grid.cells(planned.index)) {
         *value = match digits::parse(text.as_bytes(), cell.clone(), decimal) {
             Some(value) => value,
-            None => parse_spelled(text, cell, planned.decimal, missing)?,
+            None => parse_spelled(text, cell, planned.decimal, &planned.missing)?,
         };
     }
     Some(())

@@ -9,6 +9,8 @@ use crate::read::{Fault, limits};
 
 /// The most rows from which a layout is settled.
 const SAMPLE_ROWS: usize = 500;
+/// The most fields that a row may omit. Padding without bound would let a small file claim any amount of memory.
+const MOST_OMITTED: usize = 100;
 
 /// The records of a squeezed text.
 pub(super) struct Records<'a> {
@@ -84,6 +86,29 @@ impl Row {
     pub fn summary(&self) -> String {
         self.cells().filter(|cell| !cell.is_empty()).take(20).collect::<Vec<_>>().join(", ")
     }
+}
+
+/// That rows leave out their last fields.
+pub(super) struct Omission {
+    /// The first row of the sample that has no value in those fields.
+    pub first_row: usize,
+    /// How many fields come before them.
+    pub fields: usize,
+}
+
+/// Where a header ends in columns that no row below it fills, gives those rows that omit them their blanks. Some row
+/// must have them all, or the header might just as well be wrong.
+pub(super) fn pad_short_rows(rows: &mut [Row]) -> Option<Omission> {
+    let (header, width) = rows.iter().map(|row| row.extent).enumerate().max_by_key(|&(_, extent)| extent)?;
+    let below = &mut rows[header + 1..];
+    let fields = below.iter().map(|row| row.extent).max()?;
+    if width - fields > MOST_OMITTED || below.iter().all(|row| row.len() < width) {
+        return None;
+    }
+    for row in below.iter_mut().filter(|row| row.len() >= fields) {
+        (row.len()..width).for_each(|_| row.fields.push_field(""));
+    }
+    Some(Omission { first_row: header + 1, fields })
 }
 
 /// `#` and `#items` are names of columns.
