@@ -206,3 +206,78 @@ fn several_files_are_one_table_however_each_is_saved() {
         &["`price` and `cost`"],
     );
 }
+
+fn answers(rows: usize) -> String {
+    (0..rows)
+        .map(|row| {
+            format!(
+                "{},{},{},{}\n",
+                20 + row % 7,
+                ["Free", "Pro"][row % 2],
+                ["N", "S"][row / 2 % 2],
+                ["a", "b"][row / 3 % 2]
+            )
+        })
+        .collect()
+}
+
+#[test]
+fn questions_types_and_codes_below_the_names_are_no_data() {
+    let clean = read(format!("age,plan,side,y\n{}", answers(24)));
+    for below in [
+        "1. How old are you?,Which plan?,Which side?,Why?\n\"{\"\"id\"\":1}\",QID2,QID3,QID4\n",
+        ",Response,Response,Response\n",
+        "continuous,discrete,discrete,discrete\n,,,class\n",
+        "int,str,str,str\nyears,,,\nQ1,Q2,Q3,Q4\n",
+    ] {
+        let text = format!("age,plan,side,y\n{below}{}", answers(24));
+        assert_eq!(read(&text).fingerprint, clean.fingerprint, "{below}");
+        assert_mentions(&notes(&read(&text).notes), &["Skipped line", "to the header"]);
+        assert_eq!(stream(&text, &clean.schema).values, values(&clean.dataset.features), "{below}");
+    }
+    for data in ["31,Team,E,c\n", ",Team,E,a\n", "NA,,,c\n"] {
+        assert_eq!(shape(format!("age,plan,side,y\n{data}{}", answers(24))).0, 25, "{data}");
+    }
+}
+
+#[test]
+fn a_first_line_with_the_wanted_name_is_no_title() {
+    let loaded = read(format!(",,,y\nage,plan,side,Response\n{}", answers(24)));
+    assert_eq!((loaded.dataset.rows(), loaded.schema.classes().unwrap()), (24, &strings(&["a", "b"])[..]));
+}
+
+#[test]
+fn months_above_numbers_are_names() {
+    assert_eq!(shape("town,Jan-24,Feb-24\nRye,1,2\nEly,3,4\n"), (2, strings(&["town", "Jan-24", "Feb-24"])));
+}
+
+#[test]
+fn a_row_may_omit_last_fields_only_if_no_row_fills_them() {
+    let short = "town,price,n,y,remark,more\nCafé,1234.5,3,a\nOld Town,2.25,4000,b,,\nCafé,-0.5,5,a,\nRye,7,6,b\n";
+    for text in [short, &format!("Sales\n{short}")] {
+        assert_eq!(read(text).fingerprint, read(CLEAN).fingerprint);
+    }
+    let late = format!("{short}{}Rye,7,6,b,sold,\n", "Rye,7,6,b,,\n".repeat(50_000));
+    assert_mentions(&refusal(late), &["line 2: this row has 4 fields"]);
+    assert_mentions(&refusal(format!("{short}Rye,7,b\n")), &["line 6: this row has 3 fields"]);
+}
+
+#[test]
+fn arff_is_read_with_its_declared_types() {
+    let header = "% Made up\n@RELATION pots\n\n@attribute 'pot size' {3, 10, 'x, \\'l\\''}\n@attribute n\tREAL\n@attribute y integer\n@data\n";
+    let loaded = read(format!(
+        "{header}10, 1.5, 1 % a remark\n% another\n'x, \\'l\\'',?,1\n?,2,1\n{{1 4, 2 0}}\n{{0 10}}\n3,5,0\n"
+    ));
+    assert_eq!(loaded.schema.feature_names(), ["pot size", "n"]);
+    assert_eq!(first_levels(&loaded).unwrap(), ["10", "3", "x, 'l'"]);
+    let expected = [
+        [Some(0.0), Some(2.0), None, Some(1.0), Some(0.0), Some(1.0)],
+        [Some(1.5), None, Some(2.0), Some(4.0), Some(0.0), Some(5.0)],
+    ];
+    assert_eq!(values(&loaded.dataset.features), expected);
+    assert_eq!((loaded.schema.classes(), notes(&loaded.notes).as_str()), (None, ""));
+    assert_eq!(first_levels(&read(format!("{header}3,1,1\n10,2,0\n"))).unwrap(), ["10", "3"]);
+    assert_mentions(&refusal(format!("{header}3,1,1\n\n3,1\n3,1,0\n")), &["line 10", "2 fields"]);
+    assert_mentions(&refusal(format!("{header}'3,1,1\n")), &["line 8", "never closed"]);
+    assert_mentions(&refusal("@relation r\n@attribute x colour\n@data\n"), &["line 2", "no known type"]);
+}

@@ -1,8 +1,14 @@
 //! Tables as people save them are read right, or refused with the cause.
 
+mod archives;
+mod codes;
 mod faults;
 mod formats;
 mod layouts;
+mod measures;
+mod models;
+#[cfg(feature = "parquet")]
+mod parquet;
 mod prediction;
 mod program;
 mod properties;
@@ -10,5 +16,10 @@ mod roles;
 #[path = "../common/sandbox.rs"]
 #[allow(dead_code, reason = "other suites use the rest")]
 mod sandbox;
+mod spellings;
 mod support;
 mod values;
+#[cfg(feature = "xlsx")]
+mod workbooks;
+#[cfg(all(feature = "parquet", feature = "xlsx"))]
+mod writers;

@@ -88,3 +88,24 @@ pub fn assert_mentions(message: &str, parts: &[&str]) {
         assert!(message.contains(part), "{part:?} is not in {message:?}");
     }
 }
+
+/// A file or a folder that a script in `fixtures` wrote.
+pub fn fixture(name: &str) -> Source {
+    Source::new(format!("{}/tests/reading/fixtures/{name}", env!("CARGO_MANIFEST_DIR")))
+}
+
+/// Reads a fixture whose target is `y`.
+#[track_caller]
+pub fn read_fixture(name: &str) -> Loaded {
+    load(&[fixture(name)], &ReadOptions::default(), &target("y")).unwrap()
+}
+
+/// The values of the first feature, which has no gaps.
+pub fn first_feature(loaded: &Loaded) -> Vec<f64> {
+    loaded.dataset.features[0].values.to_vec()
+}
+
+/// The levels of the first column; `None` if it is no category.
+pub fn first_levels(loaded: &Loaded) -> Option<Vec<&str>> {
+    Some(loaded.schema.columns()[0].kind.levels()?.iter().map(String::as_str).collect())
+}
