@@ -67,6 +67,7 @@ pub mod model;
 pub mod read;
 pub mod report;
 pub mod simd;
+pub mod sparse;
 pub mod table;
 pub mod train;
 pub mod tuning;

@@ -15,7 +15,6 @@ from sklearn.utils import assert_all_finite
 
 from . import _native
 from ._forest import Forest, Shap, Vector
-from ._parameters import named_as_parameters
 
 Metric = Callable[[NDArray[Any], NDArray[Any]], float]
 Splitter = Literal["fast", "exact", "random"]
@@ -185,8 +184,7 @@ class RandomForestRegressor(RegressorMixin, Forest):
     def predict_quantiles(self, X: Any, quantiles: Sequence[float]) -> Vector:
         """The given quantiles of each row's target. It needs `quantile_forest=True`."""
         arrays, rows = self._arrays(X)
-        with named_as_parameters():
-            return self._model.quantiles(arrays, list(quantiles), self._threads).reshape(rows, len(quantiles))
+        return self._model.quantiles(arrays, list(quantiles), self._threads).reshape(rows, len(quantiles))
 
     def shap_values(self, X: Any) -> Shap:
         """What each column added to each row's prediction."""

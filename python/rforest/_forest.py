@@ -17,7 +17,7 @@ from sklearn.utils.validation import validate_data
 
 from . import _native
 from ._inputs import Arrays, Kind, Target, as_table, is_frame, kinds_of, to_arrays
-from ._parameters import named_as_parameters, parameters_of, settings_of
+from ._parameters import parameters_of, settings_of
 
 Vector = NDArray[np.float64]
 Fitted = TypeVar("Fitted", bound="Forest")
@@ -84,8 +84,7 @@ class Forest(BaseEstimator):
         if self.verbose:
             print(f"Growing {settings['trees']} trees on {rows} rows, {self._threads} at a time", file=sys.stderr)
         arrays, text = to_arrays(table, kinds), json.dumps(settings, default=repr)
-        with named_as_parameters():
-            self._model, oob = _native.train(arrays, names, target, text, earlier, self._threads)
+        self._model, oob = _native.train(arrays, names, target, text, earlier, self._threads)
         self._kinds, self._wanted, self.n_outputs_ = kinds, None, 1
         self._shares = _shares(parameters)
         self._keep_oob(oob, labels)
@@ -205,8 +204,7 @@ class Forest(BaseEstimator):
 
     def _intervals(self, X: Any, level: float) -> Vector:
         arrays, rows = self._arrays(X)
-        with named_as_parameters():
-            return self._model.intervals(arrays, level, self._threads).reshape(rows, -1)
+        return self._model.intervals(arrays, level, self._threads).reshape(rows, -1)
 
     def _check_fitted(self) -> None:
         if not self.__sklearn_is_fitted__():

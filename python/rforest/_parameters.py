@@ -1,9 +1,7 @@
 """Between scikit-learn's parameters and the settings of a model file. The library checks what the values may be."""
 
 import math
-import re
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from numbers import Integral
 from typing import Any
 
@@ -27,18 +25,6 @@ _SETTINGS = {
 }
 # Parameters that we lack, and the one value of each that asks for nothing.
 _LACKING = {"ccp_alpha": 0.0, "monotonic_cst": None}
-# What the library's messages call things, and what they are called here.
-_FLAGS = {f"--{setting.replace('_', '-')}": name for name, setting in _SETTINGS.items()} | {
-    "train without --no-oob or --sampling none": "fit with oob_score=True",
-    "--sampling none": "bootstrap=False",
-    "--max-features": "max_features",
-    "--sample-fraction": "max_samples, as a share of the rows,",
-    "--class-weight": "class_weight",
-    "--seed": "random_state",
-    "--interval": "an interval's level",
-    "--quantiles": "quantiles",
-    "drop --data": "set oob_score=False",
-}
 _CRITERIA = {"mse": "squared_error", "mae": "absolute_error"}
 
 
@@ -82,17 +68,6 @@ def parameters_of(settings: Mapping[str, Any], has_oob: bool) -> dict[str, Any]:
         "oob_score": has_oob,
         "random_state": settings["seed"],
     }
-
-
-@contextmanager
-def named_as_parameters() -> Iterator[None]:
-    """Rewords the library's errors, which name the program's flags."""
-    try:
-        yield
-    except ValueError as error:
-        raise ValueError(
-            re.sub("|".join(sorted(_FLAGS, reverse=True)), lambda flag: _FLAGS[flag[0]], str(error))
-        ) from None
 
 
 def _sampling(parameters: Mapping[str, Any], rows: int) -> dict[str, Any]:

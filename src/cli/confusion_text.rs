@@ -1,7 +1,5 @@
 //! The confusion matrix and the scores of each class, in the fullest form that fits the screen.
 
-use std::cmp::Reverse;
-
 use rforest::metrics::Confusion;
 
 use super::terminal::{self, Grid, bold, short};
@@ -32,8 +30,8 @@ fn grid(confusion: &Confusion, row_names: &[String], column_names: &[String]) ->
     let mut grid = Grid::new(1, ["Actual"].into_iter().chain(column_names.iter().map(String::as_str)));
     // In a large matrix, dots for the zeros let the mistakes stand out.
     let cell = |rows: u64| if rows == 0 && row_names.len() > 4 { "·".to_owned() } else { rows.to_string() };
-    for (name, counts) in row_names.iter().zip(confusion.matrix()) {
-        grid.row([name.clone()].into_iter().chain(counts.into_iter().map(cell)));
+    for (actual, name) in row_names.iter().enumerate() {
+        grid.row([name.clone()].into_iter().chain(confusion.row(actual).into_iter().map(|rows| cell(rows.rounded()))));
     }
     grid
 }
@@ -43,10 +41,10 @@ fn commonest_mistakes(confusion: &Confusion, classes: &[String]) -> String {
     if mistakes.is_empty() {
         return format!("No mistakes among {}.\n", counted(classes.len(), "class"));
     }
-    mistakes.sort_by_key(|cell| Reverse(cell.2));
+    mistakes.sort_by(|a, b| b.2.total_cmp(&a.2));
     let mut grid = Grid::new(2, ["Actual", "Predicted", "Rows"]);
     for &&(actual, predicted, rows) in mistakes.iter().take(LIST_LENGTH) {
-        grid.row([short(&classes[actual]), short(&classes[predicted]), count(rows)]);
+        grid.row([short(&classes[actual]), short(&classes[predicted]), count(rows.round() as u64)]);
     }
     let title =
         format!("Commonest mistakes (the matrix of {} is too wide; --json has it)", counted(classes.len(), "class"));
@@ -58,7 +56,7 @@ pub fn per_class(confusion: &Confusion, classes: &[String]) -> String {
     let mut title = String::new();
     if classes.len() > MOST_CLASSES {
         listed.sort_by(|(_, a), (_, b)| {
-            a.f1.unwrap_or(1.0).total_cmp(&b.f1.unwrap_or(1.0)).then(b.support.cmp(&a.support))
+            a.f1.unwrap_or(1.0).total_cmp(&b.f1.unwrap_or(1.0)).then(b.support.0.total_cmp(&a.support.0))
         });
         listed.truncate(LIST_LENGTH);
         title = bold(&format!("The {LIST_LENGTH} classes of lowest F1")) + "\n";
@@ -67,7 +65,7 @@ pub fn per_class(confusion: &Confusion, classes: &[String]) -> String {
     for (name, own) in listed {
         grid.row([
             short(name),
-            count(own.support),
+            count(own.support.rounded()),
             percent(own.precision),
             percent(own.recall),
             percent(own.specificity),

@@ -58,9 +58,7 @@ pub fn rare_class_line(evaluation: &Evaluation) -> Option<String> {
 
 fn rare_class(evaluation: &Evaluation) -> Option<usize> {
     let Scores::Classification(ClassScores { confusion, .. }) = &evaluation.scores else { return None };
-    evaluation
-        .positive
-        .filter(|&class| (confusion.per_class()[class].support as f64) < RARE_SHARE * confusion.rows() as f64)
+    evaluation.positive.filter(|&class| confusion.shares()[class] < RARE_SHARE)
 }
 
 fn score_lines(evaluation: &Evaluation, rare: Option<usize>) -> Vec<(String, String)> {
@@ -123,10 +121,10 @@ fn threshold_table(scores: &ClassScores, class: usize, name: &str) -> String {
     let mut grid = Grid::new(0, ["Threshold", "Flagged", "Missed", "Precision", "Recall", "F1"]);
     for threshold in THRESHOLDS {
         let confusion = scores.histograms[class].confusion_at(class, threshold);
-        let (own, missed) = (confusion.per_class()[class], confusion.matrix()[class][1 - class]);
+        let (own, missed) = (confusion.per_class()[class], confusion.row(class)[1 - class].rounded());
         grid.row([
             format!("{threshold:.2}"),
-            count(own.predicted),
+            count(own.predicted.rounded()),
             count(missed),
             percent(own.precision),
             percent(own.recall),
@@ -141,7 +139,7 @@ fn reliability_table(scores: &ClassScores, class: usize, name: &str) -> String {
     for band in scores.histograms[class].reliability(&RELIABILITY_EDGES) {
         grid.row([
             format!("{:.2} to {:.2}", band.from, band.to),
-            count(band.rows),
+            count(band.rows.round() as u64),
             percent(band.predicted),
             percent(band.observed),
         ]);

@@ -7,6 +7,7 @@ mod confusion_text;
 mod csv_out;
 pub mod early_exit;
 mod evaluation_text;
+mod model_advice;
 mod model_data;
 mod model_file;
 mod output;
@@ -24,7 +25,7 @@ use std::io;
 use anyhow::{Context, Result, ensure};
 use clap::{Args, Parser};
 use rforest::report::words;
-use rforest::{dataset, model, simd};
+use rforest::{dataset, simd};
 
 use commands::Command;
 use terminal::Terminal;
@@ -85,10 +86,8 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Ok(()) => 0,
         Err(error) if is_closed_pipe(&error) => 0,
         Err(error) => {
-            match error.chain().find_map(|cause| cause.downcast_ref()).map(early_exit::remedy) {
-                Some(remedy) => terminal.error(format_args!("{error:#}; {remedy}")),
-                None => terminal.error(format_args!("{error:#}")),
-            }
+            let words = |cause| model_advice::message(cause).unwrap_or_else(|| cause.to_string());
+            terminal.error(error.chain().map(words).collect::<Vec<_>>().join(": "));
             if is_usage(&error) { 2 } else { 1 }
         }
     }
@@ -125,7 +124,6 @@ fn is_closed_pipe(error: &anyhow::Error) -> bool {
 
 fn is_usage(error: &anyhow::Error) -> bool {
     error.is::<Usage>()
-        || error.is::<model::AskError>()
-        || matches!(error.downcast_ref(), Some(rforest::train::Error::Settings(_)))
+        || error.downcast_ref().is_some_and(rforest::train::Error::is_usage)
         || error.downcast_ref().is_some_and(dataset::Error::is_usage)
 }

@@ -41,6 +41,20 @@ pub fn features(model: &Model, path: &Path, reading: &ReadingFlags, terminal: Te
     Ok(Features::new(first.features.iter().enumerate().map(joined).collect()))
 }
 
+/// The same with the rows' weights, if the model was trained with some and the table is labelled and has them.
+pub fn weighted_features(
+    model: &Model,
+    path: &Path,
+    reading: &ReadingFlags,
+    terminal: Terminal,
+) -> Result<(Features, Option<Vec<f64>>)> {
+    let can_be_read_twice = model.schema().weight_name().is_some() && path.exists();
+    match can_be_read_twice.then(|| labelled(model, path, reading, terminal)) {
+        Some(Ok(Loaded { dataset, .. })) => Ok((dataset.features, dataset.weights)),
+        _ => Ok((features(model, path, reading, terminal)?, None)),
+    }
+}
+
 /// At most `most` of the rows, with a note if that is not all.
 pub fn sample(all: &Features, most: usize, seed: u64, terminal: Terminal) -> Features {
     if most < all.rows() {
@@ -71,11 +85,11 @@ pub fn training_set<'a>(model: &'a Model, data: &Loaded, path: &Path) -> Result<
 pub fn class(model: &Model, name: Option<&str>) -> Result<Option<usize>> {
     match name {
         None => Ok(model.header.rarer_class()),
-        Some(_) if model.forest.classes.is_none() => {
+        Some(_) if model.schema().classes().is_none() => {
             bail!(Usage("--class is for classes, and this model predicts a number".to_owned()))
         }
         Some(name) => {
-            Ok(Some(find_class(model.schema(), name).map_err(|problem| Usage(format!("--class: {problem}")))?))
+            Ok(Some(find_class(model.schema(), name).map_err(|problem| Usage(format!("--class {problem}")))?))
         }
     }
 }

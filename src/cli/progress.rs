@@ -11,8 +11,8 @@ use rforest::model::{Model, Recipe};
 use super::terminal::Terminal;
 use super::words;
 
-/// A forest with this many nodes is worth a word about its size.
-const LARGE_NODES: usize = 5_000_000;
+/// A model of this many bytes is worth a word about its size.
+const LARGE_BYTES: usize = 75_000_000;
 
 /// A bar that counts up to `total` things of the kind `noun`, or just counts if the total is unknown.
 pub fn bar(terminal: Terminal, doing: &str, total: Option<usize>, noun: &str) -> ProgressBar {
@@ -79,11 +79,9 @@ impl Growth {
 
     pub fn watch(&self, tree: &Tree) -> ControlFlow<()> {
         self.first_tree.call_once(|| {
-            if let Some(trees) =
-                self.trees.filter(|trees| trees * tree.node_count() >= LARGE_NODES && !self.terminal.quiet)
-            {
+            let size = self.trees.filter(|_| !self.terminal.quiet).map(|trees| trees * Model::json_size(tree));
+            if let Some(size) = size.filter(|&size| size >= LARGE_BYTES).map(|size| size as u64) {
                 // Two digits, since one tree says no more.
-                let size = (trees * Model::json_size(tree)) as u64;
                 let unit = 10u64.pow(size.ilog10() - 1);
                 let size = words::bytes((size + unit / 2) / unit * unit).replace(".00", "");
                 let note =

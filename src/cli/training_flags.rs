@@ -24,7 +24,7 @@ pub struct TrainingFlags {
     #[arg(long, short, value_name = "COLUMN")]
     target: String,
     /// classification or regression [default: inferred from the target]
-    #[arg(long, value_parser = parse_task)]
+    #[arg(long, value_parser = by_name::<Task>)]
     task: Option<Task>,
     #[command(flatten)]
     columns: ColumnFlags,
@@ -67,10 +67,10 @@ pub struct ForestFlags {
     #[arg(long, alias = "mtry", value_name = "N")]
     pub max_features: Option<FeatureCount>,
     /// gini or entropy for classes; mse, mae, poisson or friedman_mse for numbers [default: gini, mse]
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", value_parser = by_name::<Criterion>)]
     pub criterion: Option<Criterion>,
     /// fast; exact tries every threshold; random gives extremely randomised trees [default: fast]
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", value_parser = by_name::<Splitter>)]
     pub splitter: Option<Splitter>,
     /// Fewest distinct rows in a node that is split [default: 2; 5 for regression]
     #[arg(long, alias = "min-samples-split", value_name = "N")]
@@ -91,7 +91,7 @@ pub struct ForestFlags {
     #[arg(long, alias = "min-impurity-decrease", value_name = "GAIN")]
     pub min_gain: Option<f64>,
     /// bootstrap; subsample draws without replacement; none gives every tree all rows [default: bootstrap]
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", value_parser = by_name::<Sampling>)]
     pub sampling: Option<Sampling>,
     /// Rows drawn per tree, as a share of all [default: 1; 0.632 for subsample]
     #[arg(long, value_name = "SHARE")]
@@ -224,15 +224,14 @@ impl ForestFlags {
                 _ => Combine::Mean,
             },
             seed: self.seed,
+            ..default
         }
     }
 }
 
-fn parse_task(text: &str) -> Result<Task, &'static str> {
-    [Task::Classification, Task::Regression]
-        .into_iter()
-        .find(|task| task.to_string() == text)
-        .ok_or("use classification or regression")
+/// A setting as the model file spells it.
+fn by_name<T: serde::de::DeserializeOwned>(text: &str) -> Result<T, serde_plain::Error> {
+    serde_plain::from_str(&text.to_lowercase().replace('-', "_"))
 }
 
 fn parse_trees(text: &str) -> Result<Trees, &'static str> {

@@ -23,6 +23,65 @@ impl std::fmt::Display for Task {
     }
 }
 
+/// What a forest gives for each row. Matches on it are exhaustive, so the compiler shows where a new task belongs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Output {
+    /// One number.
+    Number,
+    /// A probability for each of so many classes.
+    Classes(usize),
+}
+
+impl Output {
+    /// How many values a row's answer has.
+    #[inline]
+    pub fn width(self) -> usize {
+        match self {
+            Self::Number => 1,
+            Self::Classes(classes) => classes,
+        }
+    }
+
+    /// The task that gives this output.
+    pub fn task(self) -> Task {
+        match self {
+            Self::Number => Task::Regression,
+            Self::Classes(_) => Task::Classification,
+        }
+    }
+
+    /// The perfect answer for a row with this target: one index and its value. All other values are zero.
+    #[inline]
+    pub fn truth(self, target: f64) -> (usize, f64) {
+        match self {
+            Self::Number => (0, target),
+            Self::Classes(_) => (target as usize, 1.0),
+        }
+    }
+
+    /// The number in a row's answer, or the index of its most probable class; the first, in a tie.
+    pub fn point(self, answer: &[f64]) -> f64 {
+        let larger = |best: usize, class: usize| if answer[class] > answer[best] { class } else { best };
+        match self {
+            Self::Number => answer[0],
+            Self::Classes(_) => (1..answer.len()).fold(0, larger) as f64,
+        }
+    }
+
+    /// The squared distance of a row's answer from the truth, which for classes is the Brier score.
+    pub fn squared_error(self, answer: &[f64], target: f64) -> f64 {
+        let (own, truth) = self.truth(target);
+        let misses = answer.iter().enumerate().map(|(index, value)| if index == own { value - truth } else { *value });
+        // A class that the model does not know has no place in the answer.
+        misses.map(|miss| miss * miss).sum::<f64>() + f64::from(own >= answer.len())
+    }
+
+    /// How many rows' answers to hold at once, so that many classes take bounded memory.
+    pub fn rows_at_once(self) -> usize {
+        ((1 << 22) / self.width()).max(1)
+    }
+}
+
 /// One input of the forest. NaN marks a missing value; infinities are ordered values.
 #[derive(Clone, Debug)]
 pub struct Feature {
@@ -81,14 +140,19 @@ impl std::ops::Deref for Features {
 pub struct Target {
     /// Finite numbers, or for classification the index of each row's class.
     pub values: Vec<f64>,
-    /// For classification, how many classes there are.
-    pub classes: Option<usize>,
+    /// Which of those they are.
+    pub output: Output,
 }
 
 impl Target {
     /// The task that this target sets.
     pub fn task(&self) -> Task {
-        if self.classes.is_some() { Task::Classification } else { Task::Regression }
+        self.output.task()
+    }
+
+    /// The least and the greatest value.
+    pub fn range(&self) -> [f64; 2] {
+        [f64::min, f64::max].map(|pick| self.values.iter().copied().reduce(pick).unwrap_or(0.0))
     }
 }
 
@@ -114,6 +178,12 @@ impl Dataset {
     /// The number of rows.
     pub fn rows(&self) -> usize {
         self.target.values.len()
+    }
+
+    /// How much a row counts.
+    #[inline]
+    pub fn weight(&self, row: usize) -> f64 {
+        self.weights.as_ref().map_or(1.0, |weights| weights[row])
     }
 
     /// The given rows, in that order.

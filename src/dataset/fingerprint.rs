@@ -5,7 +5,7 @@
 use rayon::prelude::*;
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_128};
 
-use super::{Dataset, Feature};
+use super::{Dataset, Feature, Features, Loaded};
 use crate::table::Numbers;
 
 pub(super) fn fingerprint(dataset: &Dataset) -> String {
@@ -30,4 +30,15 @@ fn hash(feed: impl FnOnce(&mut dyn FnMut(&[f64]))) -> [u8; 16] {
         hasher.update(bytes.as_flattened());
     });
     hasher.digest128().to_le_bytes()
+}
+
+impl Loaded {
+    /// Whether `features` are those of this table, with or without the rows that it dropped.
+    pub fn has_features(&self, features: &Features) -> bool {
+        let hashes = |features: &Features| Vec::from_iter(features.iter().map(|feature| hash_numbers(&feature.values)));
+        let is_whole = features.rows() == self.dataset.rows() + self.dropped_rows.len();
+        let is_kept = |row: &u32| !is_whole || self.dropped_rows.binary_search(&(*row as usize)).is_err();
+        hashes(&features.take(&Vec::from_iter((0..features.rows() as u32).filter(is_kept))))
+            == hashes(&self.dataset.features)
+    }
 }

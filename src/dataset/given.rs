@@ -34,11 +34,11 @@ impl Loaded {
         targets: Vec<f64>,
         weights: Option<Vec<f64>>,
     ) -> Result<Self, String> {
-        let (rows, classes) = (features.rows(), schema.classes().map(<[_]>::len));
+        let (rows, output) = (features.rows(), schema.output());
         if targets.len() != rows || weights.as_ref().is_some_and(|weights| weights.len() != rows) {
             return Err(format!("there are {rows} rows, but not as many targets and weights"));
         }
-        let mut dataset = Dataset { features, target: Target { values: targets, classes }, weights, groups: None };
+        let mut dataset = Dataset { features, target: Target { values: targets, output }, weights, groups: None };
         let is_zero = |row: usize| dataset.weights.as_ref().is_some_and(|weights| weights[row] == 0.0);
         let dropped_rows: Vec<usize> = (0..rows).filter(|&row| is_zero(row)).collect();
         if !dropped_rows.is_empty() {

@@ -26,7 +26,7 @@ mod types;
 mod union;
 
 pub use batches::{Batch, Batches};
-pub use data::{Dataset, Feature, Features, Target, Task};
+pub use data::{Dataset, Feature, Features, Output, Target, Task};
 pub use describe::{ColumnSummary, ColumnType, Description, describe};
 pub use error::Error;
 pub use learn::{from_table, load};

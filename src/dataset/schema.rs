@@ -117,6 +117,11 @@ impl Schema {
         if self.classes.is_some() { Task::Classification } else { Task::Regression }
     }
 
+    /// What a model with this schema gives for each row.
+    pub fn output(&self) -> super::Output {
+        self.classes.as_ref().map_or(super::Output::Number, |classes| super::Output::Classes(classes.len()))
+    }
+
     /// The input columns.
     pub fn columns(&self) -> &[SchemaColumn] {
         &self.columns

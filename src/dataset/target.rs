@@ -4,7 +4,7 @@ use foldhash::HashSet;
 
 use super::levels::{self, Levels};
 use super::matcher::Matcher;
-use super::{Error, Note, Schema, Target, Task, types};
+use super::{Error, Note, Output, Schema, Target, Task, types};
 use crate::read::limits;
 use crate::table::{Declared, Problem, Table, Texts, Typed};
 
@@ -120,7 +120,7 @@ fn amounts(table: &Table, column: usize, unit: Option<&str>, otherwise: &'static
             format!("the target is {0}, but must be finite. Correct it, or drop such rows with --na {0}", values[row]);
         return Err(Error::value(table, column, row, problem));
     }
-    Ok(Target { values, classes: None })
+    Ok(Target { values, output: Output::Number })
 }
 
 /// `matched` has the class of each level.
@@ -136,7 +136,7 @@ fn labels(
         return Err(Error::ManyClasses { file, column, classes });
     }
     let codes: Vec<f64> = matched.iter().map(|class| class.expect("every label is among the classes") as f64).collect();
-    Ok(Target { values: texts.map(&codes).to_vec(), classes: Some(classes) })
+    Ok(Target { values: texts.map(&codes).to_vec(), output: Output::Classes(classes) })
 }
 
 fn counts(target: &Target, classes: &[String]) -> Vec<(String, usize)> {

@@ -52,8 +52,10 @@ pub fn boruta(
 ) -> Result<Vec<Verdict>, train::Error> {
     settings.check(dataset.target.task(), dataset.features.len())?;
     if settings.sampling == Sampling::None {
-        let problem = "selection works from out-of-bag rows, so it cannot be combined with --sampling none";
-        return Err(train::Error::Settings(problem.to_owned()));
+        return Err(train::Error::Invalid(
+            train::Setting::NoSampling,
+            "leaves no out-of-bag rows for selection to work from".to_owned(),
+        ));
     }
     let count = columns.count();
     let mut verdicts = vec![Verdict { decision: Decision::Tentative, hits: 0, rounds: 0, score: 0.0 }; count];

@@ -76,7 +76,7 @@ pub struct Dependence {
 impl Dependence {
     /// Predicts at least one row at every point, and keeps the answers of `individual` evenly spaced rows too.
     pub fn new(model: &Model, rows: &Features, axes: Vec<Axis>, individual: usize, progress: Progress) -> Self {
-        let (count, width) = (rows.rows(), model.forest.classes.unwrap_or(1));
+        let (count, width) = (rows.rows(), model.forest.output.width());
         let individual = individual.min(count);
         let points: Vec<usize> = (0..axes.iter().map(|axis| axis.steps.len()).product()).collect();
         let mut found = Self { axes, effects: Vec::new(), individual: Vec::new() };

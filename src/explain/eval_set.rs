@@ -46,8 +46,11 @@ impl EvalSet {
         let rows = sample(all.rows(), most, seed);
         let left_out =
             training.as_ref().filter(|_| kind == EvalKind::OutOfBag).map(|training| training.left_out(&rows));
-        let dataset = if rows.len() == all.rows() { all.clone() } else { all.take(&rows) };
-        Ok(Self { dataset, kind, population: all.rows(), left_out })
+        // Class weights shape the trees, but have no say in how they are judged.
+        let own_weights = training.as_ref().filter(|_| kind != EvalKind::HeldOut).map(|training| &training.own_weights);
+        let all = Dataset { weights: own_weights.unwrap_or(&all.weights).clone(), ..all.clone() };
+        let (population, dataset) = (all.rows(), if rows.len() == all.rows() { all } else { all.take(&rows) });
+        Ok(Self { dataset, kind, population, left_out })
     }
 
     /// The [permutation importance](permutation_importance) of the model's columns on these rows.

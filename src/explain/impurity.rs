@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::importance::Tally;
 use super::{Columns, Importance};
-use crate::forest::{Forest, Leaf, Node, Tree};
+use crate::forest::{Combine, Forest, Node, Tree};
 use crate::train::Criterion;
 
 /// For each column, by how much its splits lower a tree's mean impurity, with the standard error over the trees.
@@ -12,7 +12,7 @@ use crate::train::Criterion;
 /// Leaves that hold medians do not tell the absolute error, so under `mae` it is the squared error of those medians.
 pub fn impurity_importance(forest: &Forest, criterion: Criterion, columns: &Columns) -> Vec<Importance> {
     let mut tallies = vec![Tally::default(); columns.count()];
-    for trees in forest.trees.chunks(16 * rayon::current_num_threads()) {
+    for trees in forest.first_stage().chunks(16 * rayon::current_num_threads()) {
         for gains in trees.par_iter().map(|tree| gains(tree, criterion, columns)).collect::<Vec<_>>() {
             tallies.iter_mut().zip(gains).for_each(|(tally, gain)| tally.add(gain));
         }
@@ -26,10 +26,14 @@ fn gains(tree: &Tree, criterion: Criterion, columns: &Columns) -> Vec<f64> {
     let mut gains = vec![0.0; columns.count()];
     // For each node, the sum of weight × target: of the number, or of each class present.
     let mut sums: Vec<Vec<(u32, f64)>> = vec![Vec::new(); weights.len()];
-    for (index, node) in tree.nodes().enumerate().rev() {
+    for (index, node) in tree.shape.nodes().enumerate().rev() {
         sums[index] = match node {
-            Node::Leaf(Leaf::Number { value, .. }) => vec![(0, value * weights[index])],
-            Node::Leaf(leaf) => leaf.classes().iter().map(|part| (part.class, part.weight.into())).collect(),
+            Node::Leaf(leaf) => {
+                let mut own = Vec::new();
+                Combine::Mean
+                    .outputs(tree.leaves.get(leaf), |output, value| own.push((output as u32, value * weights[index])));
+                own
+            }
             Node::Split { split, left } => {
                 let (mut both, other) = (std::mem::take(&mut sums[left]), std::mem::take(&mut sums[left + 1]));
                 let mut sides: Vec<_> = both.drain(..).map(|(class, sum)| (class, [sum, 0.0])).collect();

@@ -7,7 +7,6 @@ mod columns;
 mod corrected;
 mod dependence;
 mod eval_set;
-mod feature_block;
 mod importance;
 mod impurity;
 mod learning;
@@ -27,7 +26,7 @@ pub use learning::LearningCurve;
 pub use permutation::permutation_importance;
 pub use proximity::{Neighbour, Proximity};
 pub use shadows::trees_for_width;
-pub use shap::{Shap, shap_importance};
+pub use shap::Shap;
 
 use crate::train::{Purpose, Random};
 

@@ -8,11 +8,11 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::feature_block::FeatureBlock;
 use super::importance::Tally;
 use super::{Columns, Importance, Progress, Stream, shuffled};
 use crate::dataset::{Dataset, Features};
-use crate::forest::{Forest, Node, RowSet, Tree};
+use crate::forest::{Block, Forest, Node, Router, RowSet, Shape};
+use crate::metrics::with_mean_one;
 
 /// Rows that walk together, so that their cache misses overlap. A `u64` has a bit for each.
 const TILE: usize = 64;
@@ -24,7 +24,7 @@ const ENOUGH_ROWS: usize = 5000;
 const MOST_SHUFFLES: usize = 10;
 
 /// For each column, the rise in mean squared error, or in Brier score, of the mean of the trees. The standard error is
-/// over the rows, which all count once.
+/// over the rows, which count by their weights.
 ///
 /// For the training rows, pass the rows that each tree `left_out`: a row is then judged by those trees alone.
 pub fn permutation_importance(
@@ -38,7 +38,9 @@ pub fn permutation_importance(
     let rows = dataset.rows();
     let shuffles = 0..(ENOUGH_ROWS / rows.max(1)).clamp(1, MOST_SHUFFLES);
     let shuffle = |round| dataset.features.take(&shuffled(rows, seed, Stream::Donors, round));
-    let job = Job { forest, dataset, columns, left_out, donors: shuffles.into_par_iter().map(shuffle).collect() };
+    let weights = with_mean_one(&Vec::from_iter((0..rows).map(|row| dataset.weight(row))));
+    let job =
+        Job { forest, dataset, columns, left_out, weights, donors: shuffles.into_par_iter().map(shuffle).collect() };
 
     let size = (MOST_SUMS / (columns.count() * job.width())).min(rows / 16).clamp(1, MOST_BLOCK_ROWS);
     let size = if size < TILE { size } else { size / TILE * TILE };
@@ -66,6 +68,8 @@ struct Job<'a> {
     dataset: &'a Dataset,
     columns: &'a Columns,
     left_out: Option<&'a [RowSet]>,
+    /// Each row's weight, with a mean of 1.
+    weights: Vec<f64>,
     /// For each shuffle, every row's donor.
     donors: Vec<Features>,
 }
@@ -80,9 +84,9 @@ struct Walk {
     column: u32,
 }
 
-/// The sums of one block's answers over the trees.
+/// One block's answers.
 struct Sums {
-    trees: Vec<u32>,
+    is_judged: Vec<bool>,
     /// By row, then output.
     answers: Vec<f64>,
     /// What shuffling adds to those: by row, then column, then output.
@@ -91,67 +95,79 @@ struct Sums {
 
 impl Job<'_> {
     fn width(&self) -> usize {
-        self.forest.classes.unwrap_or(1)
+        self.forest.output.width()
     }
 
     fn measure(&self, rows: Range<usize>) -> Vec<Tally> {
         let (width, columns, target) = (self.width(), self.columns.count(), &self.dataset.target);
-        let (mut rises, mut trees) = (vec![0.0; rows.len() * columns], Vec::new());
+        let (mut rises, mut is_judged) = (vec![0.0; rows.len() * columns], Vec::new());
+        let mut shuffled = vec![0.0; width];
         for donors in &self.donors {
             let sums = self.sums(donors, rows.clone());
-            for (row, &trees) in sums.trees.iter().enumerate().filter(|&(_, &trees)| trees > 0) {
-                let (trees, actual) = (f64::from(trees), target.values[rows.start + row]);
-                let truth =
-                    |output| if target.classes.is_some() { f64::from(output == actual as usize) } else { actual };
-                let answers = sums.answers[row * width..][..width].iter().enumerate();
-                let errors: Vec<f64> = answers.map(|(output, sum)| sum / trees - truth(output)).collect();
-                let changes = sums.changes[row * columns * width..].chunks_exact(width);
+            for (row, answer) in sums.answers.chunks_exact(width).enumerate() {
+                let error = |answer: &[f64]| target.output.squared_error(answer, target.values[rows.start + row]);
+                let (before, changes) = (error(answer), sums.changes[row * columns * width..].chunks_exact(width));
                 for (rise, changes) in rises[row * columns..][..columns].iter_mut().zip(changes) {
-                    // (error + step)² − error², without the cancellation.
-                    let steps = changes.iter().map(|change| change / trees).zip(&errors);
-                    *rise += steps.map(|(step, error)| step * (2.0 * error + step)).sum::<f64>();
+                    if changes.iter().any(|&change| change != 0.0) {
+                        shuffled
+                            .iter_mut()
+                            .zip(answer)
+                            .zip(changes)
+                            .for_each(|((out, was), change)| *out = was + change);
+                        *rise += error(&shuffled) - before;
+                    }
                 }
             }
-            trees = sums.trees;
+            is_judged = sums.is_judged;
         }
-        let judged = || (0..rows.len()).filter(|&row| trees[row] > 0);
-        let tally = |column| Tally::of(judged().map(|row| rises[row * columns + column] / self.donors.len() as f64));
-        (0..columns).map(tally).collect()
+        let judged = || (0..rows.len()).filter(|&row| is_judged[row]);
+        let share = |row: usize| self.weights[rows.start + row] / self.donors.len() as f64;
+        (0..columns).map(|column| Tally::of(judged().map(|row| rises[row * columns + column] * share(row)))).collect()
     }
 
     fn sums(&self, donors: &Features, rows: Range<usize>) -> Sums {
         let (width, columns, combine) = (self.width(), self.columns.count(), self.forest.combine);
         let mut sums = Sums {
-            trees: vec![0; rows.len()],
+            is_judged: vec![true; rows.len()],
             answers: vec![0.0; rows.len() * width],
             changes: vec![0.0; rows.len() * columns * width],
         };
-        let mut blocks = [&self.dataset.features, donors].map(|features| FeatureBlock::new(features, rows.clone()));
+        let mut blocks = [&self.dataset.features, donors].map(|features| Block::new(features, rows.clone()));
         let mut walker = Walker { columns: self.columns, parted: vec![0; columns], detours: Vec::new() };
         let (mut chosen, mut leaves) = (Vec::new(), vec![0; rows.len()]);
-        for (number, tree) in self.forest.trees.iter().enumerate() {
-            blocks.iter_mut().for_each(|block| block.order_levels(tree));
-            for first in (0..rows.len()).step_by(TILE) {
-                let is_judged = |row: &usize| self.left_out.is_none_or(|sets| sets[number].contains(rows.start + row));
-                let tile = (first..rows.len().min(first + TILE)).filter(is_judged);
-                chosen.extend(tile.map(|row| Walk { row: row as u32, ..Walk::default() }));
-                walker.descend(tree, &blocks, &mut chosen, |row, leaf| {
-                    leaves[row] = leaf;
-                    sums.trees[row] += 1;
-                    combine.outputs(tree.leaf(leaf), |output, value| sums.answers[row * width + output] += value);
-                });
-                walker.follow_detours(tree, &blocks, |row, column, leaf| {
-                    let changes = &mut sums.changes[(row * columns + column) * width..];
-                    combine.outputs(tree.leaf(leaf), |output, value| changes[output] += value);
-                    combine.outputs(tree.leaf(leaves[row]), |output, value| changes[output] -= value);
-                });
+        let judges = |tree: usize, row: usize| self.left_out.is_none_or(|sets| sets[tree].contains(rows.start + row));
+        for (group, trees) in self.forest.group_ranges() {
+            let tree_weight = |(row, is_judged): (usize, &mut bool)| {
+                let voters = trees.clone().filter(|&tree| judges(tree, row)).count();
+                *is_judged &= group.can_answer(voters);
+                group.tree_weight(voters)
+            };
+            let weights: Vec<f64> = sums.is_judged.iter_mut().enumerate().map(tree_weight).collect();
+            for (number, tree) in trees.clone().zip(&self.forest.trees[trees]) {
+                let routers = blocks.each_mut().map(|block| block.router(&tree.shape));
+                let add = |sums: &mut [f64], leaf: usize, weight: f64| {
+                    combine.outputs(tree.leaves.get(leaf), |output, value| sums[output] += weight * value);
+                };
+                for first in (0..rows.len()).step_by(TILE) {
+                    let tile = (first..rows.len().min(first + TILE)).filter(|&row| judges(number, row));
+                    chosen.extend(tile.map(|row| Walk { row: row as u32, ..Walk::default() }));
+                    walker.descend(&tree.shape, &routers, &mut chosen, |row, leaf| {
+                        leaves[row] = leaf;
+                        add(&mut sums.answers[row * width..], leaf, weights[row]);
+                    });
+                    walker.follow_detours(&tree.shape, &routers, |row, column, leaf| {
+                        let changes = &mut sums.changes[(row * columns + column) * width..];
+                        add(changes, leaf, weights[row]);
+                        add(changes, leaves[row], -weights[row]);
+                    });
+                }
             }
         }
         sums
     }
 }
 
-/// Walks one tile of rows, a level at a time. The blocks are the rows' own and their donors'.
+/// Walks one tile of rows, a level at a time. The routers are the rows' own and their donors'.
 struct Walker<'a> {
     columns: &'a Columns,
     /// For each column, a bit for each row of the tile that has a detour on it.
@@ -163,8 +179,8 @@ impl Walker<'_> {
     /// Calls `arrive(row, leaf)` for each of `walks`, and notes where the donors would first turn off.
     fn descend(
         &mut self,
-        tree: &Tree,
-        blocks: &[FeatureBlock; 2],
+        tree: &Shape,
+        routers: &[Router; 2],
         walks: &mut Vec<Walk>,
         mut arrive: impl FnMut(usize, usize),
     ) {
@@ -174,11 +190,15 @@ impl Walker<'_> {
             self.detours.resize(count + walks.len(), Walk::default());
             walks.retain_mut(|walk| {
                 let row = walk.row as usize;
-                let Node::Split { split, left } = tree.node(walk.node as usize) else {
-                    arrive(row, walk.node as usize);
-                    return false;
+                let (split, left) = match tree.node(walk.node as usize) {
+                    Node::Split { split, left } => (split, left),
+                    Node::Leaf(leaf) => {
+                        arrive(row, leaf);
+                        return false;
+                    }
                 };
-                let (own, donor) = (blocks[0].goes_right(split, row), blocks[1].goes_right(split, row));
+                let (own, donor) =
+                    (routers[0].goes_right(walk.node as usize, row), routers[1].goes_right(walk.node as usize, row));
                 let column = self.columns.of_feature(split.feature);
                 let parts = u64::from(own != donor) << (row % TILE) & !self.parted[column];
                 self.parted[column] |= parts;
@@ -193,16 +213,19 @@ impl Walker<'_> {
     }
 
     /// Calls `arrive(row, column, leaf)` for each detour.
-    fn follow_detours(&mut self, tree: &Tree, blocks: &[FeatureBlock; 2], mut arrive: impl FnMut(usize, usize, usize)) {
+    fn follow_detours(&mut self, tree: &Shape, routers: &[Router; 2], mut arrive: impl FnMut(usize, usize, usize)) {
         while !self.detours.is_empty() {
             self.detours.retain_mut(|walk| {
                 let (row, column) = (walk.row as usize, walk.column as usize);
-                let Node::Split { split, left } = tree.node(walk.node as usize) else {
-                    arrive(row, column, walk.node as usize);
-                    return false;
+                let (split, left) = match tree.node(walk.node as usize) {
+                    Node::Split { split, left } => (split, left),
+                    Node::Leaf(leaf) => {
+                        arrive(row, column, leaf);
+                        return false;
+                    }
                 };
-                let block = &blocks[usize::from(self.columns.of_feature(split.feature) == column)];
-                walk.node = left as u32 + u32::from(block.goes_right(split, row));
+                let router = &routers[usize::from(self.columns.of_feature(split.feature) == column)];
+                walk.node = left as u32 + u32::from(router.goes_right(walk.node as usize, row));
                 true
             });
         }
@@ -212,7 +235,7 @@ impl Walker<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::dataset::{Feature, Target};
+    use crate::dataset::{Feature, Output, Target};
     use crate::explain::UNFOLLOWED;
     use crate::metrics::mean;
     use crate::train::{self, Bags, Purpose, Random, Settings};
@@ -220,17 +243,17 @@ mod tests {
     /// The rise in each column's error, by shuffling it and predicting again with every tree.
     fn slow(forest: &Forest, dataset: &Dataset, columns: &Columns, left_out: Option<&[RowSet]>) -> Vec<f64> {
         let error = |features: &Features| {
-            let leaves = forest.leaves(features, 0..dataset.rows());
+            let leaves = Block::leaves(&forest.trees, features, 0..dataset.rows());
             mean((0..dataset.rows()).filter_map(|row| {
                 let trees: Vec<_> =
                     (0..leaves.len()).filter(|&tree| left_out.is_none_or(|sets| sets[tree].contains(row))).collect();
-                let mut answer = vec![0.0; forest.classes.unwrap_or(1)];
+                let mut answer = vec![0.0; forest.output.width()];
                 for &tree in &trees {
-                    let leaf = forest.trees[tree].leaf(leaves[tree][row] as usize);
+                    let leaf = forest.trees[tree].leaves.get(leaves[tree][row] as usize);
                     forest.combine.outputs(leaf, |output, value| answer[output] += value / trees.len() as f64);
                 }
                 let actual = dataset.target.values[row];
-                let (output, truth) = if forest.classes.is_some() { (actual as usize, 1.0) } else { (0, actual) };
+                let (output, truth) = forest.output.truth(actual);
                 answer[output] -= truth;
                 (!trees.is_empty()).then(|| answer.iter().map(|miss| miss * miss).sum())
             }))
@@ -257,8 +280,8 @@ mod tests {
             (0..a.len()).map(|row| (a[row].max(0.0) * b[row].max(1.0) + c[row].max(0.0)) % 3.0).collect();
         let features = vec![Feature::category(a, 9), Feature::number(b), Feature::number(c), Feature::number(d)];
         let columns = Columns::with_widths([1, 2, 1]);
-        for classes in [None, Some(3)] {
-            let dataset = Dataset::new(features.clone(), Target { values: values.clone(), classes });
+        for output in [Output::Number, Output::Classes(3)] {
+            let dataset = Dataset::new(features.clone(), Target { values: values.clone(), output });
             let settings = Settings { trees: 5, min_leaf: 2, ..Settings::for_dataset(&dataset) };
             let (forest, bags) = (train::fit(&dataset, &settings).unwrap(), Bags::new(&dataset, &settings));
             let sets: Vec<RowSet> = (0..5).map(|tree| bags.left_out(tree)).collect();

@@ -3,14 +3,12 @@
 //! Each leaf keeps a list of its training rows, and a row is only compared with those it meets, so no matrix of all
 //! pairs is ever formed. A training row is judged by the trees that left it out, or it would be most like itself.
 
-use std::ops::Range;
-
 use rayon::prelude::*;
 
 use super::importance::Tally;
 use super::{Progress, Stream, shuffled};
-use crate::dataset::Features;
-use crate::forest::{Block, Forest, RowSet, median};
+use crate::dataset::{Features, Output};
+use crate::forest::{Block, Entry, Forest, LeafEntries, RowSet, Tree, median};
 use crate::model::TrainingSet;
 
 /// The most leaves that are looked up at once.
@@ -20,9 +18,10 @@ const ENOUGH_PER_LEAF: usize = 64;
 
 /// The training rows in each leaf of a forest.
 pub struct Proximity<'a> {
-    forest: &'a Forest,
+    trees: &'a [Tree],
     training: &'a TrainingSet<'a>,
-    trees: Vec<Leaves>,
+    /// For each tree, each member's share of its leaf's weight, and the rows that it left out.
+    members: Vec<(LeafEntries, RowSet)>,
     /// The training rows in a random order. Leaves list places in it, so the start of any list is a fair sample.
     order: Vec<u32>,
 }
@@ -36,48 +35,18 @@ pub struct Neighbour {
     pub proximity: f64,
 }
 
-struct Leaves {
-    /// For each node, where its members start; then their total.
-    starts: Vec<u32>,
-    members: Vec<Member>,
-    left_out: RowSet,
-}
-
-#[derive(Clone, Copy, Default)]
-struct Member {
-    place: u32,
-    /// Its share of the leaf's weight.
-    share: f32,
-}
-
 impl<'a> Proximity<'a> {
     /// Sends each tree's own rows down it.
     pub fn new(forest: &'a Forest, training: &'a TrainingSet<'a>) -> Self {
-        let dataset = &training.dataset;
-        let order = shuffled(dataset.rows(), 0, Stream::Thinning, 0);
-        let mut trees = Vec::new();
-        for batch in forest.trees.chunks((MOST_LEAVES / dataset.rows()).max(rayon::current_num_threads())) {
-            let walk = |mut block: Block| {
-                let mut found = vec![Vec::with_capacity(block.rows().len()); batch.len()];
-                batch
-                    .iter()
-                    .zip(&mut found)
-                    .for_each(|(tree, found)| block.walk(tree, None, |_, leaf| found.push(leaf as u32)));
-                found
-            };
-            let (blocks, first) = (Block::map(&dataset.features, 0..dataset.rows(), batch, walk), trees.len());
-            trees.par_extend(batch.par_iter().enumerate().map(|(index, tree)| {
-                let leaves: Vec<u32> = blocks.iter().flat_map(|block| &block[index]).copied().collect();
-                Leaves::new(
-                    tree.node_count(),
-                    &leaves,
-                    &training.counts(first + index),
-                    dataset.weights.as_deref(),
-                    &order,
-                )
-            }));
-        }
-        Self { forest, training, trees, order }
+        let TrainingSet { dataset, bags, .. } = training;
+        let (trees, order) = (forest.first_stage(), shuffled(dataset.rows(), 0, Stream::Thinning, 0));
+        let as_shares = |members: &[Entry]| -> Vec<Entry> {
+            let total = Entry::total(members);
+            members.iter().map(|&member| Entry { value: (f64::from(member.value) / total) as f32, ..member }).collect()
+        };
+        let fill = |tree, members: LeafEntries| (members.iter().map(as_shares).collect(), bags.left_out(tree));
+        let members = LeafEntries::map_members(trees, (dataset, &order), |tree| bags.counts(tree), fill);
+        Self { trees, training, members, order }
     }
 
     /// For each new row, its `most` nearest training rows, the nearest first.
@@ -95,16 +64,16 @@ impl<'a> Proximity<'a> {
     pub fn outlier_scores(&self, progress: Progress) -> Vec<Option<f64>> {
         let target = &self.training.dataset.target;
         let reach = Tally::of(target.values.iter().copied()).deviation().unwrap_or(0.0).max(f64::MIN_POSITIVE) / 2.0;
-        let kinship = |a: f64, b: f64| match target.classes {
-            Some(_) => f64::from(a == b),
-            None => libm::exp(-0.5 * ((a - b) / reach) * ((a - b) / reach)),
+        let kinship = |a: f64, b: f64| match target.output {
+            Output::Classes(_) => f64::from(a == b),
+            Output::Number => libm::exp(-0.5 * ((a - b) / reach) * ((a - b) / reach)),
         };
         let mut scores = self.map_rows(None, progress, |row, leaves, sums| {
             let met: usize = leaves.iter().map(|members| members.len()).sum();
             let sampled = ((ENOUGH_PER_LEAF * leaves.len()) as f64 / met as f64).min(1.0);
             let end = (sampled * self.order.len() as f64).ceil() as u32;
             for members in leaves {
-                members.iter().take_while(|member| member.place < end).for_each(|member| sums.add(member.place, 1.0));
+                members.iter().take_while(|member| member.index < end).for_each(|member| sums.add(member.index, 1.0));
             }
             let squared = |(place, trees): (usize, f64)| {
                 trees * trees * kinship(target.values[row], target.values[self.order[place] as usize])
@@ -114,8 +83,8 @@ impl<'a> Proximity<'a> {
             (!leaves.is_empty()).then(|| (leaves.len() * leaves.len()) as f64 / closeness)
         });
 
-        let class_of = |row: usize| target.classes.map_or(0, |_| target.values[row] as usize);
-        let mut by_class = vec![Vec::new(); target.classes.unwrap_or(1)];
+        let class_of = |row: usize| target.output.truth(target.values[row]).0;
+        let mut by_class = vec![Vec::new(); target.output.width()];
         scores.iter().enumerate().for_each(|(row, &score)| by_class[class_of(row)].extend(score));
         let usual: Vec<(f64, f64)> = by_class.into_iter().map(centre_and_spread).collect();
         for (row, score) in scores.iter_mut().enumerate() {
@@ -125,8 +94,8 @@ impl<'a> Proximity<'a> {
         scores
     }
 
-    fn nearest(&self, leaves: &[&[Member]], sums: &mut SparseSums, most: usize) -> Vec<Neighbour> {
-        leaves.iter().copied().flatten().for_each(|member| sums.add(member.place, member.share.into()));
+    fn nearest(&self, leaves: &[&[Entry]], sums: &mut SparseSums, most: usize) -> Vec<Neighbour> {
+        leaves.iter().copied().flatten().for_each(|member| sums.add(member.index, member.value.into()));
         let neighbour = |(place, sum): (usize, f64)| Neighbour {
             row: self.order[place] as usize,
             proximity: sum / leaves.len() as f64,
@@ -146,21 +115,21 @@ impl<'a> Proximity<'a> {
         &self,
         new_rows: Option<&Features>,
         progress: Progress,
-        visit: impl Fn(usize, &[&[Member]], &mut SparseSums) -> T + Sync,
+        visit: impl Fn(usize, &[&[Entry]], &mut SparseSums) -> T + Sync,
     ) -> Vec<T> {
         let features = new_rows.unwrap_or(&self.training.dataset.features);
         let (rows, size) = (features.rows(), (MOST_LEAVES / self.trees.len()).max(1));
         let mut results = Vec::with_capacity(rows);
         for batch in (0..rows).step_by(size).map(|start| start..rows.min(start + size)) {
-            let (Range { start, .. }, leaves) = (batch.clone(), self.forest.leaves(features, batch.clone()));
+            let (start, leaves) = (batch.start, Block::leaves(self.trees, features, batch.clone()));
             let one = |sums: &mut SparseSums, row: usize| {
                 let judges = self
-                    .trees
+                    .members
                     .iter()
                     .zip(&leaves)
-                    .filter(|(tree, _)| new_rows.is_some() || tree.left_out.contains(row));
-                let members: Vec<&[Member]> =
-                    judges.map(|(tree, leaves)| tree.members(leaves[row - start] as usize)).collect();
+                    .filter(|((_, left_out), _)| new_rows.is_some() || left_out.contains(row));
+                let members: Vec<&[Entry]> =
+                    judges.map(|((members, _), leaves)| members.get(leaves[row - start] as usize)).collect();
                 progress(1.0 / rows as f64);
                 visit(row, &members, sums)
             };
@@ -168,31 +137,6 @@ impl<'a> Proximity<'a> {
             results.par_extend(batch.into_par_iter().with_min_len(256).map_init(scratch, one));
         }
         results
-    }
-}
-
-impl Leaves {
-    fn new(nodes: usize, leaves: &[u32], counts: &[u16], weights: Option<&[f64]>, order: &[u32]) -> Self {
-        let weight = |row: usize| f64::from(counts[row]) * weights.map_or(1.0, |weights| weights[row]);
-        let (mut starts, mut totals) = (vec![0; nodes + 1], vec![0.0; nodes]);
-        for (row, &leaf) in leaves.iter().enumerate() {
-            starts[leaf as usize] += u32::from(counts[row] > 0);
-            totals[leaf as usize] += weight(row);
-        }
-        (1..=nodes).for_each(|node| starts[node] += starts[node - 1]);
-        // Each list is filled from its end, which leaves `starts` at the starts.
-        let mut members = vec![Member::default(); starts[nodes] as usize];
-        for (place, &row) in order.iter().enumerate().rev().filter(|&(_, &row)| counts[row as usize] > 0) {
-            let leaf = leaves[row as usize] as usize;
-            starts[leaf] -= 1;
-            members[starts[leaf] as usize] =
-                Member { place: place as u32, share: (weight(row as usize) / totals[leaf]) as f32 };
-        }
-        Self { starts, members, left_out: RowSet::matching(counts, |&count| count == 0) }
-    }
-
-    fn members(&self, leaf: usize) -> &[Member] {
-        &self.members[self.starts[leaf] as usize..self.starts[leaf + 1] as usize]
     }
 }
 

@@ -7,9 +7,8 @@ use std::ops::Range;
 use fearless_simd::dispatch;
 use rayon::prelude::*;
 
-use super::tree::Tree;
-use super::walk::{TILE, Tile, Walk};
-use super::{Inputs, key};
+use super::walk::{Router, TILE, Tile};
+use super::{Inputs, Leaf, LevelPlaces, Shape, Tree, key};
 use crate::simd;
 
 /// A set of rows, one bit each.
@@ -63,7 +62,7 @@ impl<'a> Block<'a> {
     pub fn best_size(features: impl Into<Inputs<'a>>, rows: usize, trees: &[Tree]) -> usize {
         const LEAST_BYTES: usize = 256 << 10;
         const MOST_BYTES: usize = 32 << 20;
-        let tree_bytes = trees.first().map_or(0, |tree| size_of_val(&tree.nodes[..]));
+        let tree_bytes = trees.first().map_or(0, |tree| size_of_val(&tree.shape.nodes[..]));
 
         let wanted = ((4 * tree_bytes).clamp(LEAST_BYTES, MOST_BYTES) / (4 * (features.into().features() + 1))).max(64);
         let blocks = rows.div_ceil(wanted).max(1).next_multiple_of(rayon::current_num_threads());
@@ -83,6 +82,21 @@ impl<'a> Block<'a> {
         rows.clone().into_par_iter().step_by(size).map(block).collect()
     }
 
+    /// The leaf that each of `rows` reaches, for each tree.
+    pub fn leaves(trees: &[Tree], features: impl Into<Inputs<'a>>, rows: Range<usize>) -> Vec<Vec<u32>> {
+        let mut leaves = vec![Vec::with_capacity(rows.len()); trees.len()];
+        let walk_all = |mut block: Block| {
+            let mut found = Vec::with_capacity(block.rows.len() * trees.len());
+            trees.iter().for_each(|tree| block.walk(&tree.shape, None, &mut |_, leaves| found.extend(leaves)));
+            found
+        };
+        for block in Self::map::<Vec<u32>>(features, rows, trees, walk_all) {
+            let by_tree = block.chunks_exact(block.len() / trees.len());
+            leaves.iter_mut().zip(by_tree).for_each(|(leaves, found)| leaves.extend(found));
+        }
+        leaves
+    }
+
     /// The given rows of `features`.
     pub fn new(features: impl Into<Inputs<'a>>, rows: Range<usize>) -> Self {
         let inputs = features.into();
@@ -96,16 +110,26 @@ impl<'a> Block<'a> {
         self.rows.clone()
     }
 
-    /// Calls `visit(row within the block, index of its leaf)` for every row, or for those in `only`, in rising order.
+    /// Calls `visit(row within the block, its leaf)` for every row, or for those in `only`, in rising order.
     #[inline]
-    pub fn walk(&mut self, tree: &Tree, only: Option<&RowSet>, mut visit: impl FnMut(usize, usize)) {
-        let has_orders = !tree.orders().is_empty() || !self.reordered.is_empty();
-        let reordered = if has_orders { self.order_levels(tree) } else { Vec::new() };
+    pub fn answers(&mut self, tree: &Tree, only: Option<&RowSet>, mut visit: impl FnMut(usize, Leaf)) {
+        self.walk(&tree.shape, only, &mut |rows, leaves| tree.leaves.look_up(rows, leaves, &mut visit));
+    }
+
+    /// Makes every row ready for `tree`, for walks that leave the usual path.
+    pub fn router<'b>(&'b mut self, tree: &'b Shape) -> Router<'b> {
+        let placed = self.place_levels(tree);
+        self.write_places(&placed, 0..self.rows.len() as u32);
+        self.route(tree)
+    }
+
+    /// Shows `visit` some rows at a time, with the numbers of their leaves.
+    fn walk(&mut self, tree: &Shape, only: Option<&RowSet>, visit: &mut dyn FnMut(&[u32], &[u32])) {
+        let placed = self.place_levels(tree);
         // When most of a tree will be needed, reading it in order is far faster than missing the cache node by node.
         if self.rows.len() * 16 >= tree.nodes.len() {
             std::hint::black_box(tree.nodes.iter().step_by(4).fold(0, |seen, node| seen ^ node.high));
         }
-        let slots = self.inputs.features() + 1;
         let mut tile = self.tile.take().unwrap_or_default();
         let mut next = 0;
         while next < self.rows.len() {
@@ -120,24 +144,31 @@ impl<'a> Block<'a> {
                 }
                 next += span;
             }
-            for &feature in &reordered {
-                let Category { levels, keys } = &self.categories[feature];
-                for &row in &tile.rows[..count] {
-                    self.records[row as usize * slots + feature + 1] = key::rough(keys[levels[row as usize] as usize]);
-                }
-            }
-            let exact_key = |row: usize, feature: usize| self.exact_key(row, feature);
-            let walk =
-                Walk { tree, records: &self.records, slots, any_missing: self.any_missing, exact_key: &exact_key };
-            walk.find_leaves(&mut tile, count);
-            for (&row, &leaf) in tile.rows[..count].iter().zip(&tile.leaves) {
-                visit(row as usize, leaf as usize);
-            }
+            self.write_places(&placed, tile.rows[..count].iter().copied());
+            self.route(tree).find_leaves(&mut tile, count);
+            visit(&tile.rows[..count], &tile.leaves[..count]);
         }
         self.tile = Some(tile);
     }
 
-    fn exact_key(&self, row: usize, feature: usize) -> u64 {
+    fn route<'b>(&'b self, shape: &'b Shape) -> Router<'b> {
+        let slots = self.inputs.features() + 1;
+        Router { shape, records: &self.records, slots, any_missing: self.any_missing, block: self }
+    }
+
+    #[inline(always)]
+    fn write_places(&mut self, features: &[usize], rows: impl Iterator<Item = u32> + Clone) {
+        let (slots, records) = (self.inputs.features() + 1, &mut self.records[..]);
+        for &feature in features {
+            let Category { levels, keys } = &self.categories[feature];
+            for row in rows.clone() {
+                records[row as usize * slots + feature + 1] = key::rough(keys[levels[row as usize] as usize]);
+            }
+        }
+    }
+
+    #[cold]
+    pub(super) fn exact_key(&self, row: usize, feature: usize) -> u64 {
         match self.categories.get(feature).filter(|category| !category.levels.is_empty()) {
             Some(Category { levels, keys }) => keys[levels[row] as usize],
             None => key::from_value(self.inputs.value(self.rows.start + row, feature)),
@@ -145,24 +176,24 @@ impl<'a> Block<'a> {
     }
 
     /// Finds the keys of the levels in `tree`, and returns the features whose slots must be written anew.
-    fn order_levels(&mut self, tree: &Tree) -> Vec<usize> {
+    fn place_levels(&mut self, tree: &Shape) -> Vec<usize> {
         let mut stale = Vec::new();
-        for order in tree.orders() {
-            self.place_levels(order.feature, Some(&order.levels));
-            stale.push(order.feature);
+        for LevelPlaces { feature, places } in tree.all_places() {
+            self.set_keys(*feature, Some(places));
+            stale.push(*feature);
         }
         // Slots are rewritten only for the rows that are walked, so one that was ever reordered stays suspect.
         for index in 0..self.reordered.len() {
             let feature = self.reordered[index];
-            if tree.order(feature).is_none() && tree.may_test(feature) {
-                self.place_levels(feature, None);
+            if tree.places(feature).is_none() && tree.may_test(feature) {
+                self.set_keys(feature, None);
                 stale.push(feature);
             }
         }
         stale
     }
 
-    fn place_levels(&mut self, feature: usize, order: Option<&[u32]>) {
+    fn set_keys(&mut self, feature: usize, places: Option<&[u32]>) {
         let Inputs::Columns(features) = self.inputs else { panic!("a matrix of numbers has no categories") };
         self.categories.resize_with(features.len(), Category::default);
         let Category { levels, keys } = &mut self.categories[feature];
@@ -174,10 +205,8 @@ impl<'a> Block<'a> {
         }
         let count = features[feature].levels.unwrap_or(0);
         keys.clear();
-        keys.resize(count + 1, key::MISSING);
-        for place in 0..order.map_or(count, <[_]>::len) {
-            keys[order.map_or(place, |order| order[place] as usize) + 1] = key::from_value(place as f64);
-        }
+        keys.push(key::MISSING);
+        keys.extend((0..count).map(|level| key::from_value(LevelPlaces::value(places, level))));
         self.any_missing |= keys[1..].contains(&key::MISSING);
     }
 }

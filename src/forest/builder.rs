@@ -1,14 +1,18 @@
 //! A tree whose nodes are made in any order, and its rearrangement into breadth-first order.
 
-use super::tree::{ClassWeight, LevelOrder, Packed, Split, Tree};
+use std::hint::select_unpredictable;
 
-/// The two children of a split are always neighbours.
+use super::shape::{Packed, Shape, Split};
+use super::{Entry, LeafEntries, Leaves, LevelPlaces, Tree};
+
+/// The two children of a split are always neighbours. All leaves hold numbers, or all hold entries.
 #[derive(Default)]
 pub(crate) struct TreeBuilder {
     nodes: Vec<Packed>,
-    /// Empty for classes, whose leaves hold their own.
+    values: Vec<f64>,
     weights: Vec<f32>,
-    mixed_leaves: Vec<ClassWeight>,
+    entries: LeafEntries,
+    leaves: usize,
     /// Each graft leaves the first copy of its root unused.
     grafts: usize,
 }
@@ -19,11 +23,6 @@ impl TreeBuilder {
         let mut builder = Self { nodes: Vec::with_capacity(2 * splits + 1), ..Self::default() };
         builder.nodes.push(Packed::default());
         builder
-    }
-
-    #[inline(always)]
-    fn has_numbers(&self) -> bool {
-        !self.weights.is_empty()
     }
 
     /// Adds two nodes that are still to be set, and returns the index of the first.
@@ -40,56 +39,62 @@ impl TreeBuilder {
 
     #[inline(always)]
     pub fn set_number(&mut self, node: usize, value: f64, weight: f32) {
-        self.weights.resize(self.nodes.len(), 0.0);
-        (self.nodes[node], self.weights[node]) = (Packed::number(value), weight);
+        // Adding zero makes the two zeros one.
+        self.values.push(value + 0.0);
+        self.weights.push(weight);
+        self.set_leaf(node);
     }
 
     #[inline(always)]
-    pub fn set_classes(&mut self, node: usize, classes: &[ClassWeight]) {
-        self.nodes[node] = Packed::classes(classes, &mut self.mixed_leaves);
+    pub fn set_entries(&mut self, node: usize, entries: &[Entry]) {
+        self.entries.push(entries);
+        self.set_leaf(node);
+    }
+
+    #[inline(always)]
+    fn set_leaf(&mut self, node: usize) {
+        self.nodes[node] = Packed::leaf(self.leaves);
+        self.leaves += 1;
     }
 
     /// Makes room for grafting all of `branches`.
     pub fn reserve_for<'a>(&mut self, branches: impl Iterator<Item = &'a Self>) {
-        let nodes = branches.map(|branch| branch.nodes.len()).sum();
-        self.nodes.reserve_exact(nodes);
-        self.weights.reserve_exact(if self.has_numbers() { nodes } else { 0 });
+        self.nodes.reserve_exact(branches.map(|branch| branch.nodes.len()).sum());
     }
 
     /// Puts `branch` in the place of `node`, and returns the index that its nodes now start from.
     pub fn graft(&mut self, node: usize, branch: &Self) -> usize {
-        let (offset, mixed_offset) =
-            (self.nodes.len(), if branch.has_numbers() { 0 } else { self.mixed_leaves.len() as u32 });
-        self.nodes.extend(branch.nodes.iter().map(|node| node.moved(offset as u32, mixed_offset)));
-        self.mixed_leaves.extend(&branch.mixed_leaves);
+        let (offset, leaves) = (self.nodes.len(), self.leaves as u32);
+        self.nodes.extend(branch.nodes.iter().map(|node| Packed {
+            low: node.low + leaves * u32::from(node.is_leaf()),
+            link: node.link + offset as u32,
+            ..*node
+        }));
         self.nodes[node] = self.nodes[offset];
-        if self.has_numbers() {
-            self.weights.extend(&branch.weights);
-            self.weights[node] = self.weights[offset];
-        }
-        self.grafts += 1;
+        self.values.extend(&branch.values);
+        self.weights.extend(&branch.weights);
+        branch.entries.iter().for_each(|entries| self.entries.push(entries));
+        (self.leaves, self.grafts) = (self.leaves + branch.leaves, self.grafts + 1);
         offset
     }
 
     /// Whether a node is a leaf cannot be predicted, so nothing here branches on it.
-    pub fn into_tree(self, orders: Vec<LevelOrder>) -> Tree {
-        let len = self.nodes.len() - self.grafts;
-        let (mut nodes, mut weights) =
-            (Vec::with_capacity(len), Vec::with_capacity(if self.has_numbers() { len } else { 0 }));
-        // The left child of each split, in breadth-first order.
-        let mut queue = vec![0; len / 2 + 1];
-        let mut splits = 0;
+    pub fn into_tree(self, places: Vec<LevelPlaces>) -> Tree {
+        let Self { nodes: made, values, weights, entries, leaves, grafts } = self;
+        let len = made.len() - grafts;
+        // The left child of each split, and the number that each leaf had, in breadth-first order.
+        let (mut queue, mut old_numbers) = (vec![0; leaves], vec![0; leaves]);
+        let (mut nodes, mut splits) = (Vec::with_capacity(len), 0);
         for place in 0..len {
             let source = if place == 0 { 0 } else { queue[(place - 1) / 2] as usize + (place - 1) % 2 };
-            let node = self.nodes[source];
-            queue[splits] = node.link;
-            let link = std::hint::select_unpredictable(node.is_leaf(), place, 2 * splits + 1);
-            nodes.push(Packed { link: link as u32, ..node });
+            let (node, leaf) = (made[source], place - splits);
+            (queue[splits], old_numbers[leaf]) = (node.link, node.low);
+            let link = select_unpredictable(node.is_leaf(), place, 2 * splits + 1) as u32;
+            nodes.push(Packed { link, low: select_unpredictable(node.is_leaf(), leaf as u32, node.low), ..node });
             splits += usize::from(!node.is_leaf());
-            if self.has_numbers() {
-                weights.push(self.weights[source]);
-            }
         }
-        Tree::from_packed(nodes, weights, self.mixed_leaves, orders)
+        let leaves =
+            if values.is_empty() { Leaves::Distributions(entries) } else { Leaves::Numbers { values, weights } };
+        Tree { shape: Shape::from_packed(nodes, places), leaves: leaves.take(&old_numbers) }
     }
 }

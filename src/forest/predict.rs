@@ -4,68 +4,57 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::{Block, ClassWeight, Combine, Forest, Inputs, Leaf};
+use super::{Block, Combine, Forest, Inputs, Leaf, RowSet, Tree, TreeGroup};
+use crate::dataset::Output;
 
-/// One answer per row: a number, or a probability for each class.
+/// One answer per row: a number, or a value for each class.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Predictions {
     /// Row after row.
     pub values: Vec<f64>,
-    /// For classification, how many values each row has.
-    pub classes: Option<usize>,
-    /// For regression, the standard deviation of each row's value among the trees.
+    /// What a row has.
+    pub output: Output,
+    /// For a number, its standard deviation among the trees of the first stage.
     pub spreads: Vec<f64>,
+}
+
+/// The answers for a block's rows, while trees are still being added.
+pub struct RunningAnswers<'a> {
+    forest: &'a Forest,
+    block: Block<'a>,
+    /// For each tree, the only rows that it may judge.
+    left_out: Option<&'a [RowSet]>,
+    groups: Vec<GroupSums>,
+}
+
+struct GroupSums {
+    /// The positions of the trees that have been added.
+    added: Range<usize>,
+    /// For each row, how many of them did not judge it.
+    abstained: Vec<u32>,
+    /// By row, then class.
+    sums: Vec<f64>,
+    /// For each row's number: the first answer, the sum of the distances from it, and that of their squares. Trees that
+    /// agree then give exactly their value.
+    moments: Vec<[f64; 3]>,
+    /// For a median, each row's answers.
+    answers: Vec<Vec<f64>>,
 }
 
 impl Predictions {
     /// No rows yet.
-    pub fn empty(classes: Option<usize>) -> Self {
-        Self { values: Vec::new(), classes, spreads: Vec::new() }
+    pub fn empty(output: Output) -> Self {
+        Self { values: Vec::new(), output, spreads: Vec::new() }
     }
 
-    /// Adds the rows of `more`.
-    pub fn append(&mut self, more: &Self) {
-        self.values.extend(&more.values);
-        self.spreads.extend(&more.spreads);
-    }
-
-    /// Each row's number, or its probabilities.
+    /// Each row's answer.
     pub fn rows(&self) -> std::slice::ChunksExact<'_, f64> {
-        self.values.chunks_exact(self.classes.unwrap_or(1))
+        self.values.chunks_exact(self.output.width())
     }
 
     /// Each row's number, or the index of its most probable class.
     pub fn points(&self) -> Vec<f64> {
-        match self.classes {
-            Some(_) => self.rows().map(|row| Self::most_probable(row) as f64).collect(),
-            None => self.values.clone(),
-        }
-    }
-
-    /// The index of the largest probability; the first, in a tie.
-    pub fn most_probable(probabilities: &[f64]) -> usize {
-        (1..probabilities.len())
-            .fold(0, |best, class| if probabilities[class] > probabilities[best] { class } else { best })
-    }
-}
-
-impl Combine {
-    /// Calls `add(output, value)` with what one leaf says: its number as output 0, or the share of each class in it.
-    #[inline(always)]
-    pub fn outputs(self, leaf: Leaf, mut add: impl FnMut(usize, f64)) {
-        match leaf {
-            Leaf::Number { value, .. } => add(0, value),
-            Leaf::Pure(only) => add(only.class as usize, 1.0),
-            Leaf::Mixed(classes) if self == Self::Majority => {
-                let heavier =
-                    |best: ClassWeight, next: &ClassWeight| if next.weight > best.weight { *next } else { best };
-                add(classes.iter().fold(classes[0], heavier).class as usize, 1.0);
-            }
-            Leaf::Mixed(classes) => {
-                let total = leaf.weight();
-                classes.iter().for_each(|part| add(part.class as usize, f64::from(part.weight) / total));
-            }
-        }
+        self.rows().map(|row| self.output.point(row)).collect()
     }
 }
 
@@ -76,79 +65,115 @@ impl Forest {
     /// If `features` are not of the kinds that the forest was trained on.
     pub fn predict<'a>(&self, features: impl Into<Inputs<'a>>) -> Predictions {
         let inputs = features.into();
-        self.predict_rows(inputs, 0..inputs.rows())
+        self.predict_rows(inputs, 0..inputs.rows(), self.combine)
     }
 
-    /// Predicts the given rows, in parallel.
-    pub fn predict_rows<'a>(&self, features: impl Into<Inputs<'a>>, rows: Range<usize>) -> Predictions {
+    /// Predicts the given rows, in parallel. A forest that takes the median can be asked for the mean instead.
+    pub fn predict_rows<'a>(
+        &self,
+        features: impl Into<Inputs<'a>>,
+        rows: Range<usize>,
+        combine: Combine,
+    ) -> Predictions {
         let inputs = features.into();
-        let (width, size) = (self.classes.unwrap_or(1), Block::best_size(inputs, rows.len(), &self.trees));
+        let (width, size) = (self.output.width(), Block::best_size(inputs, rows.len(), &self.trees));
         let mut values = vec![0.0; rows.len() * width];
         let predict_block = |(index, out): (usize, &mut [f64])| {
             let start = rows.start + index * size;
-            let block = Block::new(inputs, start..start + out.len() / width);
-            match self.classes {
-                Some(classes) => {
-                    self.shares(block, classes, out);
-                    Vec::new()
-                }
-                None => self.numbers(block, out),
-            }
+            let mut answers = RunningAnswers::new(self, Block::new(inputs, start..start + out.len() / width), None);
+            answers.add_trees(1.0, combine);
+            out.chunks_exact_mut(width).enumerate().filter_map(|(row, out)| answers.write(row, out)).collect()
         };
         let spreads: Vec<Vec<f64>> = values.par_chunks_mut(size * width).enumerate().map(predict_block).collect();
-        Predictions { values, classes: self.classes, spreads: spreads.concat() }
+        Predictions { values, output: self.output, spreads: spreads.concat() }
     }
+}
 
-    /// The leaf that each of `rows` reaches, for each tree.
-    pub fn leaves<'a>(&self, features: impl Into<Inputs<'a>>, rows: Range<usize>) -> Vec<Vec<u32>> {
-        let mut leaves = vec![Vec::with_capacity(rows.len()); self.trees.len()];
-        let walk_all = |mut block: Block| {
-            let mut found = Vec::with_capacity(block.rows().len() * self.trees.len());
-            self.trees.iter().for_each(|tree| block.walk(tree, None, |_, leaf| found.push(leaf as u32)));
-            found
+impl<'a> RunningAnswers<'a> {
+    /// No trees yet. For training rows, pass the rows that each tree `left_out`.
+    pub fn new(forest: &'a Forest, block: Block<'a>, left_out: Option<&'a [RowSet]>) -> Self {
+        let rows = block.rows().len();
+        let (sums, numbers) = match forest.output {
+            Output::Number => (0, rows),
+            Output::Classes(classes) => (rows * classes, 0),
         };
-        for block in Block::map(features, rows, &self.trees, walk_all) {
-            let by_tree = block.chunks_exact(block.len() / self.trees.len());
-            leaves.iter_mut().zip(by_tree).for_each(|(leaves, found)| leaves.extend(found));
-        }
-        leaves
+        let start = |(_, trees): (TreeGroup, Range<usize>)| GroupSums {
+            added: trees.start..trees.start,
+            abstained: vec![0; rows],
+            // A fresh zero page that is read before it is written would cost every thread an interrupt.
+            sums: std::iter::repeat_n(std::hint::black_box(0.0), sums).collect(),
+            moments: vec![[f64::NAN, 0.0, 0.0]; numbers],
+            answers: Vec::new(),
+        };
+        Self { forest, block, left_out, groups: forest.group_ranges().map(start).collect() }
     }
 
-    fn shares(&self, mut block: Block, classes: usize, sums: &mut [f64]) {
-        // They are zero already, but a fresh page that is read before it is written costs every thread an interrupt.
-        sums.fill(0.0);
-        for tree in &self.trees {
-            block.walk(tree, None, |row, leaf| {
-                self.combine.outputs(tree.leaf(leaf), |class, share| sums[row * classes + class] += share);
-            });
+    /// Goes on until this share of each group's trees, rounded up, is in. Returns how many trees that is.
+    pub fn add_trees(&mut self, share: f64, combine: Combine) -> usize {
+        for (sums, group) in self.groups.iter_mut().zip(&self.forest.groups) {
+            let end = sums.added.start + (share * group.trees as f64).next_down().ceil() as usize;
+            for position in std::mem::replace(&mut sums.added.end, end)..end {
+                let only = self.left_out.map(|sets| &sets[position]);
+                sums.add(&mut self.block, &self.forest.trees[position], only, combine);
+            }
         }
-        sums.iter_mut().for_each(|sum| *sum /= self.trees.len() as f64);
+        self.groups.iter().map(|sums| sums.added.len()).sum()
     }
 
-    /// Values are summed as distances from the first tree's, so trees that agree give exactly their value.
-    /// Returns the spreads.
-    fn numbers(&self, mut block: Block, out: &mut [f64]) -> Vec<f64> {
-        let trees = self.trees.len();
-        let kept_per_row = if self.combine == Combine::Median { trees } else { 0 };
-        let mut kept = vec![0.0; block.rows().len() * kept_per_row];
-        let mut moments = vec![[0.0; 3]; block.rows().len()];
-        for (index, tree) in self.trees.iter().enumerate() {
-            block.walk(tree, None, |row, leaf| {
-                let Leaf::Number { value, .. } = tree.leaf(leaf) else { return };
-                let [origin, sum, squares] = &mut moments[row];
-                *origin = if index == 0 { value } else { *origin };
-                *sum += value - *origin;
-                *squares += (value - *origin) * (value - *origin);
-                if kept_per_row > 0 {
-                    kept[row * trees + index] = value;
-                }
-            });
+    /// Whether enough of the trees so far could judge a row of the block.
+    pub fn has_answer(&self, row: usize) -> bool {
+        self.groups.iter().zip(&self.forest.groups).all(|(sums, group)| group.can_answer(sums.voters(row)))
+    }
+
+    /// Writes a row's answer, and for a number returns its spread.
+    pub fn write(&mut self, row: usize, out: &mut [f64]) -> Option<f64> {
+        out.fill(0.0);
+        let mut spread = None;
+        for (sums, group) in self.groups.iter_mut().zip(&self.forest.groups).filter(|(sums, _)| sums.voters(row) > 0) {
+            let (voters, width) = (sums.voters(row), out.len());
+            let Some(&[first, sum, squares]) = sums.moments.get(row) else {
+                let means = sums.sums[row * width..].iter().map(|sum| sum / voters as f64);
+                out.iter_mut().zip(means).for_each(|(out, mean)| *out += group.weight * mean);
+                continue;
+            };
+            out[0] += group.weight * sums.answers.get_mut(row).map_or(first + sum / voters as f64, |all| median(all));
+            *spread.get_or_insert(0.0) += group.spread(variance(sum * sum, squares, voters).sqrt());
         }
-        for (row, (out, [origin, sum, _])) in out.iter_mut().zip(&moments).enumerate() {
-            *out =
-                if kept_per_row > 0 { median(&mut kept[row * trees..][..trees]) } else { origin + sum / trees as f64 };
+        spread
+    }
+}
+
+impl GroupSums {
+    fn voters(&self, row: usize) -> usize {
+        self.added.len() - self.abstained[row] as usize
+    }
+
+    fn add(&mut self, block: &mut Block, tree: &Tree, only: Option<&RowSet>, combine: Combine) {
+        if let Some(only) = only {
+            self.abstained
+                .iter_mut()
+                .zip(block.rows())
+                .for_each(|(count, row)| *count += u32::from(!only.contains(row)));
         }
-        moments.iter().map(|[_, sum, squares]| variance(sum * sum, *squares, trees).sqrt()).collect()
+        if combine == Combine::Median {
+            self.answers.resize(self.moments.len(), Vec::new());
+        }
+        let width = self.sums.len() / self.abstained.len();
+        let (sums, moments, answers) = (&mut self.sums[..], &mut self.moments[..], &mut self.answers[..]);
+        block.answers(
+            tree,
+            only,
+            #[inline(always)]
+            |row, leaf| {
+                let Leaf::Number(value) = leaf else {
+                    return combine.outputs(leaf, |class, share| sums[row * width + class] += share);
+                };
+                let [first, sum, squares] = &mut moments[row];
+                *first = if first.is_nan() { value } else { *first };
+                (*sum, *squares) = (*sum + (value - *first), *squares + (value - *first) * (value - *first));
+                answers.get_mut(row).into_iter().for_each(|answers| answers.push(value));
+            },
+        );
     }
 }
 

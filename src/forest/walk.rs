@@ -1,11 +1,11 @@
-//! The inner loop of prediction: moves a tile of rows down one tree.
+//! Routing: which way a row goes at a split, and the inner loop of prediction, which moves a tile of rows down one tree.
 //!
 //! A few rows take a few steps side by side, without branches, so that their cache misses overlap; then those that have
 //! reached a leaf drop out. Steps compare 32-bit rough keys, and consult the exact ones only in a tie, which is rare.
 //! Vector gathers were slower than this on every table of the benchmark suite.
 
-use super::key;
-use super::tree::{Packed, Tree};
+use super::Block;
+use super::shape::{Packed, Shape};
 use crate::simd::prefetch;
 
 /// The most rows walked at once.
@@ -15,14 +15,14 @@ const SIDE_BY_SIDE: usize = 4;
 const STEPS: usize = 2;
 const PASSES: usize = 3;
 
-pub struct Walk<'a> {
-    pub tree: &'a Tree,
+/// Sends a block's rows through one tree.
+pub struct Router<'a> {
+    pub(super) shape: &'a Shape,
     /// For each row, a zero and then the rough key of each feature.
-    pub records: &'a [u32],
-    pub slots: usize,
-    pub any_missing: bool,
-    /// The exact key of a row and a feature.
-    pub exact_key: &'a dyn Fn(usize, usize) -> u64,
+    pub(super) records: &'a [u32],
+    pub(super) slots: usize,
+    pub(super) any_missing: bool,
+    pub(super) block: &'a Block<'a>,
 }
 
 /// A row on its way: where its record starts, its node, and its place among the rows of the tile.
@@ -47,16 +47,35 @@ impl Default for Tile {
     }
 }
 
-impl Walk<'_> {
+impl Router<'_> {
+    /// Whether a row of the block goes right at the split that is this node.
+    #[inline(always)]
+    pub fn goes_right(&self, node: usize, row: usize) -> bool {
+        let node = self.shape.nodes[node];
+        match with_missing_side(self.records[row * self.slots + node.slot()], node) {
+            rough if rough == node.high => self.block.exact_key(row, node.slot() - 1) > node.key(),
+            rough => rough > node.high,
+        }
+    }
+
+    /// The same for all the rows of a block of at most 64, a bit each.
+    #[inline(always)]
+    pub fn rows_going_right(&self, node: usize) -> u64 {
+        (0..self.records.len() / self.slots).fold(0, |rows, row| rows | u64::from(self.goes_right(node, row)) << row)
+    }
+
     /// Finds the leaves of the first `count` rows of `tile`.
-    pub fn find_leaves(&self, tile: &mut Tile, count: usize) {
-        assert!(self.tree.is_complete() && self.tree.slots <= self.slots, "the rows lack features that the tree tests");
+    pub(super) fn find_leaves(&self, tile: &mut Tile, count: usize) {
+        assert!(
+            self.shape.is_complete() && self.shape.slots <= self.slots,
+            "the rows lack features that the tree tests"
+        );
         if self.any_missing { self.walk::<true>(tile, count) } else { self.walk::<false>(tile, count) }
     }
 
     #[inline(always)]
     fn walk<const ANY_MISSING: bool>(&self, Tile { rows, leaves, walkers }: &mut Tile, mut count: usize) {
-        let (nodes, records) = (&self.tree.nodes[..], self.records);
+        let (nodes, records) = (&self.shape.nodes[..], self.records);
         for (place, (walker, &row)) in (0..).zip(walkers.iter_mut().zip(&rows[..count])) {
             let record = row as usize * self.slots;
             assert!(records[record..][..self.slots][0] == 0);
@@ -76,9 +95,10 @@ impl Walk<'_> {
             let mut kept = 0;
             for index in 0..count {
                 let walker = walkers[index % TILE];
-                leaves[walker.place as usize % TILE] = walker.node;
+                let node = nodes[walker.node as usize];
+                leaves[walker.place as usize % TILE] = node.low;
                 walkers[kept % TILE] = walker;
-                kept += usize::from(!nodes[walker.node as usize].is_leaf());
+                kept += usize::from(!node.is_leaf());
             }
             count = kept;
         }
@@ -86,18 +106,19 @@ impl Walk<'_> {
 
     #[cold]
     fn step_exactly(&self, group: &mut [Walker; SIDE_BY_SIDE], rows: &[u32]) {
-        let goes_right = |node: Packed, row: usize| match self.records[row * self.slots + node.slot()] {
-            rough if rough == key::rough(key::MISSING) => node.missing_right(),
-            rough if rough == node.high => (self.exact_key)(row, node.slot() - 1) > node.key(),
-            rough => rough > node.high,
-        };
         for walker in group {
             for _ in 0..STEPS {
-                let node = self.tree.nodes[walker.node as usize];
-                walker.node = node.link + u32::from(goes_right(node, rows[walker.place as usize] as usize));
+                let right = self.goes_right(walker.node as usize, rows[walker.place as usize] as usize);
+                walker.node = self.shape.nodes[walker.node as usize].link + u32::from(right);
             }
         }
     }
+}
+
+/// A missing value's rough key is 0, below every threshold. Where it is to go right, it becomes the highest.
+#[inline(always)]
+fn with_missing_side(rough: u32, node: Packed) -> u32 {
+    rough | (u32::from(rough == 0) & node.test).wrapping_neg()
 }
 
 /// Moves the group on, unless there is a tie. Bounds checks would double the instructions of a step.
@@ -117,7 +138,7 @@ fn step_roughly<const ANY_MISSING: bool>(
             // SAFETY: the walker's record was checked to have all its slots, and no node tests a slot beyond them.
             let mut key = unsafe { *records.as_ptr().add(walker.record).add(node.slot()) };
             if ANY_MISSING {
-                key |= (u32::from(key == 0) & node.test).wrapping_neg();
+                key = with_missing_side(key, node);
             }
             if key == node.high {
                 return None;

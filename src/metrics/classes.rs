@@ -1,10 +1,8 @@
 //! Scores for classes: those of the labels, and those of the probabilities.
 
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{Confusion, Histogram, Ranking, mean, mean_defined};
-use crate::forest::Predictions;
+use super::{Confusion, Histogram, Outcomes, Ranking, mean_defined, weighted_mean};
 
 /// A forest can give the true class no votes at all, and the log loss would be infinite.
 const LEAST_PROBABILITY: f64 = 1e-15;
@@ -28,22 +26,22 @@ pub struct ClassScores {
 
 impl ClassScores {
     /// Scores at least one row. `classes` may exceed those predicted, when the truth holds labels new to the model.
-    pub fn new(probabilities: &Predictions, labels: &[f64], actual: &[f64], classes: usize) -> Self {
-        let rows = || probabilities.rows().zip(actual).map(|(row, &actual)| (row, actual as usize));
-        let rank = |class| {
-            let ranking = Ranking::new(probabilities, actual, class);
+    pub fn new(outcomes: &Outcomes, classes: usize) -> Self {
+        let by_rows = || {
+            let (weights, all) = (outcomes.weights_as_rows(), &outcomes.probabilities);
+            let truths = || outcomes.actual.iter().enumerate().map(|(row, &class)| all.get(row, class as usize));
+            let log_loss = |truth: f64| 0.0 - libm::log(truth.max(LEAST_PROBABILITY));
+            let brier = |(row, truth): (&[(u32, f64)], f64)| {
+                row.iter().map(|(_, p)| p * p).sum::<f64>() - truth * truth + (1.0 - truth) * (1.0 - truth)
+            };
+            let brier = weighted_mean(all.rows().zip(truths()).map(brier), &weights);
+            (Confusion::new(outcomes, classes), weighted_mean(truths().map(log_loss), &weights), brier)
+        };
+        let measure = |ranking: Ranking| {
             ((ranking.roc_auc(), ranking.average_precision()), (classes == 2).then(|| Histogram::new(&ranking)))
         };
-        let by_rows = || {
-            let pairs = actual.iter().zip(labels).map(|(&actual, &label)| (actual as usize, label as usize));
-            let log_loss = |(row, actual)| 0.0 - libm::log(probability_of(row, actual).max(LEAST_PROBABILITY));
-            (
-                Confusion::new(classes, pairs),
-                mean(rows().map(log_loss)),
-                mean(rows().map(|(row, actual)| brier(row, actual))),
-            )
-        };
-        let by_classes = || -> ((Vec<_>, Vec<_>), Vec<_>) { (0..classes).into_par_iter().map(rank).unzip() };
+        let by_classes =
+            || -> ((_, _), Vec<_>) { Ranking::map_classes(outcomes, classes, measure).into_iter().unzip() };
         let ((confusion, log_loss, brier), ((roc_aucs, average_precisions), histograms)) =
             rayon::join(by_rows, by_classes);
         let histograms = histograms.into_iter().flatten().collect();
@@ -65,24 +63,16 @@ impl ClassScores {
         let Confusion { cells, .. } = &self.confusion;
         let rows_in = |histogram: &Histogram| histogram.confusion_at(0, 0.0).rows();
         [self.confusion.classes, self.roc_aucs.len(), self.average_precisions.len()] == [classes; 3]
-            && !cells.is_empty()
+            && self.confusion.rows() > 0
+            && self.confusion.design_effect.is_none_or(|effect| (1.0..1e10).contains(&effect))
+            && cells.is_sorted_by_key(|cell| cell.0)
             && cells
                 .iter()
-                .all(|&(actual, predicted, rows)| actual.max(predicted) < classes && (1..1 << 32).contains(&rows))
+                .all(|&(actual, predicted, rows)| actual.max(predicted) < classes && rows > 0.0 && rows < 1e10)
             && self.histograms.len() == if classes == 2 { 2 } else { 0 }
+            && self.histograms.iter().flat_map(|all| &all.0).all(|step| step.1 >= 0.0 && step.2 >= 0.0)
             && self.histograms.iter().all(|histogram| rows_in(histogram) == self.confusion.rows())
     }
-}
-
-/// The squared error of one row's probabilities, summed over the classes.
-pub fn brier(probabilities: &[f64], actual: usize) -> f64 {
-    let truth = probability_of(probabilities, actual);
-    probabilities.iter().map(|p| p * p).sum::<f64>() - truth * truth + (1.0 - truth) * (1.0 - truth)
-}
-
-/// A class that the model does not know has none.
-fn probability_of(probabilities: &[f64], class: usize) -> f64 {
-    probabilities.get(class).copied().unwrap_or(0.0)
 }
 
 fn one_or_mean(figures: &[Option<f64>], class: Option<usize>) -> Option<f64> {

@@ -1,4 +1,4 @@
-//! Scores predictions against the truth: slices in, numbers out. Every row counts once, whatever its weight.
+//! Scores predictions against the truth. Rows count by their own weights, scaled to add up to the number of rows.
 //!
 //! Scores are summaries of bounded size, so a model can keep them. A figure that is undefined is `None`, never 0.
 
@@ -6,14 +6,17 @@ mod classes;
 mod confusion;
 mod histogram;
 mod numbers;
+mod outcomes;
 mod ranking;
 
 use serde::{Deserialize, Serialize};
 
-pub use classes::{ClassScores, brier};
-pub use confusion::{Confusion, PerClass};
+use crate::dataset::Output;
+pub use classes::ClassScores;
+pub use confusion::{Confusion, PerClass, RowWeight};
 pub use histogram::{Histogram, Reliability};
 pub use numbers::NumberScores;
+pub use outcomes::Outcomes;
 pub use ranking::{Ranking, RankingPoint};
 
 /// How well a set of rows was predicted.
@@ -27,6 +30,22 @@ pub enum Scores {
 }
 
 impl Scores {
+    /// Scores at least one row. `truth` may have more classes than were predicted: labels that are new to the model.
+    pub fn new(outcomes: &Outcomes, truth: Output) -> Self {
+        match truth {
+            Output::Number => Self::Regression(NumberScores::new(outcomes)),
+            Output::Classes(classes) => Self::Classification(ClassScores::new(outcomes, classes)),
+        }
+    }
+
+    /// The RMSE, or the share of wrong labels. It needs no probabilities.
+    pub fn error_of_points(outcomes: &Outcomes, truth: Output) -> f64 {
+        match truth {
+            Output::Number => NumberScores::new(outcomes).rmse,
+            Output::Classes(classes) => Confusion::new(outcomes, classes).error(),
+        }
+    }
+
     /// How many rows were scored.
     pub fn rows(&self) -> u64 {
         match self {
@@ -50,11 +69,23 @@ pub fn mean(values: impl IntoIterator<Item = f64>) -> f64 {
     sum / count as f64
 }
 
+/// The mean of values under weights that add up to their number.
+fn weighted_mean(values: impl IntoIterator<Item = f64>, weights: &[f64]) -> f64 {
+    mean(values.into_iter().zip(weights).map(|(value, weight)| value * weight))
+}
+
+/// Positive weights, scaled to a mean of 1.
+pub fn with_mean_one(weights: &[f64]) -> Vec<f64> {
+    let heaviest = weights.iter().copied().fold(0.0, f64::max);
+    let usual = mean(weights.iter().map(|weight| weight / heaviest));
+    weights.iter().map(|weight| (weight / heaviest / usual).max(f64::MIN_POSITIVE)).collect()
+}
+
 /// The mean of the figures that are defined.
 fn mean_defined(values: impl IntoIterator<Item = Option<f64>>) -> Option<f64> {
     Some(mean(values.into_iter().flatten())).filter(|mean| !mean.is_nan())
 }
 
-fn ratio(part: u64, whole: u64) -> Option<f64> {
-    (whole > 0).then(|| part as f64 / whole as f64)
+fn ratio(part: f64, whole: f64) -> Option<f64> {
+    (whole > 0.0).then(|| (part / whole).clamp(0.0, 1.0))
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::mean;
+use super::{Outcomes, weighted_mean};
 
 /// How close predicted numbers came.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -21,17 +21,18 @@ pub struct NumberScores {
 
 impl NumberScores {
     /// Scores at least one row.
-    pub fn new(predicted: &[f64], actual: &[f64]) -> Self {
+    pub fn new(outcomes: &Outcomes) -> Self {
+        let (predicted, actual, weights) = (&outcomes.points, &outcomes.actual, &outcomes.weights_as_rows());
         let errors = || predicted.iter().zip(actual).map(|(predicted, actual)| predicted - actual);
         // Measuring from the first value leaves a constant target with exactly no variance.
         let rises = || actual.iter().map(|value| value - actual[0]);
-        let mean_rise = mean(rises());
+        let mean_rise = weighted_mean(rises(), weights);
         let (rmse, baseline_rmse) =
-            (root_mean_square(errors()), root_mean_square(rises().map(|rise| rise - mean_rise)));
+            (root_mean_square(errors(), weights), root_mean_square(rises().map(|rise| rise - mean_rise), weights));
         Self {
             rows: actual.len() as u64,
             rmse,
-            mae: mean(errors().map(f64::abs)),
+            mae: weighted_mean(errors().map(f64::abs), weights),
             r2: Some(1.0 - (rmse / baseline_rmse) * (rmse / baseline_rmse)).filter(|r2| r2.is_finite()),
             baseline_rmse,
         }
@@ -39,7 +40,7 @@ impl NumberScores {
 }
 
 /// Scaling by the largest value keeps the squares from overflowing or vanishing.
-fn root_mean_square(values: impl Iterator<Item = f64> + Clone) -> f64 {
+fn root_mean_square(values: impl Iterator<Item = f64> + Clone, weights: &[f64]) -> f64 {
     let largest = values.clone().fold(f64::MIN_POSITIVE, |largest, value| value.abs().max(largest));
-    largest * mean(values.map(|value| (value / largest) * (value / largest))).sqrt()
+    largest * weighted_mean(values.map(|value| (value / largest) * (value / largest)), weights).sqrt()
 }

@@ -5,9 +5,10 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::{Header, Model};
-use crate::dataset::{Features, Schema};
+use crate::dataset::{Features, Schema, Task};
 use crate::forest::{Inputs, Predictions};
 use crate::table::{did_you_mean, listed, quoted};
+use crate::train::{Error, Setting};
 use crate::uncertainty::{Conformal, Interval};
 
 /// What to predict, beyond the plain answer.
@@ -22,11 +23,6 @@ pub struct Ask {
     /// The quantiles wanted, from 0 to 1.
     pub quantiles: Vec<f64>,
 }
-
-/// Why a model cannot give what was asked.
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct AskError(String);
 
 /// A model with a question that it can answer.
 #[derive(Clone, Debug)]
@@ -56,29 +52,24 @@ pub struct Answers {
 
 impl Model {
     /// Checks that the model can give what is asked.
-    pub fn predictor(&self, ask: &Ask) -> Result<Predictor<'_>, AskError> {
-        let require = |holds: bool, problem: &str| if holds { Ok(()) } else { Err(AskError(problem.to_owned())) };
+    pub fn predictor(&self, ask: &Ask) -> Result<Predictor<'_>, Error> {
         let mut positive = self.header.rarer_class();
-        if ask.positive.is_some() || ask.threshold.is_some() {
-            let has = self.forest.classes.map_or("predicts a number".to_owned(), |classes| format!("has {classes}"));
-            require(
-                positive.is_some(),
-                &format!("--positive and --threshold are for two classes, but this model {has}"),
-            )?;
+        let asked = [(Setting::Positive, ask.positive.is_some()), (Setting::Threshold, ask.threshold.is_some())];
+        if let Some((setting, _)) = asked.into_iter().find(|&(_, is_asked)| is_asked && positive.is_none()) {
+            let has =
+                self.schema().classes().map_or("predicts a number".to_owned(), |all| format!("has {}", all.len()));
+            return Err(Error::Invalid(setting, format!("is for two classes, but this model {has}")));
         }
         if let Some(name) = &ask.positive {
             positive =
-                Some(find_class(self.schema(), name).map_err(|problem| AskError(format!("--positive: {problem}")))?);
+                Some(find_class(self.schema(), name).map_err(|problem| Error::Invalid(Setting::Positive, problem))?);
         }
         let is_share = |share: &f64| (0.0..=1.0).contains(share);
-        require(ask.threshold.iter().all(is_share), "--threshold must be a probability from 0 to 1")?;
-        require(ask.quantiles.iter().all(is_share), "--quantiles must be from 0 to 1, such as 0.05,0.5,0.95")?;
-        if !ask.quantiles.is_empty() {
-            require(self.forest.classes.is_none(), "--quantiles is for regression; for classes, try --proba")?;
-            require(
-                self.quantiles.is_some(),
-                "--quantiles needs a model trained with --quantile-forest; --interval works without",
-            )?;
+        Setting::Threshold.require(ask.threshold.iter().all(is_share), "must be a probability from 0 to 1")?;
+        Setting::Quantiles.require(ask.quantiles.iter().all(is_share), "must be from 0 to 1, such as 0.05,0.5,0.95")?;
+        self.schema().task().allows([(Setting::Quantiles, !ask.quantiles.is_empty(), Task::Regression)])?;
+        if !ask.quantiles.is_empty() && self.quantiles.is_none() {
+            return Err(Error::Needs(Setting::Quantiles, Setting::QuantileForest));
         }
         let interval = ask.interval.map(|level| self.interval(level)).transpose()?;
         Ok(Predictor { model: self, positive, threshold: ask.threshold, interval, quantiles: ask.quantiles.clone() })
@@ -89,27 +80,31 @@ impl Model {
     /// # Panics
     /// If `features` were not read with this model's schema.
     pub fn predict(&self, features: &Features) -> Answers {
-        let plain = Predictor { model: self, positive: None, threshold: None, interval: None, quantiles: Vec::new() };
-        plain.predict(features, 0..features.rows())
+        self.plain_predictor().predict(features, 0..features.rows())
     }
 
-    fn interval(&self, level: f64) -> Result<Interval, AskError> {
-        let no_oob = "--interval works from out-of-bag errors, and this model has none; train without --no-oob or --sampling none";
-        let oob = self.header.oob.as_ref().ok_or_else(|| AskError(no_oob.to_owned()))?;
-        let highest = Conformal::HIGHEST_LEVEL;
-        let out_of_range = || AskError(format!("--interval must be above 0 and at most {highest}, such as 0.9"));
-        oob.conformal.at(level).filter(|_| level > 0.0).ok_or_else(out_of_range)
+    /// The predictor that asks for nothing more.
+    pub fn plain_predictor(&self) -> Predictor<'_> {
+        let positive = self.header.rarer_class();
+        Predictor { model: self, positive, threshold: None, interval: None, quantiles: Vec::new() }
+    }
+
+    fn interval(&self, level: f64) -> Result<Interval, Error> {
+        let oob = self.header.oob.as_ref().ok_or(Error::NeedsOob(Setting::Interval))?;
+        let rule = format!("must be above 0 and at most {}, such as 0.9", Conformal::HIGHEST_LEVEL);
+        oob.conformal.at(level).filter(|_| level > 0.0).ok_or(Error::Invalid(Setting::Interval, rule))
     }
 }
 
 impl Predictor<'_> {
     /// Answers for the given rows.
     pub fn predict<'a>(&self, features: impl Into<Inputs<'a>>, rows: Range<usize>) -> Answers {
-        let features = features.into();
-        let mut predictions = self.model.forest.predict_rows(features, rows.clone());
+        let (features, forest) = (features.into(), &self.model.forest);
+        let mut predictions = forest.predict_rows(features, rows.clone(), forest.combine);
         let points = self.model.header.settle(&mut predictions, self.positive.zip(self.threshold));
-        let quantile_forest = self.model.quantiles.as_ref().filter(|_| !self.quantiles.is_empty());
-        let quantiles = quantile_forest.map_or_else(Vec::new, |forest| forest.predict(features, rows, &self.quantiles));
+        let kept = self.model.quantiles.as_ref().filter(|_| !self.quantiles.is_empty());
+        let quantiles =
+            kept.map_or_else(Vec::new, |kept| kept.predict(forest.first_stage(), features, rows, &self.quantiles));
         Answers { points, predictions, quantiles }
     }
 }
@@ -146,7 +141,7 @@ impl Header {
     }
 }
 
-/// The class that a user means, or a message that helps to find it.
+/// The class that a user means, or the rest of a sentence about the setting that helps to find it.
 pub fn find_class(schema: &Schema, name: &str) -> Result<usize, String> {
     schema.find_class(name).ok_or_else(|| {
         let classes = schema.classes().unwrap_or_default().iter().map(String::as_str);
@@ -154,6 +149,6 @@ pub fn find_class(schema: &Schema, name: &str) -> Result<usize, String> {
             Some(class) => format!("did you mean {}?", quoted(class)),
             None => format!("the classes are {}", listed(classes.map(quoted))),
         };
-        format!("{} is not a class of {}; {hint}", quoted(name), quoted(schema.target_name()))
+        format!("names {}, which is not a class of {}; {hint}", quoted(name), quoted(schema.target_name()))
     })
 }

@@ -4,8 +4,7 @@ use serde::ser::{Serialize, SerializeMap, Serializer};
 
 use super::{Answers, Model, Predictor};
 use crate::dataset::{Dataset, Schema};
-use crate::forest::Predictions;
-use crate::metrics::{ClassScores, Histogram, NumberScores, PerClass, Scores};
+use crate::metrics::{Confusion, Histogram, Outcomes, PerClass, Scores};
 use crate::uncertainty::Coverage;
 
 /// How well a model predicted a set of rows.
@@ -26,13 +25,24 @@ pub struct Evaluation {
 impl Predictor<'_> {
     /// Scores the model on at least one labelled row. `schema` names the dataset's classes.
     pub fn evaluate(&self, dataset: &Dataset, schema: &Schema) -> Evaluation {
-        self.score(&self.predict(&dataset.features, 0..dataset.rows()), &dataset.target.values, schema)
+        self.score(&self.outcomes(dataset), schema)
+    }
+
+    /// The answers for labelled rows, beside the truth.
+    pub fn outcomes(&self, dataset: &Dataset) -> Outcomes {
+        let (output, rows) = (self.model.forest.output, dataset.rows());
+        let piece = |start: usize| {
+            let piece = start..rows.min(start + output.rows_at_once());
+            let Answers { points, predictions, .. } = self.predict(&dataset.features, piece.clone());
+            Outcomes::new(predictions, points, Outcomes::truth(dataset, piece))
+        };
+        Outcomes::join(output, (0..rows).step_by(output.rows_at_once()).map(piece))
     }
 
     /// Scores answers against the truth, whose classes `schema` names.
-    pub fn score(&self, Answers { points, predictions, .. }: &Answers, actual: &[f64], schema: &Schema) -> Evaluation {
-        let scores = score(predictions, points, actual, schema.classes().map(<[_]>::len));
-        let coverage = self.interval.map(|interval| interval.measure(predictions, points, actual));
+    pub fn score(&self, outcomes: &Outcomes, schema: &Schema) -> Evaluation {
+        let scores = Scores::new(outcomes, schema.output());
+        let coverage = self.interval.map(|interval| interval.measure(outcomes));
         let classes = schema.classes().unwrap_or_default().to_vec();
         Evaluation { scores, classes, positive: self.positive, threshold: self.threshold, coverage }
     }
@@ -65,16 +75,8 @@ impl Model {
         let Some(oob) = self.header.oob.as_ref().filter(|_| dataset.rows() >= ROWS.start) else { return false };
         let rows: Vec<u32> = (0..dataset.rows() as u32).step_by(dataset.rows().div_ceil(ROWS.end)).collect();
         let sample = dataset.take(&rows);
-        let Answers { points, predictions, .. } = self.predict(&sample.features);
-        score(&predictions, &points, &sample.target.values, sample.target.classes).loss()
+        Scores::new(&self.plain_predictor().outcomes(&sample), sample.target.output).loss()
             < LOSS_SHARE * oob.scores.loss()
-    }
-}
-
-pub(super) fn score(predictions: &Predictions, points: &[f64], actual: &[f64], classes: Option<usize>) -> Scores {
-    match classes {
-        Some(classes) => Scores::Classification(ClassScores::new(predictions, points, actual, classes)),
-        None => Scores::Regression(NumberScores::new(points, actual)),
     }
 }
 
@@ -85,6 +87,15 @@ impl Serialize for Evaluation {
             class: &'a str,
             #[serde(flatten)]
             scores: PerClass,
+        }
+
+        /// Written row by row, since thousands of classes make millions of cells.
+        struct Matrix<'a>(&'a Confusion);
+
+        impl Serialize for Matrix<'_> {
+            fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                serializer.collect_seq((0..self.0.classes).map(|actual| self.0.row(actual)))
+            }
         }
 
         let mut map = serializer.serialize_map(None)?;
@@ -111,7 +122,7 @@ impl Serialize for Evaluation {
                 map.serialize_entry("positive", &self.positive.map(|class| &self.classes[class]))?;
                 map.serialize_entry("threshold", &self.threshold)?;
                 map.serialize_entry("classes", &self.classes)?;
-                map.serialize_entry("confusion", &confusion.matrix())?;
+                map.serialize_entry("confusion", &Matrix(confusion))?;
                 let named =
                     self.classes.iter().zip(confusion.per_class()).map(|(class, scores)| Named { class, scores });
                 map.serialize_entry("per_class", &named.collect::<Vec<_>>())?;

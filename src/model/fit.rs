@@ -1,10 +1,13 @@
 //! From a dataset to a model: grow the trees, then learn what their OOB predictions can tell.
 
-use super::{Ask, Evaluation, Header, Model, OobSummary, Recipe, Training};
-use crate::dataset::{Dataset, Loaded, Target};
+use rayon::prelude::*;
+
+use super::{Evaluation, Header, Model, OobSummary, Recipe, Training};
+use crate::dataset::{Dataset, Loaded, Output, Target};
 use crate::forest::Forest;
+use crate::metrics::{Outcomes, Scores};
 use crate::train::{Bags, Error, Trainer, Watcher};
-use crate::uncertainty::{Calibration, Conformal, Oob, OobSums, QuantileForest};
+use crate::uncertainty::{Calibration, Conformal, Oob, OobSums, Quantiles};
 
 /// The sizes at which `--trees auto` may stop. They are fixed, so that threads cannot change the count.
 const AUTO_SIZES: [usize; 10] = [50, 100, 150, 200, 300, 400, 600, 1000, 1500, 2000];
@@ -27,29 +30,28 @@ pub struct Trained {
 /// OOB predictions as the model would give them: calibrated, and with their labels.
 #[derive(Clone, Debug)]
 pub struct OobRows {
+    /// Which of the training rows have a prediction.
+    pub rows: Vec<u32>,
+    /// How many trees made each.
+    pub trees: Vec<u32>,
     /// The predictions.
-    pub oob: Oob,
-    /// The number, or the label's index, of each row that has a prediction.
-    pub points: Vec<f64>,
+    pub outcomes: Outcomes,
 }
 
 impl Model {
     /// Trains a model on a table that has been read.
     pub fn train(data: &Loaded, recipe: &Recipe, watcher: Watcher) -> Result<Trained, Error> {
-        recipe.check(data.dataset.target.task(), data.dataset.features.len())?;
-        let parts = recipe.divide(&data.dataset, &data.schema)?;
+        let (recipe, parts) = recipe.prepare(data)?;
         let dataset = &parts.training;
         let bags = Bags::new(dataset, &recipe.settings);
-        let (forest, oob) = grow(dataset, &bags, recipe, watcher)?;
+        let (forest, oob) = grow(dataset, &bags, &recipe, watcher)?;
 
-        let mut header = Header::new(data, recipe, dataset);
+        let mut header = Header::new(data, &recipe, dataset);
         header.recipe.settings.trees = forest.trees.len();
-        let oob = oob.map(|oob| header.learn_from(oob));
-        let quantiles = recipe.quantile_forest.then(|| QuantileForest::new(dataset, &bags, &forest, 0));
+        let oob = oob.and_then(|oob| header.learn_from(&oob, &dataset.target, parts.own_weights.as_deref()));
+        let quantiles = recipe.quantile_forest.then(|| Quantiles::fill(dataset, &bags, forest.first_stage()));
         let model = Self { header, forest, quantiles };
-
-        let predictor = model.predictor(&Ask::default()).expect("every model gives plain predictions");
-        let holdout = parts.holdout.map(|holdout| predictor.evaluate(&holdout, &data.schema));
+        let holdout = parts.holdout.map(|holdout| model.plain_predictor().evaluate(&holdout, &data.schema));
         Ok(Trained { model, oob, training_rows: parts.training_rows, holdout })
     }
 }
@@ -60,6 +62,7 @@ impl Header {
         let training = Training {
             rows: dataset.rows(),
             fingerprint: data.fingerprint.clone(),
+            weighting: super::training_set::weighting(data),
             class_rows: class_rows(&dataset.target),
             runs: Vec::new(),
             shard: None,
@@ -67,46 +70,54 @@ impl Header {
         Self { schema: data.schema.clone(), recipe: recipe.clone(), training, oob: None, calibration: None }
     }
 
-    /// Fits the calibration and the intervals, and keeps the scores.
-    pub(super) fn learn_from(&mut self, mut oob: Oob) -> OobRows {
+    /// Fits the calibration and the intervals, and keeps the scores, in which rows count by `weights`.
+    pub(super) fn learn_from(&mut self, oob: &Oob, target: &Target, weights: Option<&[f64]>) -> Option<OobRows> {
+        let rows = Some(oob.rows()).filter(|rows| !rows.is_empty())?;
+        let truth = |row: &u32| (target.values[*row as usize], weights.map_or(1.0, |all| all[*row as usize]));
         if self.recipe.calibrate || self.recipe.settings.balance {
-            self.calibration = Some(Calibration::fit(&oob.predictions, &oob.actual));
+            let actual: Vec<f64> = rows.iter().map(|row| truth(row).0).collect();
+            self.calibration = Some(Calibration::fit(&oob.predictions(&rows), &actual));
         }
-        let points = self.settle(&mut oob.predictions, None);
-        let (scores, conformal) = rayon::join(
-            || super::evaluation::score(&oob.predictions, &points, &oob.actual, oob.predictions.classes),
-            || Conformal::fit(&oob.predictions, &points, &oob.actual),
+        let settle = |rows: &[u32]| {
+            let mut predictions = oob.predictions(rows);
+            let points = self.settle(&mut predictions, None);
+            Outcomes::new(predictions, points, rows.iter().map(truth))
+        };
+        let pieces: Vec<Outcomes> = rows.par_chunks(oob.output.rows_at_once().div_ceil(64)).map(settle).collect();
+        let outcomes = Outcomes::join(oob.output, pieces);
+        let (scores, (conformal, convergence)) = rayon::join(
+            || Scores::new(&outcomes, oob.output),
+            || (Conformal::fit(&outcomes, target.range()), oob.convergence(target, None)),
         );
-        self.oob = Some(OobSummary { scores, convergence: oob.convergence, conformal });
-        OobRows { oob, points }
+        self.oob = Some(OobSummary { scores, convergence, conformal });
+        Some(OobRows { trees: rows.iter().map(|&row| oob.voters(row as usize)).collect(), rows, outcomes })
     }
 }
 
 fn grow(dataset: &Dataset, bags: &Bags, recipe: &Recipe, watcher: Watcher) -> Result<(Forest, Option<Oob>), Error> {
     let (mut trainer, settings) = (Some(Trainer::new(dataset)?), &recipe.settings);
-    let mut forest = Forest { trees: Vec::new(), classes: dataset.target.classes, combine: settings.combine };
-    let mut sums = None;
+    let (mut trees, mut sums, mut oob) = (Vec::new(), None, None);
     let mut sizes = if recipe.auto_trees { &AUTO_SIZES } else { std::slice::from_ref(&settings.trees) }.iter();
     while let Some((&size, grower)) = sizes.next().zip(trainer.as_ref()) {
-        let batch = grower.grow(settings, forest.trees.len()..size, watcher)?;
+        let batch = grower.grow(settings, trees.len()..size, watcher)?.trees;
         // The ranks take as much memory as the OOB sums need, so they go first if they can.
         trainer.take_if(|_| !recipe.auto_trees);
         if recipe.has_oob() {
-            let sums = sums.get_or_insert_with(|| OobSums::new(&dataset.target));
-            sums.add(dataset, bags, &batch, forest.trees.len());
+            let sums = sums.get_or_insert_with(|| OobSums::new(dataset.rows(), false));
+            sums.add(dataset, bags, &batch, trees.len(), settings.combine);
+            let oob = oob.insert(Oob::plain(sums, size, &dataset.target));
             trainer.take_if(|_| {
-                sums.convergence(&dataset.target, None).is_none_or(|rest| rest.remaining_gain(size) <= AUTO_TOLERANCE)
+                oob.convergence(&dataset.target, None).is_none_or(|rest| rest.remaining_gain(size) <= AUTO_TOLERANCE)
             });
         }
-        forest.trees.extend(batch.trees);
+        trees.extend(batch);
     }
-    Ok((forest, sums.and_then(|sums| sums.finish(&dataset.target))))
+    Ok((Forest::plain(trees, dataset.target.output, settings.combine), oob))
 }
 
 fn class_rows(target: &Target) -> Vec<usize> {
-    let mut rows = vec![0; target.classes.unwrap_or(0)];
-    if target.classes.is_some() {
-        target.values.iter().for_each(|&class| rows[class as usize] += 1);
-    }
+    let Output::Classes(classes) = target.output else { return Vec::new() };
+    let mut rows = vec![0; classes];
+    target.values.iter().for_each(|&class| rows[class as usize] += 1);
     rows
 }

@@ -3,94 +3,112 @@
 
 use std::collections::BTreeSet;
 
-use rayon::prelude::*;
-
-use super::Model;
-use super::stored_tree::{Shape, StoredTree};
+use super::{Header, Model, Run};
 use crate::dataset::{Renumbering, Schema};
-use crate::forest::{Combine, Forest, LevelOrder};
+use crate::forest::{Entry, Forest, LeafEntries, Leaves, LevelPlaces, Tree, TreeGroup};
 use crate::train::Settings;
-use crate::uncertainty::QuantileForest;
+use crate::uncertainty::Quantiles;
 
-/// All the trees under one header, which has no OOB summary yet.
+/// All the trees under one header, which has no OOB summary yet. Each model counts by its number of trees.
 pub fn join(parts: Vec<Model>) -> Result<Model, String> {
-    let mut header = parts[0].header.clone();
-    let schemas: Vec<&Schema> = parts.iter().map(Model::schema).collect();
-    let (schema, renumberings) = Schema::union(&schemas);
-    schema.validate().map_err(|problem| format!("the joint model would not be valid: {problem}"))?;
-    (header.schema, header.oob, header.calibration, header.training.shard) = (schema, None, None, None);
-    header.recipe.auto_trees = false;
-    if parts.iter().any(|part| part.header.training.fingerprint != header.training.fingerprint) {
-        header.training.fingerprint.clear();
-    }
-    header.set_runs(parts.iter().flat_map(|part| part.header.runs()).collect());
-    if header.recipe.settings.trees > Settings::MAX_TREES {
+    let total: usize = parts.iter().map(|part| part.forest.trees.len()).sum();
+    if total > Settings::MAX_TREES {
         return Err("a forest has at most 1,000,000 trees".to_owned());
     }
-    let classes = header.schema.classes().map(<[_]>::len);
-    let mut class_rows = vec![0; classes.unwrap_or(0)];
-    for (&new, &rows) in renumberings[0].classes.iter().zip(&header.training.class_rows) {
-        *class_rows.get_mut(new as usize).ok_or("a class has a name that no table could give")? = rows;
-    }
-    header.training.class_rows = class_rows;
-
+    let (mut header, renumberings) = joint_header(&parts)?;
     let mut targets: Vec<f64> =
-        parts.iter().flat_map(|part| &part.quantiles).flat_map(|twin| &twin.targets).copied().collect();
+        parts.iter().flat_map(|part| &part.quantiles).flat_map(|own| &own.targets).copied().collect();
     targets.sort_unstable_by(f64::total_cmp);
     targets.dedup();
-    let empty = |classes, combine| Forest { trees: Vec::new(), classes, combine };
-    let mut forest = empty(classes, header.recipe.settings.combine);
-    let mut twin = empty(Some(targets.len()), Combine::Mean);
-    let levels = header.schema.feature_levels();
-    for (part, renumbering) in parts.into_iter().zip(renumberings) {
-        if part.quantiles.is_some() == targets.is_empty() {
-            return Err("only some of the forests keep quantiles".to_owned());
-        }
-        append(&mut forest, part.forest, &renumbering, &levels)?;
-        if let Some(quantiles) = part.quantiles {
+
+    let is_plain = parts.iter().all(|part| part.forest.groups.len() == 1);
+    let (mut groups, mut quantile_leaves) = (Vec::<(TreeGroup, Vec<Tree>, Vec<Run>)>::new(), Vec::new());
+    for (Model { header, forest, quantiles }, new) in parts.into_iter().zip(renumberings) {
+        if let Some(own) = quantiles {
             let place = |value: &f64| targets.partition_point(|target| target < value) as u32;
-            let renumbering = Renumbering { classes: quantiles.targets.iter().map(place).collect(), ..renumbering };
-            append(&mut twin, quantiles.forest, &renumbering, &levels)?;
+            let places: Vec<u32> = own.targets.iter().map(place).collect();
+            quantile_leaves.extend(own.leaves.into_iter().map(|leaves| renumbered(leaves, &places)));
+        }
+        let share = forest.trees.len() as f64 / total as f64;
+        let mut trees = forest.trees.into_iter().map(|tree| renumbered_tree(tree, &new));
+        let mut runs = header.runs().into_iter().flat_map(Run::one_by_one);
+        for group in forest.groups {
+            let (trees, runs) = (trees.by_ref().take(group.trees).collect(), runs.by_ref().take(group.trees).collect());
+            groups.push((TreeGroup { weight: group.weight * share, ..group }, trees, runs));
         }
     }
-    let quantiles = (!targets.is_empty()).then_some(QuantileForest { targets, forest: twin });
-    Ok(Model { header, forest, quantiles })
+    groups.sort_by_key(|(group, ..)| group.corrects);
+    let (groups, trees, runs): (Vec<_>, Vec<_>, Vec<_>) = groups.into_iter().collect();
+    header.set_runs(runs.concat());
+    let plain =
+        Forest::plain(trees.into_iter().flatten().collect(), header.schema.output(), header.recipe.settings.combine);
+    let quantiles = (!targets.is_empty()).then(|| Quantiles::new(targets, quantile_leaves));
+    Ok(Model { header, forest: if is_plain { plain } else { Forest { groups, ..plain } }, quantiles })
 }
 
-fn append(all: &mut Forest, part: Forest, new: &Renumbering, levels: &[Option<usize>]) -> Result<(), String> {
-    if new.levels.is_empty() && new.classes.iter().zip(0..).all(|(&new, old)| new == old) {
-        all.trees.extend(part.trees);
-        return Ok(());
+fn joint_header(parts: &[Model]) -> Result<(Header, Vec<Renumbering>), String> {
+    let mut header = parts[0].header.clone();
+    let (schema, renumberings) = Schema::union(&parts.iter().map(Model::schema).collect::<Vec<_>>());
+    schema.validate()?;
+    let levels = schema.feature_levels();
+    let all_below = |places: &[u32], count: Option<usize>| places.iter().all(|&place| Some(place as usize) < count);
+    let fits = |new: &Renumbering| {
+        all_below(&new.classes, Some(schema.output().width()))
+            && new.levels.iter().all(|(&feature, places)| all_below(places, levels[feature]))
+    };
+    if !renumberings.iter().all(fits) {
+        return Err("a class or a level has a name that no table could give".to_owned());
     }
-    let shape = Shape { levels, classes: all.classes };
-    let renumbered = part.trees.into_par_iter().map(|tree| StoredTree::from(&tree).renumbered(new).into_tree(shape));
-    let trees: Result<Vec<_>, _> = renumbered.collect();
-    all.trees.extend(trees.map_err(|problem| format!("a tree does not fit the joint columns: {problem}"))?);
-    Ok(())
-}
-
-impl StoredTree {
-    /// The same tree for a schema with more levels and classes. A level that is new to it counts as missing.
-    fn renumbered(mut self, new: &Renumbering) -> Self {
-        self.orders
-            .iter_mut()
-            .filter_map(|order| Some((new.levels.get(&order.feature)?, order)))
-            .for_each(|(levels, order)| order.levels.iter_mut().for_each(|level| *level = levels[*level as usize]));
-        let mut unordered: BTreeSet<usize> =
-            self.feature.iter().filter_map(|&feature| usize::try_from(feature).ok()).collect();
-        self.orders.iter().for_each(|order| _ = unordered.remove(&order.feature));
-        let order = |feature| Some(LevelOrder { feature, levels: new.levels.get(&feature)?.clone() });
-        self.orders.extend(unordered.into_iter().filter_map(order));
-        self.orders.sort_by_key(|order| order.feature);
-
-        if !self.class.is_empty() {
-            let leaves =
-                (0..).zip(&self.class_count).flat_map(|(leaf, &count)| std::iter::repeat_n(leaf, count as usize));
-            let classes = self.class.iter().map(|&class| new.classes[class as usize]);
-            let mut entries: Vec<((u32, u32), f32)> = leaves.zip(classes).zip(self.weight).collect();
-            entries.sort_by_key(|&(place, _)| place);
-            (self.class, self.weight) = entries.into_iter().map(|((_, class), weight)| (class, weight)).unzip();
+    let training = &mut header.training;
+    (training.rows, training.class_rows) = (0, vec![0; schema.classes().map_or(0, <[_]>::len)]);
+    let mut tables = BTreeSet::new();
+    for (own, new) in parts.iter().map(|part| &part.header.training).zip(&renumberings) {
+        if tables.insert(&own.fingerprint) {
+            training.rows = (training.rows + own.rows).min(crate::train::MAX_ROWS);
+            for (&class, rows) in new.classes.iter().zip(&own.class_rows) {
+                training.class_rows[class as usize] = (training.class_rows[class as usize] + rows).min(training.rows);
+            }
         }
-        self
     }
+    // Other weights or groups make another table: its trees drew other bags.
+    let weightings = parts.iter().map(|part| &part.header.training.weighting).filter(|hash| !hash.is_empty());
+    if tables.len() > 1 || weightings.collect::<BTreeSet<_>>().len() > 1 {
+        training.fingerprint.clear();
+    }
+    (training.shard, header.recipe.auto_trees) = (None, false);
+    Ok((Header { schema, oob: None, calibration: None, ..header }, renumberings))
+}
+
+/// The same tree for a schema with more levels and classes. A level that is new to it counts as missing.
+fn renumbered_tree(Tree { mut shape, leaves }: Tree, new: &Renumbering) -> Tree {
+    if !new.levels.is_empty() {
+        let moved = |(&feature, levels): (&usize, &Vec<u32>)| {
+            let mut places = vec![LevelPlaces::ABSENT; levels.iter().max().map_or(0, |&last| last as usize + 1)];
+            for (old, &level) in levels.iter().enumerate() {
+                let place = LevelPlaces::value(shape.places(feature), old);
+                places[level as usize] = if place.is_nan() { LevelPlaces::ABSENT } else { place as u32 };
+            }
+            LevelPlaces { feature, places }
+        };
+        let unchanged = shape.all_places().iter().filter(|places| !new.levels.contains_key(&places.feature));
+        let mut places: Vec<LevelPlaces> = new.levels.iter().map(moved).chain(unchanged.cloned()).collect();
+        places.sort_by_key(|places| places.feature);
+        shape = shape.with_places(places);
+    }
+    let leaves = match leaves {
+        Leaves::Numbers { .. } => leaves,
+        Leaves::Distributions(entries) => Leaves::Distributions(renumbered(entries, &new.classes)),
+        Leaves::Vectors { values, weights } => Leaves::Vectors { values: renumbered(values, &new.classes), weights },
+    };
+    Tree { shape, leaves }
+}
+
+fn renumbered(all: LeafEntries, new: &[u32]) -> LeafEntries {
+    let leaf = |entries: &[Entry]| {
+        let mut entries =
+            Vec::from_iter(entries.iter().map(|entry| Entry { index: new[entry.index as usize], ..*entry }));
+        entries.sort_by_key(|entry| entry.index);
+        entries
+    };
+    if new.iter().zip(0..).all(|(&new, old)| new == old) { all } else { all.iter().map(leaf).collect() }
 }

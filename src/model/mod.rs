@@ -1,36 +1,28 @@
 //! A trained model: the forest, with what it was trained on, how, and how well.
 
 mod answer;
-mod batches;
-mod check;
-mod compact;
 mod evaluation;
 mod file;
 mod fit;
 mod join;
-mod json;
-mod json_trees;
 mod merge;
+mod merge_error;
 mod origin;
-mod packing;
 mod recipe;
 mod save;
 mod shard;
-mod stored_tree;
 mod training_set;
-
-use serde::{Deserialize, Serialize};
 
 use crate::dataset::Schema;
 use crate::forest::Forest;
 use crate::metrics::Scores;
-use crate::uncertainty::{Calibration, Conformal, Convergence, QuantileForest};
-pub use answer::{Answers, Ask, AskError, Predictor, find_class};
+use crate::uncertainty::{Calibration, Conformal, Convergence, Quantiles};
+pub use answer::{Answers, Ask, Predictor, find_class};
 pub use evaluation::Evaluation;
-pub use file::Form;
+pub use file::{FORMAT_VERSION, Form, LoadError};
 pub use fit::{OobRows, Trained};
-pub use json::{FORMAT_VERSION, LoadError};
-pub use merge::{MergeError, Merger};
+pub use merge::Merger;
+pub use merge_error::{Difference, MergeError};
 pub use origin::Run;
 pub(crate) use recipe::balancing_weights;
 pub use recipe::{ClassWeights, Parts, Recipe};
@@ -46,16 +38,15 @@ pub struct Model {
     /// The trees.
     pub forest: Forest,
     /// The training targets in each leaf, if they were kept.
-    pub quantiles: Option<QuantileForest>,
+    pub quantiles: Option<Quantiles>,
 }
 
 /// The part of a model whose size does not depend on the number of trees or rows.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Header {
     /// The columns, and how to read them.
     pub schema: Schema,
     /// How the forest was grown.
-    #[serde(rename = "settings")]
     pub recipe: Recipe,
     /// What it was grown on.
     pub training: Training,
@@ -66,24 +57,24 @@ pub struct Header {
 }
 
 /// What a model was grown on.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Training {
     /// How many rows the trees could draw from.
     pub rows: usize,
     /// A hash of the table's values, by which the training file is recognised; empty if there were several tables.
     pub fingerprint: String,
+    /// A hash of its columns of weights and groups; empty if it had none, or if the file is of format 1.
+    pub weighting: String,
     /// For classification, how many of the rows each class has.
     pub class_rows: Vec<usize>,
     /// Empty unless the trees have other origins than the settings and the fingerprint say; see [`Header::runs`].
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub runs: Vec<Run>,
     /// In a part of a forest, what merging needs. Only this grows with the rows.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shard: Option<Shard>,
 }
 
 /// What the OOB predictions showed.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct OobSummary {
     /// Their scores.
     pub scores: Scores,

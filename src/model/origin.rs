@@ -9,7 +9,7 @@ use crate::dataset::Dataset;
 use crate::train::{Bags, Settings};
 
 /// Consecutive trees of a model that share a seed and a table, and have consecutive numbers.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Run {
     /// The seed.
     pub seed: u64,
@@ -25,6 +25,11 @@ impl Run {
     /// The trees' numbers.
     pub fn numbers(&self) -> Range<usize> {
         self.first..self.first + self.trees
+    }
+
+    /// A run for each of its trees.
+    pub(super) fn one_by_one(self) -> impl Iterator<Item = Self> {
+        self.numbers().map(move |first| Self { first, trees: 1, ..self.clone() })
     }
 
     pub(super) fn source(&self) -> (u64, &str) {

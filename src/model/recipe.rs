@@ -4,8 +4,9 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::dataset::{Dataset, Schema, Task};
-use crate::train::{Error, Sampling, Settings, folds};
+use crate::dataset::{Dataset, Loaded, Schema, Task};
+use crate::table::quoted;
+use crate::train::{Error, MOST_THINNING, Sampling, Setting, Settings, folds};
 
 /// Everything that decides which model a table gives.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -42,6 +43,10 @@ pub enum ClassWeights {
 pub struct Parts {
     /// The rows to grow trees on, with class weights applied.
     pub training: Dataset,
+    /// Their weights without the class weights, by which they count in scores.
+    pub own_weights: Option<Vec<f64>>,
+    /// The weight of each class; empty without class weights.
+    pub class_weights: Vec<f64>,
     /// Which of the table's rows those are.
     pub training_rows: Vec<u32>,
     /// The rows set aside.
@@ -70,28 +75,34 @@ impl Recipe {
     /// Checks that the steps make sense together, for this task and number of features.
     pub fn check(&self, task: Task, features: usize) -> Result<(), Error> {
         self.settings.check(task, features)?;
-        let refuse = |problem: String| Err(Error::Settings(problem));
-        if self.holdout.is_some_and(|share| !(share > 0.0 && share < 1.0)) {
-            return refuse("--holdout must be a share between 0 and 1, such as 0.2".to_owned());
-        }
-        let for_one_task = [
-            ("--calibrate", self.calibrate, Task::Classification),
-            ("--class-weight", self.class_weights.is_some(), Task::Classification),
-            ("--quantile-forest", self.quantile_forest, Task::Regression),
+        let is_share = self.holdout.is_none_or(|share| share > 0.0 && share < 1.0);
+        Setting::Holdout.require(is_share, "must be a share between 0 and 1, such as 0.2")?;
+        task.allows([
+            (Setting::Calibrate, self.calibrate, Task::Classification),
+            (Setting::ClassWeight, self.class_weights.is_some(), Task::Classification),
+            (Setting::QuantileForest, self.quantile_forest, Task::Regression),
+        ])?;
+        let needs_oob = [
+            (Setting::Calibrate, self.calibrate),
+            (Setting::Balance, self.settings.balance),
+            (Setting::AutoTrees, self.auto_trees),
         ];
-        if let Some((flag, _, needed)) = for_one_task.iter().find(|&&(_, used, needed)| used && needed != task) {
-            return refuse(format!("{flag} is for {needed}, not {task}"));
-        }
-        let needs_oob =
-            [("--calibrate", self.calibrate), ("--balance", self.settings.balance), ("--trees auto", self.auto_trees)];
-        if let Some((flag, _)) = needs_oob.iter().find(|&&(_, used)| used && !self.has_oob()) {
-            let other = if self.oob { "--sampling none" } else { "--no-oob" };
-            return refuse(format!("{flag} works from out-of-bag predictions, so it cannot be combined with {other}"));
+        if let Some((setting, _)) = needs_oob.into_iter().find(|&(_, used)| used && !self.has_oob()) {
+            let other = if self.oob { Setting::NoSampling } else { Setting::NoOob };
+            return Err(Error::Conflict(setting, "works from out-of-bag predictions", other));
         }
         if self.settings.balance && self.class_weights.is_some() {
-            return refuse("--balance and --class-weight would each make up for the rare class; choose one".to_owned());
+            return Err(Error::Conflict(Setting::Balance, "already makes up for the rare class", Setting::ClassWeight));
         }
         Ok(())
+    }
+
+    /// Checks the recipe, divides the table, and settles what follows from the rows that are left.
+    pub fn prepare(&self, data: &Loaded) -> Result<(Self, Parts), Error> {
+        self.check(data.schema.task(), data.dataset.features.len())?;
+        let (mut recipe, parts) = (self.clone(), self.divide(&data.dataset, &data.schema)?);
+        recipe.settings.thinning = if self.settings.sampling == Sampling::None { Vec::new() } else { parts.thinning() };
+        Ok((recipe, parts))
     }
 
     /// Drops classes of weight zero, sets the holdout aside, and applies the class weights.
@@ -113,35 +124,54 @@ impl Recipe {
             (rows, aside) = rows.iter().partition(|_| parts.next() == Some(0));
             if rows.is_empty() || aside.is_empty() {
                 let units = if dataset.groups.is_some() { "groups" } else { "rows" };
-                return Err(Error::Data(format!(
-                    "there are too few {units} to set {share} of them aside with --holdout"
-                )));
+                return Err(Error::Unmet(
+                    Setting::Holdout,
+                    format!("finds too few {units} to set {share} of them aside"),
+                ));
             }
             holdout = Some(dataset.take(&aside));
         }
 
         let mut training = subset(&rows);
         if named.is_some() && training.target.values.windows(2).all(|pair| pair[0] == pair[1]) {
-            return Err(Error::Settings("--class-weight leaves fewer than two classes with any weight".to_owned()));
+            return Err(Error::Invalid(
+                Setting::ClassWeight,
+                "leaves fewer than two classes with any weight".to_owned(),
+            ));
         }
         let balanced = (self.class_weights == Some(ClassWeights::Balanced)).then(|| balancing_weights(&training));
-        if let Some(by_class) = named.or(balanced) {
+        let (own_weights, class_weights) = (training.weights.clone(), named.or(balanced).unwrap_or_default());
+        if !class_weights.is_empty() {
             let weights = training.weights.get_or_insert_with(|| vec![1.0; rows.len()]);
             weights
                 .iter_mut()
                 .zip(&training.target.values)
-                .for_each(|(weight, &class)| *weight *= by_class[class as usize]);
+                .for_each(|(weight, &class)| *weight *= class_weights[class as usize]);
         }
-        Ok(Parts { training, training_rows: rows, holdout })
+        Ok(Parts { training, own_weights, class_weights, training_rows: rows, holdout })
+    }
+}
+
+impl Parts {
+    /// Weights alone hardly move a full tree, whose leaves are pure. A draw in proportion to class weight would, but
+    /// would leave a rare class no OOB rows. So classes below the mean weight are thinned instead, by the square of
+    /// their shortfall, which makes up for not drawing the others more often.
+    fn thinning(&self) -> Vec<u16> {
+        let of_row = self.training.target.values.iter().map(|&class| self.class_weights.get(class as usize));
+        let usual = crate::metrics::mean(of_row.flatten().copied());
+        let one_in = |weight: &f64| ((usual / weight * (usual / weight)).round() as u16).clamp(1, MOST_THINNING);
+        Some(Vec::from_iter(self.class_weights.iter().map(one_in)))
+            .filter(|all| all.iter().any(|&n| n > 1))
+            .unwrap_or_default()
     }
 }
 
 fn weights_by_class(named: &[(String, f64)], schema: &Schema) -> Result<Vec<f64>, Error> {
-    let refuse = |problem: String| Error::Settings(format!("--class-weight: {problem}"));
+    let refuse = |problem: String| Error::Invalid(Setting::ClassWeight, problem);
     let mut weights = vec![None; schema.classes().map_or(0, <[_]>::len)];
     for (name, weight) in named {
         if weights[super::find_class(schema, name).map_err(refuse)?].replace(*weight).is_some() {
-            return Err(refuse(format!("{} is given twice", crate::table::quoted(name))));
+            return Err(refuse(format!("names {} twice", quoted(name))));
         }
     }
     Ok(weights.into_iter().map(|weight| weight.unwrap_or(1.0)).collect())
@@ -149,9 +179,9 @@ fn weights_by_class(named: &[(String, f64)], schema: &Schema) -> Result<Vec<f64>
 
 /// For each class, the factor that makes all classes weigh the same.
 pub(crate) fn balancing_weights(dataset: &Dataset) -> Vec<f64> {
-    let mut totals = vec![0.0; dataset.target.classes.unwrap_or(0)];
+    let mut totals = vec![0.0; dataset.target.output.width()];
     for (row, &class) in dataset.target.values.iter().enumerate() {
-        totals[class as usize] += dataset.weights.as_ref().map_or(1.0, |weights| weights[row]);
+        totals[class as usize] += dataset.weight(row);
     }
     let even_share = totals.iter().sum::<f64>() / totals.iter().filter(|&&total| total > 0.0).count() as f64;
     totals.iter().map(|total| even_share / total).collect()

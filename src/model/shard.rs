@@ -5,12 +5,12 @@ use std::ops::Range;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::xxh3_64;
 
-use super::{Header, Model, Recipe, Run};
-use crate::dataset::{Dataset, Loaded, Target};
-use crate::train::{Error, Settings, Trainer, Watcher};
-use crate::uncertainty::{OobSums, QuantileForest};
+use super::training_set::hash_weighting;
+use super::{Header, Model, Parts, Recipe, Run};
+use crate::dataset::{Loaded, Output, Target};
+use crate::train::{Error, Setting, Settings, Trainer, Watcher};
+use crate::uncertainty::{OobSums, Quantiles};
 
 /// Which part of how many.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -22,20 +22,22 @@ pub struct ShardNumber {
 }
 
 /// What a shard carries besides its trees, so that merging needs no training file.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Shard {
     /// Which part this is.
     pub number: ShardNumber,
     /// How many trees all the parts have.
     pub forest_trees: usize,
-    /// A hash of the rows' weights and groups, which the table's fingerprint leaves out.
+    /// A hash of the weights and groups of the rows that trees draw from.
     pub(super) weighting: String,
     pub(super) oob: Option<OobTotals>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub(super) struct OobTotals {
     pub targets: Vec<f64>,
+    /// The rows' own weights.
+    pub weights: Option<Vec<f64>>,
     pub totals: OobSums,
 }
 
@@ -72,71 +74,55 @@ impl Model {
     /// Grows one part of the forest that [`Model::train`] would, for a [`Merger`](super::Merger).
     pub fn train_shard(data: &Loaded, recipe: &Recipe, number: ShardNumber, watcher: Watcher) -> Result<Self, Error> {
         let forest_trees = recipe.settings.trees;
-        if !number.is_valid() || number.count > forest_trees {
-            let problem = format!("--shard {number} does not fit {forest_trees} trees; every part needs at least one");
-            return Err(Error::Settings(problem));
-        }
-        let (mut model, dataset) = grow_part(data, recipe, number.trees(forest_trees), watcher)?;
-        let oob = model.oob_totals(&dataset);
-        model.header.training.shard = Some(Shard { number, forest_trees, weighting: weighting(&dataset), oob });
+        let rule = format!("{number} does not fit {forest_trees} trees; every part needs at least one");
+        Setting::Shard.require(number.is_valid() && number.count <= forest_trees, &rule)?;
+        let (mut model, Parts { training, own_weights, .. }) =
+            grow_part(data, recipe, number.trees(forest_trees), watcher)?;
+        let oob = recipe.has_oob().then(|| {
+            let mut totals = OobSums::new(training.rows(), false);
+            totals.add(&training, &model.bags(&training), &model.forest.trees, 0, model.forest.combine);
+            OobTotals { targets: training.target.values.clone(), weights: own_weights, totals }
+        });
+        model.header.training.shard = Some(Shard { number, forest_trees, weighting: hash_weighting(&training), oob });
         Ok(model)
     }
 
     /// Grows only the trees with the given numbers, as a model without OOB predictions, to be merged with others.
     pub fn train_trees(data: &Loaded, recipe: &Recipe, numbers: Range<usize>, watcher: Watcher) -> Result<Self, Error> {
-        if numbers.is_empty() || numbers.end > recipe.settings.trees {
-            return Err(Error::Settings(format!("trees {numbers:?} are not among the {}", recipe.settings.trees)));
-        }
+        let fits = !numbers.is_empty() && numbers.end <= recipe.settings.trees;
+        Setting::Trees.require(fits, &format!("is too few for the trees {numbers:?}"))?;
         Ok(grow_part(data, recipe, numbers, watcher)?.0)
     }
-
-    pub(super) fn oob_totals(&self, training: &Dataset) -> Option<OobTotals> {
-        self.header.recipe.has_oob().then(|| {
-            let mut totals = OobSums::new(&training.target);
-            totals.add(training, &self.bags(training), &self.forest, 0);
-            OobTotals { targets: training.target.values.clone(), totals }
-        })
-    }
 }
 
-fn grow_part(
-    data: &Loaded,
-    recipe: &Recipe,
-    numbers: Range<usize>,
-    watcher: Watcher,
-) -> Result<(Model, Dataset), Error> {
+fn grow_part(data: &Loaded, recipe: &Recipe, numbers: Range<usize>, watcher: Watcher) -> Result<(Model, Parts), Error> {
     if recipe.auto_trees {
-        let problem = "--trees auto judges the whole forest, so it cannot be grown in parts; give a number of trees";
-        return Err(Error::Settings(problem.to_owned()));
+        return Err(Error::Conflict(Setting::AutoTrees, "judges the whole forest", Setting::Shard));
     }
-    recipe.check(data.dataset.target.task(), data.dataset.features.len())?;
-    let dataset = recipe.divide(&data.dataset, &data.schema)?.training;
-    let forest = Trainer::new(&dataset)?.grow(&recipe.settings, numbers.clone(), watcher)?;
-    let mut header = Header::new(data, recipe, &dataset);
+    let (recipe, parts) = recipe.prepare(data)?;
+    let dataset = &parts.training;
+    let forest = Trainer::new(dataset)?.grow(&recipe.settings, numbers.clone(), watcher)?;
+    let mut header = Header::new(data, &recipe, dataset);
     header.set_runs(vec![Run { first: numbers.start, trees: numbers.len(), ..header.runs().remove(0) }]);
     let mut model = Model { header, forest, quantiles: None };
-    let quantiles = || QuantileForest::new(&dataset, &model.bags(&dataset), &model.forest, 0);
-    model.quantiles = recipe.quantile_forest.then(quantiles);
-    Ok((model, dataset))
-}
-
-fn weighting(dataset: &Dataset) -> String {
-    let weights = dataset.weights.iter().flatten().flat_map(|weight| weight.to_le_bytes());
-    let groups = dataset.groups.iter().flatten().flat_map(|group| group.to_le_bytes());
-    format!("{:016x}", xxh3_64(&weights.chain(groups).collect::<Vec<_>>()))
+    model.quantiles =
+        recipe.quantile_forest.then(|| Quantiles::fill(dataset, &model.bags(dataset), &model.forest.trees));
+    Ok((model, parts))
 }
 
 impl Shard {
     /// Whether a shard from a file agrees with the header around it.
     pub(super) fn fits(&self, header: &Header) -> bool {
-        let (settings, classes) = (&header.recipe.settings, header.schema.classes().map(<[_]>::len));
-        let oob_fits = |OobTotals { targets, totals }: &OobTotals| {
-            let target = Target { values: targets.clone(), classes };
-            let is_target = |&value: &f64| match classes {
-                Some(classes) => f64::from(value as u32) == value && (value as usize) < classes,
-                None => value.abs() <= crate::train::MAX_TARGET,
+        let (settings, output, rows) = (&header.recipe.settings, header.schema.output(), header.training.rows);
+        let oob_fits = |OobTotals { targets, weights, totals }: &OobTotals| {
+            let is_target = |&value: &f64| match output {
+                Output::Classes(classes) => f64::from(value as u32) == value && (value as usize) < classes,
+                Output::Number => value.abs() <= crate::train::MAX_TARGET,
             };
-            targets.len() == header.training.rows && targets.iter().all(is_target) && totals.fits(&target, settings)
+            targets.len() == rows
+                && targets.iter().all(is_target)
+                && weights.iter().all(|all| all.len() == rows && all.iter().all(|&weight| weight > 0.0))
+                && totals.fits(&Target { values: targets.clone(), output }, settings)
         };
         self.number.is_valid()
             && self.forest_trees <= Settings::MAX_TREES

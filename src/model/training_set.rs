@@ -1,6 +1,7 @@
 //! Finds a model's training rows again. Bags are not stored, but the same table and seed give the same ones.
 
 use rayon::prelude::*;
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Model, Parts};
 use crate::dataset::{Dataset, Loaded};
@@ -12,11 +13,14 @@ use crate::train::{Bags, Error};
 pub struct TrainingSet<'a> {
     /// The rows, with class weights applied.
     pub dataset: Dataset,
+    /// Their weights without the class weights.
+    pub own_weights: Option<Vec<f64>>,
     /// Which rows of the loaded dataset they are.
     pub rows: Vec<u32>,
     /// The rows that were set aside.
     pub holdout: Option<Dataset>,
-    bags: Bags<'a>,
+    /// The bag of each tree, by its position in the forest.
+    pub bags: Bags<'a>,
     trees: usize,
 }
 
@@ -34,24 +38,37 @@ impl Model {
                 quoted(name)
             )));
         }
-        let Parts { training, training_rows, holdout } = recipe.divide(&data.dataset, &data.schema)?;
+        if ![String::new(), weighting(data)].contains(&self.header.training.weighting) {
+            let names = schema.weight_name().into_iter().chain(schema.group_name()).map(quoted);
+            return Err(Error::Data(format!(
+                "these are the training rows, but {} has changed since training, so the trees' own rows cannot be found again",
+                names.collect::<Vec<_>>().join(" or ")
+            )));
+        }
+        let Parts { training, own_weights, training_rows, holdout, .. } = recipe.divide(&data.dataset, &data.schema)?;
         let (bags, trees) = (self.bags(&training), self.forest.trees.len());
-        Ok(Some(TrainingSet { dataset: training, rows: training_rows, holdout, bags, trees }))
+        Ok(Some(TrainingSet { dataset: training, own_weights, rows: training_rows, holdout, bags, trees }))
     }
 }
 
 impl TrainingSet<'_> {
-    /// How often each row is in the bag of the model's tree at position `tree`.
-    pub fn counts(&self, tree: usize) -> Vec<u16> {
-        self.bags.counts(tree)
-    }
-
     /// For each tree, the positions in `rows` of those that it never saw.
     pub fn left_out(&self, rows: &[u32]) -> Vec<RowSet> {
         let of_tree = |tree| {
-            let counts = self.counts(tree);
-            RowSet::matching(rows, |&row| counts[row as usize] == 0)
+            let left_out = self.bags.left_out(tree);
+            RowSet::matching(rows, |&row| left_out.contains(row as usize))
         };
         (0..self.trees).into_par_iter().map(of_tree).collect()
     }
+}
+
+/// A hash of a table's columns of weights and groups, which its fingerprint leaves out; empty if it has neither.
+pub(super) fn weighting(Loaded { schema, dataset, .. }: &Loaded) -> String {
+    schema.weight_name().or(schema.group_name()).map(|_| hash_weighting(dataset)).unwrap_or_default()
+}
+
+pub(super) fn hash_weighting(dataset: &Dataset) -> String {
+    let weights = dataset.weights.iter().flatten().flat_map(|weight| weight.to_le_bytes());
+    let groups = dataset.groups.iter().flatten().flat_map(|group| group.to_le_bytes());
+    format!("{:016x}", xxh3_64(&weights.chain(groups).collect::<Vec<_>>()))
 }

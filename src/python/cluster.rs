@@ -110,14 +110,13 @@ impl Job {
 }
 
 #[pyclass(module = "rforest._native")]
-#[derive(Default)]
 pub struct Merger(model::Merger);
 
 #[pymethods]
 impl Merger {
     #[new]
     fn new() -> Self {
-        Self::default()
+        Self(model::Merger::of_one_job())
     }
 
     fn add(&mut self, py: Python<'_>, name: &str, bytes: &[u8]) -> PyResult<()> {

@@ -14,7 +14,7 @@ use crate::atomic_file;
 use crate::dataset::Loaded;
 use crate::explain::{Columns, EvalSet, Importance, Shap, UNFOLLOWED, impurity_importance};
 use crate::export::onnx;
-use crate::forest::Inputs;
+use crate::forest::{Block, Inputs, Node, Tree};
 use crate::model::{self, Answers, Ask, Form, Predictor};
 
 /// Between two looks for Ctrl-C, a thread takes at most so many walks down a tree, and so many of the input's values.
@@ -55,7 +55,7 @@ impl Model {
 
     /// The header as the JSON model has it.
     fn header(&self) -> PyResult<String> {
-        serde_json::to_string(&self.0.header).map_err(|error| work::raise(error.into()))
+        Ok(String::from_utf8(self.0.header_json()?)?)
     }
 
     /// Each row's number, or the index of its label.
@@ -87,7 +87,7 @@ impl Model {
     ) -> PyResult<Vector<'py>> {
         self.answer(py, &arrays, &Ask { interval: Some(level), ..Ask::default() }, threads, |predictor, answers| {
             let (rule, predictions) = (predictor.interval.expect("it was asked for"), &answers.predictions);
-            let Some(classes) = predictions.classes else {
+            let Some(classes) = self.0.schema().classes().map(<[_]>::len) else {
                 let bounds = |(&point, &spread)| rule.bounds(point, spread);
                 return answers.points.iter().zip(&predictions.spreads).flat_map(bounds).collect();
             };
@@ -102,9 +102,18 @@ impl Model {
     /// For each row, the node that it reaches in each tree.
     fn leaves<'py>(&self, py: Python<'py>, arrays: Arrays<'py>, threads: usize) -> PyResult<Vector<'py, u32>> {
         let frame = arrays.frame()?;
+        let nodes_of_leaves = |tree: &Tree| -> Vec<u32> {
+            (0..)
+                .zip(tree.shape.nodes())
+                .filter(|(_, node)| matches!(node, Node::Leaf(_)))
+                .map(|(index, _)| index)
+                .collect()
+        };
+        let nodes: Vec<Vec<u32>> = self.0.forest.trees.iter().map(nodes_of_leaves).collect();
         let by_row = |inputs: Inputs| {
-            let leaves = self.0.forest.leaves(inputs, 0..inputs.rows());
-            (0..inputs.rows()).flat_map(|row| leaves.iter().map(move |tree| tree[row])).collect()
+            let leaves = Block::leaves(&self.0.forest.trees, inputs, 0..inputs.rows());
+            let of_row = |row: usize| leaves.iter().zip(&nodes).map(move |(leaves, nodes)| nodes[leaves[row] as usize]);
+            (0..inputs.rows()).flat_map(of_row).collect()
         };
         Ok(work::run(py, threads, |stop| self.walk(&frame, stop, by_row))?.into_pyarray(py))
     }
@@ -118,7 +127,7 @@ impl Model {
             Ok(shap.rows().zip(&shap.base).flat_map(|(values, base)| values.iter().chain([base])).copied().collect())
         };
         let values = work::run(py, threads, |stop| {
-            ensure!(output < forest.classes.unwrap_or(1), "the model has no output {output}");
+            ensure!(output < forest.output.width(), "the model has no output {output}");
             in_pieces(&frame, VISITS_AT_ONCE / forest.node_count(), stop, explain)
         });
         Ok(values?.into_pyarray(py))
@@ -172,7 +181,8 @@ impl Model {
     }
 
     fn walk<T>(&self, frame: &Frame, stop: &Stop, visit: impl Fn(Inputs) -> Vec<T>) -> Result<Vec<T>> {
-        in_pieces(frame, self.rows_to_walk(), stop, |rows| frame.with_inputs(self.0.schema(), rows, &visit))
+        let most = self.rows_to_walk().min(self.0.forest.output.rows_at_once());
+        in_pieces(frame, most, stop, |rows| frame.with_inputs(self.0.schema(), rows, &visit))
     }
 }
 

@@ -12,7 +12,7 @@ use crate::dataset::{Loaded, Schema};
 use crate::model::{self, Merger, Recipe, Trained};
 use crate::train::Settings;
 
-/// The rows that have an OOB prediction, and for each its label's index or its number, and its values.
+/// The rows that have an OOB prediction, and for each its label's index or its number, and its probabilities.
 type Oob<'py> = (Bound<'py, PyArray1<usize>>, Bound<'py, PyArray1<f64>>, Bound<'py, PyArray1<f64>>);
 
 /// What is to be predicted.
@@ -51,9 +51,12 @@ pub fn train<'py>(
         let oob = trained.oob.map(|oob| {
             let kept: Vec<usize> =
                 (0..frame.rows).filter(|row| data.dropped_rows.binary_search(row).is_err()).collect();
-            let scored = trained.training_rows.iter().zip(&oob.oob.trees).filter(|&(_, &trees)| trees > 0);
-            let rows: Vec<usize> = scored.map(|(&row, _)| kept[row as usize]).collect();
-            (rows, oob.points, oob.oob.predictions.values)
+            let rows: Vec<usize> =
+                oob.rows.iter().map(|&row| kept[trained.training_rows[row as usize] as usize]).collect();
+            let (all, width) = (&oob.outcomes.probabilities, oob.outcomes.output.width());
+            let mut probabilities = vec![0.0; all.rows().len() * width];
+            probabilities.chunks_exact_mut(width).enumerate().for_each(|(row, out)| all.read(row, out));
+            (rows, oob.outcomes.points, probabilities)
         });
         Ok((trained.model, oob))
     })?;
@@ -69,13 +72,14 @@ fn recipe(data: &Loaded, settings: &str) -> Result<Recipe> {
     for (name, value) in serde_json::from_str::<Map<String, Value>>(settings)? {
         let mut all = serde_json::to_value(&recipe)?;
         *all.get_mut(&name).with_context(|| format!("there is no setting {name}"))? = value;
-        recipe = serde_json::from_value(all).with_context(|| format!("bad value for --{}", name.replace('_', "-")))?;
+        recipe = serde_json::from_value(all)
+            .with_context(|| format!("bad value for {}", super::wording::parameter(&name)))?;
     }
     Ok(recipe)
 }
 
 fn add_trees(earlier: &model::Model, data: &Loaded, recipe: &Recipe, stop: &Stop) -> Result<Trained> {
-    let (mut merger, numbers) = (Merger::default(), earlier.forest.trees.len()..recipe.settings.trees);
+    let (mut merger, numbers) = (Merger::of_one_job(), earlier.forest.trees.len()..recipe.settings.trees);
     merger.add("the earlier trees", earlier.clone())?;
     if !numbers.is_empty() {
         merger.add("the new ones", model::Model::train_trees(data, recipe, numbers, &|_| stop.flow())?)?;

@@ -106,6 +106,9 @@ pub fn raise(error: anyhow::Error) -> PyErr {
     });
     match refusal {
         Some(cause) => io::Error::new(cause.kind(), format!("{error:#}")).into(),
-        None => PyValueError::new_err(format!("{error:#}")),
+        None => {
+            let words = |cause| super::wording::message(cause).unwrap_or_else(|| cause.to_string());
+            PyValueError::new_err(error.chain().map(words).collect::<Vec<_>>().join(": "))
+        }
     }
 }

@@ -4,9 +4,9 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::words::{self, count, counted};
-use crate::forest::{Combine, Tree};
+use crate::forest::{Combine, Shape, Tree};
 use crate::metrics::mean;
-use crate::model::{Ask, Model, Recipe};
+use crate::model::{Model, Recipe};
 use crate::table::{listed, quoted};
 use crate::train::{FeatureCount, Sampling};
 
@@ -49,8 +49,8 @@ impl<'a> Overview<'a> {
             settings: &model.header.recipe,
             trees: trees.len(),
             nodes: model.forest.node_count(),
-            depth: Spread::of(trees, Tree::depth),
-            leaves: Spread::of(trees, Tree::leaf_count),
+            depth: Spread::of(trees, Shape::depth),
+            leaves: Spread::of(trees, Shape::leaf_count),
         }
     }
 
@@ -67,7 +67,7 @@ impl<'a> Overview<'a> {
             Combine::Median => "the median of the trees",
         };
         let calibrated = if self.model.header.calibration.is_some() { ", calibrated" } else { "" };
-        let oob = self.model.predictor(&Ask::default()).ok().and_then(|predictor| predictor.oob_evaluation());
+        let oob = self.model.plain_predictor().oob_evaluation();
         let facts = [
             ("Task", Some(format!("{} of {}", self.task, quoted(self.target)))),
             ("Classes", self.classes.map(|classes| names(&mut classes.iter().map(String::as_str)))),
@@ -119,8 +119,8 @@ impl<'a> Overview<'a> {
 }
 
 impl Spread {
-    fn of(trees: &[Tree], measure: fn(&Tree) -> usize) -> Self {
-        let mut counts: Vec<usize> = trees.par_iter().map(measure).collect();
+    fn of(trees: &[Tree], measure: fn(&Shape) -> usize) -> Self {
+        let mut counts: Vec<usize> = trees.par_iter().map(|tree| measure(&tree.shape)).collect();
         counts.sort_unstable();
         Self { least: counts[0], mean: mean(counts.iter().map(|&count| count as f64)), most: counts[counts.len() - 1] }
     }

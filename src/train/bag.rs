@@ -7,6 +7,9 @@ use super::{Purpose, Random, Sampling, Settings};
 use crate::dataset::Dataset;
 use crate::forest::RowSet;
 
+/// Thinning a class further would cost its trees more accuracy than it buys the other classes.
+pub const MOST_THINNING: u16 = 4;
+
 /// Draws the bag of any tree of a forest.
 pub struct Bags<'a> {
     settings: &'a Settings,
@@ -16,6 +19,8 @@ pub struct Bags<'a> {
     units: usize,
     /// For balanced bags, the rows of each class that has any.
     class_rows: Vec<Vec<u32>>,
+    /// For each row, one in how many like it a tree keeps; empty if it keeps them all.
+    thinning: Vec<u16>,
     /// Each tree's seed and number, where those are not the settings' seed and the tree's position.
     origins: Vec<(u64, usize)>,
 }
@@ -32,13 +37,22 @@ impl<'a> Bags<'a> {
         let units = if groups.is_some() { numbers.len() } else { dataset.rows() };
         let mut class_rows = Vec::new();
         if settings.balance {
-            class_rows.resize(dataset.target.classes.unwrap_or(0), Vec::new());
+            class_rows.resize(dataset.target.output.width(), Vec::new());
             for (row, &class) in dataset.target.values.iter().enumerate() {
                 class_rows[class as usize].push(row as u32);
             }
             class_rows.retain(|rows| !rows.is_empty());
         }
-        Self { settings, groups, units, class_rows, origins: Vec::new() }
+        let of_class = |&class: &f64| settings.thinning.get(class as usize).copied().unwrap_or(1);
+        let thinned = if settings.thinning.is_empty() { &[] } else { &dataset.target.values[..] };
+        Self {
+            settings,
+            groups,
+            units,
+            class_rows,
+            thinning: thinned.iter().map(of_class).collect(),
+            origins: Vec::new(),
+        }
     }
 
     /// The bags of a forest whose trees have these seeds and numbers.
@@ -46,8 +60,18 @@ impl<'a> Bags<'a> {
         Self { origins, ..self }
     }
 
-    /// How often each row is in the bag of tree number `tree`, counted from 0.
+    /// How often tree number `tree`, counted from 0, counts each row.
     pub fn counts(&self, tree: usize) -> Vec<u16> {
+        let (drawn, mut random) = self.drawn(tree);
+        let thin = |(&count, &one_in): (&u16, &u16)| {
+            if random.below(one_in.into()) == 0 { count.saturating_mul(one_in) } else { 0 }
+        };
+        let thinned: Vec<u16> = drawn.iter().zip(&self.thinning).map(thin).collect();
+        if thinned.iter().any(|&count| count > 0) { thinned } else { drawn }
+    }
+
+    /// How often each row was drawn, and the stream after that.
+    fn drawn(&self, tree: usize) -> (Vec<u16>, Random) {
         let (seed, number) = self.origins.get(tree).copied().unwrap_or((self.settings.seed, tree));
         let mut random = Random::new(seed, Purpose::Bag, number);
         let mut counts = vec![0; self.units];
@@ -60,14 +84,14 @@ impl<'a> Bags<'a> {
             }
         }
         match &self.groups {
-            Some(groups) => groups.iter().map(|&group| counts[group as usize]).collect(),
-            None => counts,
+            Some(groups) => (groups.iter().map(|&group| counts[group as usize]).collect(), random),
+            None => (counts, random),
         }
     }
 
-    /// The rows that tree number `tree` never saw.
+    /// The rows that tree number `tree` never drew. Those thinned out do not count, as their groups may be in.
     pub fn left_out(&self, tree: usize) -> RowSet {
-        RowSet::matching(&self.counts(tree), |&count| count == 0)
+        RowSet::matching(&self.drawn(tree).0, |&count| count == 0)
     }
 
     fn draw(&self, random: &mut Random, population: usize, full_size: usize, mut add: impl FnMut(usize)) {

@@ -5,7 +5,7 @@ use fearless_simd_macros::simd;
 
 use super::Random;
 use super::partition::place_of;
-use super::rows::{Extent, RowStack, SMALL_BLOCKS, SmallCopy};
+use super::rows::{Extent, RowStack, SMALL_BLOCKS, SmallCopy, Targets};
 use super::split::{BestSplit, Search};
 use super::view::TreeView;
 use crate::simd::LANES;
@@ -83,7 +83,10 @@ fn divide_up_to<S: Simd, const ROWS: usize>(
     random: &mut Random,
 ) -> Option<Division> {
     let mut copy = SmallCopy::default();
-    let blocks = rows.padded::<S, ROWS>(simd, node, &mut copy);
+    let mut blocks = rows.padded::<S, ROWS>(simd, node, &mut copy);
+    if view.targets == Targets::Labels {
+        blocks = blocks.with_extremes(simd)?;
+    }
     let (mut split, ranks) = search.find::<S, ROWS>(simd, view, blocks, random)?;
     let sides = split.rule.sides(simd, ranks, node.len);
     // A small node tries only ranks that its rows have, so its cut is already the value below the threshold.

@@ -1,7 +1,7 @@
 //! Deals rows into folds or a holdout, so that each part has the same mix of targets and no group is divided.
 
 use super::{Purpose, Random};
-use crate::dataset::Dataset;
+use crate::dataset::{Dataset, Output};
 
 /// Each row's part, where part i should get `shares[i]` of the rows.
 pub fn deal(dataset: &Dataset, shares: &[f64], seed: u64) -> Vec<usize> {
@@ -20,7 +20,7 @@ pub fn deal(dataset: &Dataset, shares: &[f64], seed: u64) -> Vec<usize> {
     random.shuffle(&mut order);
     let mean = |group: usize| sizes_and_sums[group].1 / sizes_and_sums[group].0;
     order.sort_by(|&a, &b| mean(a).total_cmp(&mean(b)));
-    if dataset.target.classes.is_none() {
+    if dataset.target.output == Output::Number {
         let band = order.len().div_ceil(10).max(1);
         order.chunks_mut(band).for_each(|band| random.shuffle(band));
     }

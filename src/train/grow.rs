@@ -51,12 +51,8 @@ impl Grower {
     ) -> TreeBuilder {
         let Branch { rows: packed, depth, features, mut random } = branch;
         self.pending.clear();
-        let root = OpenNode {
-            index: 0,
-            rows: self.rows.unpack(packed, view.has_classes),
-            depth,
-            constants: features.constants(),
-        };
+        let root =
+            OpenNode { index: 0, rows: self.rows.unpack(packed, view.targets), depth, constants: features.constants() };
         self.search.features = features;
         match view.settings.max_leaves {
             None => self.grow_depth_first(simd, view, root, packed, &mut random, fork),
@@ -114,7 +110,7 @@ impl Grower {
         let (mut by_gain, mut fresh) = (BinaryHeap::new(), vec![(root, rows.to_packed(root.rows))]);
         for leaves_so_far in 1.. {
             for (node, whole) in fresh.drain(..) {
-                let node = OpenNode { rows: rows.unpack(&whole, view.has_classes), ..node };
+                let node = OpenNode { rows: rows.unpack(&whole, view.targets), ..node };
                 match if leaves_so_far < leaves { divide(simd, search, view, rows, node, random) } else { None } {
                     Some(division) => {
                         by_gain.push((division.split.gain.to_bits(), std::cmp::Reverse(candidates.len())));
@@ -130,7 +126,7 @@ impl Grower {
             fresh.extend(children.into_iter().zip(best.sides).rev());
         }
         for Candidate { node, whole, .. } in candidates.into_iter().flatten() {
-            rows.unpack(&whole, view.has_classes);
+            rows.unpack(&whole, view.targets);
             close(simd, pending, view, rows, node);
         }
     }
@@ -144,10 +140,10 @@ fn is_worth_forking<S: Simd>(simd: S, view: &TreeView, rows: &mut RowStack, node
 
 #[inline(always)]
 fn close<S: Simd>(simd: S, pending: &mut PendingSplits, view: &TreeView, rows: &mut RowStack, node: OpenNode) {
-    let (criterion, mut copy) = (view.settings.criterion, SmallCopy::default());
+    let mut copy = SmallCopy::default();
     if node.rows.len <= LANES {
-        pending.leaf(simd, node.index, rows.padded::<S, LANES>(simd, node.rows, &mut copy), criterion);
+        pending.leaf(simd, node.index, rows.padded::<S, LANES>(simd, node.rows, &mut copy), view);
     } else {
-        pending.leaf(simd, node.index, rows.padded::<S, 0>(simd, node.rows, &mut copy), criterion);
+        pending.leaf(simd, node.index, rows.padded::<S, 0>(simd, node.rows, &mut copy), view);
     }
 }

@@ -54,10 +54,13 @@ struct Tally<'a> {
 }
 
 impl CategoryStats {
-    /// Given each row's number, weight and target, in rising order of target.
+    /// Given each row's number, weight and target. Classes must be in rising order.
     pub fn new(rows: impl ExactSizeIterator<Item = (u32, f64, f64)> + Clone, has_classes: bool) -> Self {
         let (len, targets): (_, Vec<f64>) = (rows.len(), rows.clone().map(|(.., target)| target).collect());
-        let (middle, per_range) = (targets[len / 2], 1.0 / (targets[len - 1] - targets[0]).max(f64::MIN_POSITIVE));
+        let (least, most) = targets.iter().fold((f64::MAX, f64::MIN), |(least, most), &next| {
+            (if next < least { next } else { least }, if next > most { next } else { most })
+        });
+        let (middle, per_range) = (targets[len / 2], 1.0 / (most - least).max(f64::MIN_POSITIVE));
         let amount = |target: f64| if has_classes { 1.0 } else { (target - middle) * per_range };
         let stats: Vec<_> =
             rows.clone().map(|(_, weight, target)| [1.0, weight, weight * weight, weight * amount(target)]).collect();

@@ -2,6 +2,7 @@
 
 mod bag;
 mod divide;
+mod error;
 pub mod folds;
 mod grow;
 mod levels;
@@ -10,6 +11,7 @@ mod partition;
 mod pending;
 mod random;
 mod ranks;
+mod response;
 mod rows;
 mod scheduler;
 mod scratch_pool;
@@ -21,12 +23,14 @@ use std::ops::{ControlFlow, Range};
 
 use rayon::prelude::*;
 
-use crate::dataset::Dataset;
+use crate::dataset::{Dataset, Output};
 use crate::forest::{Forest, Tree};
 
-pub use bag::Bags;
+pub use bag::{Bags, MOST_THINNING};
+pub use error::{Error, Setting};
 pub use random::{Purpose, Random};
 use ranks::Ranked;
+pub use response::Response;
 use scheduler::TreeScheduler;
 pub use settings::{Criterion, FeatureCount, Sampling, Settings, Splitter};
 
@@ -34,23 +38,6 @@ pub use settings::{Criterion, FeatureCount, Sampling, Settings, Splitter};
 pub const MAX_ROWS: usize = 1 << 29;
 /// The largest size of a numeric target: its square, summed over the rows, is still a number.
 pub const MAX_TARGET: f64 = 1e140;
-
-/// Why a forest could not be grown.
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    /// The settings are out of range, or do not go together.
-    #[error("{0}")]
-    Settings(String),
-    /// The data is not fit for training, or for these settings.
-    #[error("{0}")]
-    Data(String),
-    /// It is known not to fit.
-    #[error("there is not enough memory")]
-    Memory(#[from] crate::memory::Shortage),
-    /// The watcher asked to stop.
-    #[error("training was stopped")]
-    Stopped,
-}
 
 /// Called from any thread with each finished tree. Breaking stops the training.
 pub type Watcher<'a> = &'a (dyn Fn(&Tree) -> ControlFlow<()> + Sync);
@@ -111,35 +98,53 @@ impl<'a> Trainer<'a> {
     /// Grows the trees with the given numbers, in parallel.
     pub fn grow(&self, settings: &Settings, numbers: Range<usize>, watcher: Watcher) -> Result<Forest, Error> {
         self.check_settings(settings)?;
+        let trees = self.grow_trees(settings, None, numbers, watcher)?;
+        Ok(Forest::plain(trees, self.dataset.target.output, settings.combine))
+    }
+
+    /// Grows those trees on `response` instead of the target, from the bags that they would have had anyway.
+    pub fn grow_on(
+        &self,
+        response: &dyn Response,
+        settings: &Settings,
+        numbers: Range<usize>,
+        watcher: Watcher,
+    ) -> Result<Vec<Tree>, Error> {
+        self.check_settings(settings)?;
+        self.grow_trees(&Settings { criterion: Criterion::Mse, ..settings.clone() }, Some(response), numbers, watcher)
+    }
+
+    fn grow_trees(
+        &self,
+        settings: &Settings,
+        response: Option<&dyn Response>,
+        numbers: Range<usize>,
+        watcher: Watcher,
+    ) -> Result<Vec<Tree>, Error> {
         let bags = Bags::new(self.dataset, settings);
         let (scheduler, size) = (TreeScheduler::new(numbers.len()), crate::memory::ForestSize::new(numbers.len()));
         let grow = |number: usize| {
-            let tree = scheduler.grow_tree(self, settings, number, bags.counts(number));
-            size.add(tree.node_count())?;
+            let tree = scheduler.grow_tree(self, settings, response, number, bags.counts(number));
+            size.add(tree.shape.node_count())?;
             if watcher(&tree).is_break() { Err(Error::Stopped) } else { Ok((number, tree)) }
         };
         // A thread that waits for its tree's last branch must not start another tree meanwhile, or their memory would pile
         // up. A bridge hands each thread one item at a time.
         let mut trees: Vec<_> = numbers.par_bridge().map(grow).collect::<Result<_, _>>()?;
         trees.sort_unstable_by_key(|(number, _)| *number);
-        let trees = trees.into_iter().map(|(_, tree)| tree).collect();
-        Ok(Forest { trees, classes: self.dataset.target.classes, combine: settings.combine })
+        Ok(trees.into_iter().map(|(_, tree)| tree).collect())
     }
 
     fn check_settings(&self, settings: &Settings) -> Result<(), Error> {
         settings.check(self.dataset.target.task(), self.dataset.features.len())?;
-        if settings.balance && self.dataset.groups.is_some() {
-            let reason = "--balance draws single rows and --group whole groups, so they cannot be combined; try --class-weight balanced";
-            return Err(Error::Settings(reason.to_owned()));
-        }
+        settings.check_groups(self.dataset.groups.is_some())?;
         if let (Criterion::Poisson, Some(&least), Some(&most)) =
             (settings.criterion, self.ranked.targets.first(), self.ranked.targets.last())
             && (least < 0.0 || most == 0.0)
         {
             let found = if least < 0.0 { format!("it holds {least}") } else { "all are 0".to_owned() };
-            return Err(Error::Data(format!(
-                "--criterion poisson needs a target of 0 or more, with some above 0, but {found}"
-            )));
+            let problem = format!("poisson needs a target of 0 or more, with some above 0, but {found}");
+            return Err(Error::Unmet(Setting::Criterion, problem));
         }
         Ok(())
     }
@@ -161,7 +166,7 @@ fn check(dataset: &Dataset) -> Result<(), &'static str> {
         "the target must lie between -1e140 and 1e140; rescale it",
     )?;
     require(
-        target.classes.is_none_or(|classes| are_indices(&target.values, classes)),
+        target.output == Output::Number || are_indices(&target.values, target.output.width()),
         "a target is not the index of a class",
     )?;
     require(

@@ -5,16 +5,16 @@ use fearless_simd::Simd;
 use super::Criterion;
 use super::divide::Division;
 use super::partition::Rule;
-use super::rows::RowBlocks;
+use super::rows::{RowBlocks, Targets};
 use super::split::{BestSplit, weighted_median};
 use super::view::TreeView;
-use crate::forest::{ClassWeight, Split, TreeBuilder};
+use crate::forest::{Entry, Split, TreeBuilder};
 
 #[derive(Default)]
 pub struct PendingSplits {
     builder: TreeBuilder,
     splits: Vec<PendingSplit>,
-    class_weights: Vec<ClassWeight>,
+    entries: Vec<Entry>,
     /// The values on either side of each split's cut.
     values: Vec<[f64; 2]>,
 }
@@ -53,31 +53,41 @@ impl PendingSplits {
 
     /// Makes `node` a leaf that holds `rows`.
     #[inline(always)]
-    pub fn leaf<S: Simd>(&mut self, simd: S, node: usize, rows: RowBlocks, criterion: Criterion) {
-        if !matches!(criterion, Criterion::Gini | Criterion::Entropy) {
+    pub fn leaf<S: Simd>(&mut self, simd: S, node: usize, rows: RowBlocks, view: &TreeView) {
+        if view.targets == Targets::Labels {
+            self.member_leaf(node, rows, &view.ranked().order);
+        } else if view.targets == Targets::Numbers {
             let (weight, moment) = rows.moments(simd, 0.0);
-            let value = match criterion {
+            let value = match view.settings.criterion {
                 Criterion::Mae => weighted_median(rows, weight),
                 // Clamping gives equal targets back exactly.
                 _ => (moment / weight).max(rows.extremes().0).min(rows.extremes().1),
             };
             self.builder.set_number(node, value, weight as f32);
         } else if rows.classes().0 == rows.classes().1 {
-            let only = ClassWeight { class: rows.classes().0 as u32, weight: rows.total_weight(simd) as f32 };
-            self.builder.set_classes(node, &[only]);
+            let only = Entry { index: rows.classes().0 as u32, value: rows.total_weight(simd) as f32 };
+            self.builder.set_entries(node, &[only]);
         } else {
             self.mixed_leaf(node, rows);
         }
     }
 
+    /// The leaf holds its rows themselves, until the response has seen them.
+    fn member_leaf(&mut self, node: usize, rows: RowBlocks, order: &[u32]) {
+        let member = |(row, &id): (usize, &i32)| Entry { index: order[id as usize], value: rows.weight(row) as f32 };
+        self.entries.clear();
+        self.entries.extend(rows.ids.as_flattened()[..rows.len].iter().enumerate().map(member));
+        self.builder.set_entries(node, &self.entries);
+    }
+
     fn mixed_leaf(&mut self, node: usize, rows: RowBlocks) {
-        self.class_weights.clear();
+        self.entries.clear();
         let mut weights = (0..).map(|row| rows.weight(row));
         for run in rows.highs.as_flattened()[..rows.len].chunk_by(|a, b| a == b) {
             let weight: f64 = weights.by_ref().take(run.len()).sum();
-            self.class_weights.push(ClassWeight { class: run[0] as u32, weight: weight as f32 });
+            self.entries.push(Entry { index: run[0] as u32, value: weight as f32 });
         }
-        self.builder.set_classes(node, &self.class_weights);
+        self.builder.set_entries(node, &self.entries);
     }
 
     /// Turns neighbours into thresholds. The loops are short, so that many cache misses overlap.

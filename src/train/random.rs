@@ -16,6 +16,8 @@ pub enum Purpose {
     Folds,
     /// Samples and permutations that explain a model.
     Explanation,
+    /// The labels that a response gives a tree.
+    Labels,
 }
 
 /// A reproducible stream of random numbers.

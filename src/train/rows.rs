@@ -18,7 +18,19 @@ pub const SMALL_BLOCKS: usize = 3;
 #[derive(Default)]
 pub struct RowStack {
     planes: [Buffer<i32>; PLANES],
-    has_classes: bool,
+    targets: Targets,
+}
+
+/// What the planes of targets hold.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Targets {
+    /// Classes, rising.
+    #[default]
+    Classes,
+    /// Numbers, rising.
+    Numbers,
+    /// The labels of a [response](super::Response), in no order.
+    Labels,
 }
 
 /// Room for the rows of a small node.
@@ -49,8 +61,8 @@ pub struct RowBlocks<'a> {
 
 impl RowStack {
     /// Starts over with the rows of `packed`.
-    pub fn unpack(&mut self, packed: &[i32], has_classes: bool) -> Extent {
-        self.has_classes = has_classes;
+    pub fn unpack(&mut self, packed: &[i32], targets: Targets) -> Extent {
+        self.targets = targets;
         let len = packed.len() / self.planes_in_use();
         // Enough for nearly every subtree, so that the planes are seldom enlarged.
         for (to, from) in self.room(0, blocks_for(len + len / 2)).into_iter().zip(packed.chunks_exact(len)) {
@@ -77,7 +89,7 @@ impl RowStack {
 
     #[inline(always)]
     pub fn planes_in_use(&self) -> usize {
-        planes_for(self.has_classes)
+        planes_for(self.targets == Targets::Classes)
     }
 
     /// Some blocks of each plane, after making room for them.
@@ -97,12 +109,16 @@ impl RowStack {
         ]
     }
 
-    /// Whether all targets of `node` are equal.
+    /// Whether all targets of `node` are equal, as far as its first and last row can tell.
     #[inline(always)]
     pub fn is_pure(&self, node: Extent) -> bool {
         let (first, last) = (node.first_block * LANES, node.first_block * LANES + node.len - 1);
         let [_, _, highs, lows] = &self.planes;
-        (highs[first] == highs[last]) & (self.has_classes || lows[first] == lows[last])
+        match self.targets {
+            Targets::Classes => highs[first] == highs[last],
+            Targets::Numbers => (highs[first] == highs[last]) & (lows[first] == lows[last]),
+            Targets::Labels => false,
+        }
     }
 
     /// The rows of `node`. `ROWS` is as for [`blocks_for_rows`]. A large node is padded in place. A small one goes through
@@ -144,7 +160,11 @@ impl RowStack {
             weights: pad::<S, ROWS>(simd, weights, node, second, false),
             highs,
             // Classes never read these, and padding them would take memory.
-            lows: if ROWS == 0 && self.has_classes { highs } else { pad::<S, ROWS>(simd, lows, node, fourth, true) },
+            lows: if ROWS == 0 && self.targets == Targets::Classes {
+                highs
+            } else {
+                pad::<S, ROWS>(simd, lows, node, fourth, true)
+            },
             len: node.len,
         }
     }
@@ -175,6 +195,19 @@ impl RowBlocks<'_> {
     #[inline(always)]
     pub fn target(self, row: usize) -> f64 {
         joined([self.highs.as_flattened()[row], self.lows.as_flattened()[row]])
+    }
+
+    /// For labels, which are in no order: the same rows with their extremes found, unless those are equal.
+    #[inline(always)]
+    pub fn with_extremes<S: Simd>(self, simd: S) -> Option<Self> {
+        let (mut least, mut most) = (f64x8::splat(simd, f64::MAX), f64x8::splat(simd, f64::MIN));
+        for block in 0..self.blocks() {
+            let (first, second) = self.targets(simd, block);
+            (least, most) = (least.min(first.min(second)), most.max(first.max(second)));
+        }
+        let (least, most) = (least.reduce_min() + 0.0, most.reduce_max() + 0.0);
+        let halves = |value: f64| [(value.to_bits() >> 32) as i32, value.to_bits() as i32];
+        (least < most).then_some(Self { ends: [halves(least), halves(most)], ..self })
     }
 
     /// The first class and the last.

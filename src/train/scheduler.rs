@@ -12,8 +12,8 @@ use super::grow::{Branch, Grower};
 use super::scratch_pool::{ScratchPool, lock};
 use super::split::FeatureDraw;
 use super::view::TreeView;
-use super::{Purpose, Random, Settings, Trainer};
-use crate::forest::{Tree, TreeBuilder};
+use super::{Purpose, Random, Response, Settings, Trainer};
+use crate::forest::{Leaves, Tree, TreeBuilder};
 use crate::simd;
 
 pub struct TreeScheduler {
@@ -43,11 +43,23 @@ impl TreeScheduler {
     }
 
     /// Grows tree number `number` on the bag `counts`.
-    pub fn grow_tree(&self, trainer: &Trainer, settings: &Settings, number: usize, counts: Vec<u16>) -> Tree {
-        self.root_rows.with(|rows| {
-            let view = TreeView::new(trainer, settings, counts, self.threads_per_tree, rows);
+    pub fn grow_tree(
+        &self,
+        trainer: &Trainer,
+        settings: &Settings,
+        response: Option<&dyn Response>,
+        number: usize,
+        counts: Vec<u16>,
+    ) -> Tree {
+        let labels = response.map(|response| response.labels(&mut Random::new(settings.seed, Purpose::Labels, number)));
+        let mut tree = self.root_rows.with(|rows| {
+            let view = TreeView::new(trainer, settings, labels.as_deref(), counts, self.threads_per_tree, rows);
             self.grow_from(view, number, trainer.dataset.features.len(), rows)
-        })
+        });
+        if let (Some(response), Leaves::Distributions(members)) = (response, &tree.leaves) {
+            tree.leaves = response.leaves(members);
+        }
+        tree
     }
 
     fn grow_from(&self, view: TreeView, number: usize, total: usize, rows: &mut [i32]) -> Tree {
@@ -66,7 +78,7 @@ impl TreeScheduler {
         for Part { hangs_from: (part, node), builder } in parts {
             offsets.push(whole.graft(offsets[part] + node, &builder));
         }
-        whole.into_tree(view.into_orders())
+        whole.into_tree(view.into_places())
     }
 
     fn grow_part<'a>(

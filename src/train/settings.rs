@@ -5,7 +5,8 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use super::Error;
+use super::bag::MOST_THINNING;
+use super::{Error, Setting};
 use crate::dataset::{Dataset, Task};
 use crate::forest::Combine;
 
@@ -27,7 +28,6 @@ pub struct Settings {
     /// The fewest distinct rows in a leaf.
     pub min_leaf: usize,
     /// The least share of the bag's weight in a leaf.
-    #[serde(default)]
     pub min_leaf_weight: f64,
     /// The most splits between the root and a leaf.
     pub max_depth: Option<usize>,
@@ -41,6 +41,8 @@ pub struct Settings {
     pub sample_fraction: f64,
     /// Whether each tree draws as many rows of every class as the rarest has.
     pub balance: bool,
+    /// For each class, if any: a tree keeps one in so many of its bag's rows, and counts that one so many times.
+    pub thinning: Vec<u16>,
     /// How the trees' answers become one.
     pub combine: Combine,
     /// The source of all randomness.
@@ -93,8 +95,7 @@ pub enum Sampling {
 }
 
 /// A number of features, given outright or as a function of how many there are.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(into = "String", try_from = "String")]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum FeatureCount {
     /// The square root.
     Sqrt,
@@ -137,6 +138,7 @@ impl Settings {
             sampling: Sampling::Bootstrap,
             sample_fraction: Sampling::Bootstrap.default_fraction(),
             balance: false,
+            thinning: Vec::new(),
             combine: Combine::Mean,
             seed: 0,
         }
@@ -155,43 +157,50 @@ impl Settings {
 
     /// Checks that the settings make sense together, for this task and number of features.
     pub fn check(&self, task: Task, features: usize) -> Result<(), Error> {
-        let require = |holds: bool, rule: &str| if holds { Ok(()) } else { Err(Error::Settings(rule.to_owned())) };
-        require((1..=Self::MAX_TREES).contains(&self.trees), "--trees must be from 1 to 1,000,000")?;
-        self.tree_features.check("--tree-features", features)?;
-        self.max_features.check("--max-features", self.tree_features.of(features))?;
-        require(self.min_split >= 2, "--min-split must be at least 2")?;
-        require(self.min_leaf >= 1, "--min-leaf must be at least 1")?;
-        require((0.0..=0.5).contains(&self.min_leaf_weight), "--min-leaf-weight must be from 0 to 0.5")?;
-        require(self.max_leaves.is_none_or(|leaves| leaves >= 2), "--max-leaves must be at least 2")?;
-        require(self.min_gain >= 0.0 && self.min_gain.is_finite(), "--min-gain must be 0 or more")?;
-        let fraction_within = |most: f64| self.sample_fraction > 0.0 && self.sample_fraction <= most;
+        Setting::Trees.require((1..=Self::MAX_TREES).contains(&self.trees), "must be from 1 to 1,000,000")?;
+        self.tree_features.check(Setting::TreeFeatures, features)?;
+        self.max_features.check(Setting::MaxFeatures, self.tree_features.of(features))?;
+        Setting::MinSplit.require(self.min_split >= 2, "must be at least 2")?;
+        Setting::MinLeaf.require(self.min_leaf >= 1, "must be at least 1")?;
+        Setting::MinLeafWeight.require((0.0..=0.5).contains(&self.min_leaf_weight), "must be from 0 to 0.5")?;
+        Setting::MaxLeaves.require(self.max_leaves.is_none_or(|leaves| leaves >= 2), "must be at least 2")?;
+        Setting::MinGain.require(self.min_gain >= 0.0 && self.min_gain.is_finite(), "must be 0 or more")?;
+        Setting::ClassWeight.require(self.thinning.iter().all(|n| (1..=MOST_THINNING).contains(n)), "is malformed")?;
+        let fraction = |most: f64, rule| {
+            Setting::SampleFraction.require(self.sample_fraction > 0.0 && self.sample_fraction <= most, rule)
+        };
         match self.sampling {
-            Sampling::Bootstrap => {
-                require(
-                    fraction_within(Self::MAX_SAMPLE_FRACTION),
-                    "--sample-fraction must be above 0 and at most 100",
-                )?;
+            Sampling::Bootstrap => fraction(Self::MAX_SAMPLE_FRACTION, "must be above 0 and at most 100")?,
+            Sampling::Subsample => fraction(1.0, "must be above 0 and at most 1 without replacement")?,
+            Sampling::None if self.sample_fraction != 1.0 => {
+                return Err(Error::Conflict(Setting::NoSampling, "uses every row", Setting::SampleFraction));
             }
-            Sampling::Subsample => {
-                require(fraction_within(1.0), "--sample-fraction must be above 0 and at most 1 without replacement")?;
+            Sampling::None if self.balance => {
+                return Err(Error::Conflict(Setting::Balance, "draws rows", Setting::NoSampling));
             }
-            Sampling::None => {
-                require(
-                    self.sample_fraction == 1.0,
-                    "--sampling none uses every row, so it takes no --sample-fraction",
-                )?;
-                require(!self.balance, "--balance draws rows, so it cannot be combined with --sampling none")?;
-            }
+            Sampling::None => {}
         }
-        let criterion = self.criterion;
-        require(criterion.task() == task, &format!("--criterion {criterion} is for {}, not {task}", criterion.task()))?;
-        match task {
-            Task::Classification => require(self.combine != Combine::Median, "--aggregate median is for regression"),
-            Task::Regression => {
-                require(self.combine != Combine::Majority, "--vote hard is for classification")?;
-                require(!self.balance, "--balance is for classification")
-            }
-        }
+        let (criterion, served) = (self.criterion, self.criterion.task());
+        Setting::Criterion.require(served == task, &format!("{criterion} is for {served}, not {task}"))?;
+        task.allows([
+            (Setting::Median, self.combine == Combine::Median, Task::Regression),
+            (Setting::HardVote, self.combine == Combine::Majority, Task::Classification),
+            (Setting::Balance, self.balance, Task::Classification),
+        ])
+    }
+
+    /// Checks that bags can be drawn, given whether the rows are in groups.
+    pub fn check_groups(&self, has_groups: bool) -> Result<(), Error> {
+        let conflict = Error::Conflict(Setting::Balance, "draws single rows", Setting::Group);
+        if self.balance && has_groups { Err(conflict) } else { Ok(()) }
+    }
+}
+
+impl Task {
+    /// Checks settings, each given with whether it is in use and the one task that it serves.
+    pub(crate) fn allows(self, settings: impl IntoIterator<Item = (Setting, bool, Self)>) -> Result<(), Error> {
+        let misplaced = settings.into_iter().find(|&(_, is_used, served)| is_used && served != self);
+        misplaced.map_or(Ok(()), |(setting, _, served)| Err(Error::OnlyFor(setting, served)))
     }
 }
 
@@ -227,15 +236,17 @@ impl FeatureCount {
         count.max(1)
     }
 
-    fn check(self, flag: &str, features: usize) -> Result<(), Error> {
+    fn check(self, setting: Setting, features: usize) -> Result<(), Error> {
         match self {
-            Self::Count(0) => Err(Error::Settings(format!("{flag} must be at least 1"))),
-            Self::Count(count) if count > features => {
-                Err(Error::Settings(format!("{flag} is {count}, but the features to choose from are only {features}")))
-            }
-            Self::Fraction(share) if !(share > 0.0 && share <= 1.0) => {
-                Err(Error::Settings(format!("{flag} is {share}, but a fraction must be above 0 and at most 1.0")))
-            }
+            Self::Count(0) => setting.require(false, "must be at least 1"),
+            Self::Count(count) => setting.require(
+                count <= features,
+                &format!("is {count}, but the features to choose from are only {features}"),
+            ),
+            Self::Fraction(share) => setting.require(
+                share > 0.0 && share <= 1.0,
+                &format!("is {share}, but a fraction must be above 0 and at most 1.0"),
+            ),
             _ => Ok(()),
         }
     }
@@ -265,42 +276,8 @@ impl fmt::Display for FeatureCount {
     }
 }
 
-impl From<FeatureCount> for String {
-    fn from(count: FeatureCount) -> Self {
-        count.to_string()
-    }
-}
-
-impl TryFrom<String> for FeatureCount {
-    type Error = String;
-
-    fn try_from(text: String) -> Result<Self, String> {
-        text.parse()
-    }
-}
-
-/// Reads and writes settings as they are spelled in the model file.
-macro_rules! spelled_as_in_json {
-    ($($name:ident: $choices:literal),*) => {$(
-        impl FromStr for $name {
-            type Err = String;
-
-            fn from_str(text: &str) -> Result<Self, String> {
-                let json = text.to_lowercase().replace('-', "_").into();
-                serde_json::from_value(json).map_err(|_| format!("use {}", $choices))
-            }
-        }
-
-        impl fmt::Display for $name {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.pad(serde_json::to_string(self).map_err(|_| fmt::Error)?.trim_matches('"'))
-            }
-        }
-    )*};
-}
-
-spelled_as_in_json!(
-    Criterion: "gini, entropy, mse, mae, poisson or friedman_mse",
-    Splitter: "fast, exact or random",
-    Sampling: "bootstrap, subsample or none"
-);
+serde_plain::derive_serialize_from_display!(FeatureCount);
+serde_plain::derive_deserialize_from_fromstr!(FeatureCount, "a number of features");
+serde_plain::derive_display_from_serialize!(Criterion);
+serde_plain::derive_display_from_serialize!(Splitter);
+serde_plain::derive_display_from_serialize!(Sampling);

@@ -7,8 +7,10 @@ use fearless_simd_macros::simd;
 
 use super::levels::CategoryStats;
 use super::ranks::{MOST_GATHERED, Ranked, Reach};
+use super::rows::Targets;
 use super::{Criterion, Settings, Splitter, Trainer, packed_rows};
-use crate::forest::{LevelOrder, key};
+use crate::dataset::Output;
+use crate::forest::{LevelPlaces, key};
 use crate::simd::Lanes;
 use crate::table::Numbers;
 
@@ -21,7 +23,7 @@ const LEAST_SHARED_ROWS: usize = 16_384;
 pub struct TreeView<'a> {
     trainer: &'a Trainer<'a>,
     pub settings: &'a Settings,
-    pub has_classes: bool,
+    pub targets: Targets,
     pub features_per_split: usize,
     /// Whether a node of two channels needs only the plain search.
     pub is_plain: bool,
@@ -58,10 +60,12 @@ struct Reordering {
 }
 
 impl<'a> TreeView<'a> {
-    /// The view of the bag `counts`, whose rows are packed into `root`. The tree has `threads` to itself.
+    /// The view of the bag `counts`, whose rows are packed into `root`. The tree has `threads` to itself, and
+    /// splits on `labels` if there are any.
     pub fn new(
         trainer: &'a Trainer<'a>,
         settings: &'a Settings,
+        labels: Option<&[f64]>,
         counts: Vec<u16>,
         threads: usize,
         root: &mut Vec<i32>,
@@ -69,10 +73,15 @@ impl<'a> TreeView<'a> {
         let most_draws = counts.iter().fold(0, |most, &count| count.max(most));
         let len = counts.iter().map(|&count| u32::from(count > 0)).sum::<u32>() as usize;
         let (ranked, target) = (&trainer.ranked, &trainer.dataset.target);
-        let has_classes = target.classes.is_some();
+        let targets = match (labels, target.output) {
+            (Some(_), _) => Targets::Labels,
+            (None, Output::Number) => Targets::Numbers,
+            (None, Output::Classes(_)) => Targets::Classes,
+        };
+        let (has_classes, by_row) = (targets == Targets::Classes, labels.unwrap_or(&target.values));
         let rows = ranked.order.iter().enumerate().map(|(place, &row)| {
             let own_weight = trainer.weights.as_ref().map_or(1.0, |weights| weights[place]);
-            let target = if has_classes { target.values[row as usize] } else { ranked.targets[place] };
+            let target = if targets == Targets::Numbers { ranked.targets[place] } else { by_row[row as usize] };
             (f32::from(counts[row as usize]) * own_weight, target)
         });
         let weight = packed_rows::pack_bag(rows, len, has_classes, root);
@@ -91,7 +100,7 @@ impl<'a> TreeView<'a> {
             is_plain: has_squares && settings.min_leaf == 1 && settings.splitter != Splitter::Random,
             trainer,
             settings,
-            has_classes,
+            targets,
             features_per_split: settings.feature_counts(features).1,
             // Whole weights are summed as they are, so their total must fit.
             whole_weights: trainer.whole_weights && weight <= f64::from(1 << 29),
@@ -172,10 +181,12 @@ impl<'a> TreeView<'a> {
     }
 
     /// The order of each category that was reordered.
-    pub fn into_orders(self) -> Vec<LevelOrder> {
+    pub fn into_places(self) -> Vec<LevelPlaces> {
         let all = self.categories.into_iter().flat_map(|categories| categories.reorderings).enumerate();
-        all.filter_map(|(feature, reordering)| Some(LevelOrder { feature, levels: reordering.into_inner()??.levels }))
-            .collect()
+        all.filter_map(|(feature, reordering)| {
+            Some(LevelPlaces::from_order(feature, &reordering.into_inner()??.levels))
+        })
+        .collect()
     }
 
     #[inline(always)]

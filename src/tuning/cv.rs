@@ -3,10 +3,10 @@
 use serde::Serialize;
 
 use crate::dataset::Loaded;
-use crate::forest::Predictions;
-use crate::model::{Answers, Ask, Evaluation, Model, Recipe};
+use crate::metrics::Outcomes;
+use crate::model::{Ask, Evaluation, Model, Recipe};
 use crate::table::counted;
-use crate::train::{Error, Watcher, folds};
+use crate::train::{Error, Setting, Watcher, folds};
 
 /// Which rows each fold tests and trains on.
 #[derive(Clone, Debug)]
@@ -29,22 +29,24 @@ pub struct CrossValidation {
 impl Folds {
     /// Folds that go forward in time if the table has an order, and otherwise are stratified and keep groups whole.
     pub fn new(data: &Loaded, count: usize, seed: u64) -> Result<Self, Error> {
-        let refuse = |problem: &str| Err(Error::Settings(problem.to_owned()));
         let (forward, grouped) = (data.order.is_some(), data.dataset.groups.is_some());
-        if count < 2 {
-            return refuse("--folds must be at least 2");
-        } else if forward && grouped {
-            return refuse("--order cuts the rows by time and --group by group, so they cannot be combined");
+        Setting::Folds.require(count >= 2, "must be at least 2")?;
+        if forward && grouped {
+            return Err(Error::Conflict(Setting::Order, "cuts the rows by time", Setting::Group));
         }
         let units = if forward {
-            "distinct values of the --order column"
+            "distinct values in the order column"
         } else if grouped {
             "groups"
         } else {
             "rows"
         };
-        let too_few =
-            || Error::Data(format!("there are too few {units} for {}; use fewer --folds", counted(count, "fold")));
+        let too_few = || {
+            Error::Unmet(
+                Setting::Folds,
+                format!("is too high: there are too few {units} for {}", counted(count, "fold")),
+            )
+        };
         if count > data.dataset.rows() {
             return Err(too_few());
         }
@@ -101,12 +103,7 @@ pub fn cross_validate(
     let rarer = two_classes.map(|classes| classes[usize::from(2 * second_rows <= data.dataset.rows())].clone());
     let ask = Ask { positive: ask.positive.clone().or(rarer), ..ask.clone() };
 
-    let mut pooled = Answers {
-        points: Vec::new(),
-        predictions: Predictions::empty(data.dataset.target.classes),
-        quantiles: Vec::new(),
-    };
-    let (mut actual, mut evaluations, mut overall) = (Vec::new(), Vec::<Evaluation>::new(), None);
+    let (mut pooled, mut evaluations, mut overall) = (Vec::new(), Vec::<Evaluation>::new(), None);
     for (training, test) in folds.iter() {
         let model = Model::train(
             &Loaded { dataset: data.dataset.take(&training), order: None, ..data.clone() },
@@ -114,15 +111,12 @@ pub fn cross_validate(
             watcher,
         )?
         .model;
-        let predictor = model.predictor(&ask).map_err(|problem| Error::Settings(problem.to_string()))?;
-        let test = data.dataset.take(&test);
-        let answers = predictor.predict(&test.features, 0..test.rows());
-        evaluations.push(predictor.score(&answers, &test.target.values, &data.schema));
-        pooled.points.extend(answers.points);
-        pooled.predictions.append(&answers.predictions);
-        actual.extend(test.target.values);
+        let predictor = model.predictor(&ask)?;
+        let outcomes = predictor.outcomes(&data.dataset.take(&test));
+        evaluations.push(predictor.score(&outcomes, &data.schema));
+        pooled.push(outcomes);
         if evaluations.len() == folds.count {
-            overall = Some(predictor.score(&pooled, &actual, &data.schema));
+            overall = Some(predictor.score(&Outcomes::join(model.forest.output, pooled.drain(..)), &data.schema));
         }
     }
     let mut overall = overall.expect("there are at least two folds");
@@ -130,7 +124,7 @@ pub fn cross_validate(
     if let Some(coverage) = &mut overall.coverage {
         let parts = evaluations
             .iter()
-            .filter_map(|fold| Some((fold.scores.rows() as f64 / actual.len() as f64, fold.coverage?)));
+            .filter_map(|fold| Some((fold.scores.rows() as f64 / overall.scores.rows() as f64, fold.coverage?)));
         coverage.coverage = parts.clone().map(|(share, fold)| share * fold.coverage).sum();
         coverage.mean_width = parts.map(|(share, fold)| share * fold.mean_width).sum();
     }

@@ -8,7 +8,7 @@ use crate::dataset::Dataset;
 use crate::forest::Forest;
 use crate::model::balancing_weights;
 use crate::train::{Bags, Error, Settings, Trainer, Watcher};
-use crate::uncertainty::OobSums;
+use crate::uncertainty::Oob;
 
 /// Rows to train on, and the rows to test on if not by OOB.
 pub struct TuningSet {
@@ -45,9 +45,8 @@ impl<'a> Objective<'a> {
         for (trainer, test) in &self.sets {
             let (dataset, forest) = (trainer.dataset(), trainer.grow(settings, 0..trees, self.watcher)?);
             let oob = || {
-                let mut sums = OobSums::new(&dataset.target);
-                sums.add(dataset, &Bags::new(dataset, settings), &forest, 0);
-                sums.convergence(&dataset.target, Some(&row_weights(dataset, settings)))
+                let oob = Oob::new(dataset, &Bags::new(dataset, settings), &forest);
+                oob.convergence(&dataset.target, Some(&row_weights(dataset, settings)))
             };
             let Some(test) = test else {
                 return Ok(oob().map_or(f64::INFINITY, |convergence| convergence.loss(settings.trees)));
@@ -73,10 +72,7 @@ fn row_weights(dataset: &Dataset, settings: &Settings) -> Vec<f64> {
 }
 
 fn mean_squared_error(forest: &Forest, test: &Dataset, weights: &[f64]) -> f64 {
-    let squared_error = |(row, &actual): (&[f64], &f64)| match forest.classes {
-        Some(_) => crate::metrics::brier(row, actual as usize),
-        None => (row[0] - actual) * (row[0] - actual),
-    };
+    let squared_error = |(row, &actual): (&[f64], &f64)| forest.output.squared_error(row, actual);
     let predictions = forest.predict(&test.features);
     let errors = predictions.rows().zip(&test.target.values).map(squared_error);
     errors.zip(weights).map(|(error, weight)| error * weight).sum::<f64>() / weights.iter().sum::<f64>()

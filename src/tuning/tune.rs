@@ -9,7 +9,7 @@ use super::objective::{Objective, TuningSet};
 use super::{Folds, Hyperparameter};
 use crate::dataset::Loaded;
 use crate::model::Recipe;
-use crate::train::{Error, Sampling, Settings, Splitter, Watcher};
+use crate::train::{Error, Sampling, Setting, Settings, Splitter, Watcher};
 
 /// The work that each climb and the final may take, in units of one forest with the given settings.
 const CLIMB_BUDGET: f64 = 4.5;
@@ -50,12 +50,14 @@ pub struct Tuned {
 
 /// Searches from the settings of `recipe`. Rows that it holds out play no part.
 pub fn tune(data: &Loaded, recipe: &Recipe, search: &Search, watcher: Watcher) -> Result<Tuned, Error> {
-    let start = &recipe.settings;
-    recipe.check(data.dataset.target.task(), data.dataset.features.len())?;
+    let (Recipe { settings: start, .. }, parts) = &recipe.prepare(data)?;
     if search.folds.is_none() && (start.sampling == Sampling::None || start.trees < 2) {
-        return Err(Error::Settings("tuning by OOB needs several trees and sampling; add --folds 5".to_owned()));
+        return Err(Error::Invalid(
+            Setting::Folds,
+            "must be given, since tuning by OOB needs several trees and sampling".to_owned(),
+        ));
     }
-    let data = Loaded { dataset: recipe.divide(&data.dataset, &data.schema)?.training, order: None, ..data.clone() };
+    let data = Loaded { dataset: parts.training.clone(), order: None, ..data.clone() };
     let folds = search.folds.map(|count| Folds::new(&data, count, start.seed)).transpose()?;
     let sets = TuningSet::all(&data.dataset, folds.as_ref());
     let (rows, features) = (data.dataset.rows(), data.dataset.features.len());
@@ -73,8 +75,12 @@ pub fn tune(data: &Loaded, recipe: &Recipe, search: &Search, watcher: Watcher) -
             best = Some(Trial { settings, trees, loss });
         }
     }
-    let no_scores =
-        || Error::Data("too few rows are left out of the bags to compare settings; add --folds 5".to_owned());
+    let no_scores = || {
+        Error::Unmet(
+            Setting::Folds,
+            "must be given, since too few rows are left out of the bags to compare settings".to_owned(),
+        )
+    };
     Ok(Tuned { best: best.filter(|best| best.loss.is_finite()).ok_or_else(no_scores)?, trials: tuner.trials })
 }
 

@@ -36,7 +36,7 @@ impl Calibration {
 
     /// Fits the map to the OOB `shares` of rows whose classes are `actual`.
     pub fn fit(shares: &Predictions, actual: &[f64]) -> Self {
-        let classes = shares.classes.unwrap_or(1);
+        let classes = shares.output.width();
         let logs: Vec<f64> = shares.values.iter().map(|&share| log_share(share)).collect();
         let mut fitted = Self { slope: 1.0, offsets: vec![0.0; classes] };
         let mut here = fitted.examine(&logs, actual);

@@ -6,20 +6,25 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::forest::Predictions;
-use crate::metrics::mean;
+use crate::dataset::Output;
+use crate::metrics::{Outcomes, mean};
 
 /// The floors to choose from, as shares of the mean OOB error. A low one lets widths follow the trees' spread closely,
 /// which pays where the spread foretells the error well.
 const FLOOR_SHARES: [f64; 4] = [0.25, 0.5, 1.0, 2.0];
 /// With fewer rows the choice would follow noise, and more would not improve it.
 const ROWS_TO_CHOOSE: std::ops::Range<usize> = 1000..20_000;
+/// What zero cuts off the intervals is measured on at most this many rows.
+const ROWS_FOR_WIDTH: usize = 5000;
 
 /// The OOB scores at a ladder of levels.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Conformal {
     /// For regression, what is added to the trees' spread.
     pub floor: f64,
+    /// 1 if no training target was below zero, −1 if none was above it, else 0. Intervals then stay on that side too.
+    #[serde(default)]
+    pub sign: i8,
     /// Rising: the level, the score that it allows, and the coverage and mean width that this has on OOB.
     pub levels: Vec<[f64; 4]>,
 }
@@ -29,6 +34,7 @@ pub struct Conformal {
 pub struct Interval {
     score: f64,
     floor: f64,
+    sign: i8,
     /// How it fared on the OOB predictions.
     pub oob: Coverage,
 }
@@ -46,22 +52,24 @@ impl Conformal {
     /// The highest level that is kept.
     pub const HIGHEST_LEVEL: f64 = 0.999;
 
-    /// Learns from OOB predictions, the labels or numbers given for them, and the truth.
-    pub fn fit(predictions: &Predictions, points: &[f64], actual: &[f64]) -> Self {
+    /// Learns from OOB predictions, and the least and the greatest training target. Every row counts once.
+    pub fn fit(outcomes: &Outcomes, [least, most]: [f64; 2]) -> Self {
+        let Outcomes { points, actual, spreads, probabilities, .. } = outcomes;
         let (mut scores, mut misses, mut extras) = (Vec::new(), Vec::new(), Vec::new());
-        let (mut floor, mut mean_scale) = (0.0, 0.0);
-        if predictions.classes.is_some() {
-            for ((row, &label), &actual) in predictions.rows().zip(points).zip(actual) {
-                scores.push(1.0 - row[actual as usize]);
-                misses.extend((label != actual).then_some(1.0 - row[actual as usize]));
-                let others = row.iter().enumerate().filter(|&(class, &share)| class != label as usize && share > 0.0);
-                extras.extend(others.map(|(_, share)| 1.0 - share));
-            }
-        } else {
+        let (mut floor, mut mean_scale, mut sign) = (0.0, 0.0, 0);
+        if outcomes.output == Output::Number {
             let errors: Vec<f64> = points.iter().zip(actual).map(|(point, actual)| (point - actual).abs()).collect();
-            floor = best_floor(&errors, &predictions.spreads);
-            scores.extend(errors.iter().zip(&predictions.spreads).map(|(error, spread)| error / (spread + floor)));
-            mean_scale = floor + mean(predictions.spreads.iter().copied());
+            floor = best_floor(&errors, spreads);
+            scores.extend(errors.iter().zip(spreads).map(|(error, spread)| error / (spread + floor)));
+            mean_scale = floor + mean(spreads.iter().copied());
+            sign = if least >= 0.0 { 1 } else { -i8::from(most <= 0.0) };
+        }
+        for (row, shares) in probabilities.rows().enumerate() {
+            let score = 1.0 - probabilities.get(row, actual[row] as usize);
+            scores.push(score);
+            misses.extend((points[row] != actual[row]).then_some(score));
+            extras
+                .extend(shares.iter().filter(|share| f64::from(share.0) != points[row]).map(|(_, share)| 1.0 - share));
         }
         // Scores are not negative, so their bits sort as they do, and faster.
         [&mut scores, &mut misses, &mut extras]
@@ -72,22 +80,35 @@ impl Conformal {
         let at_level = |thousandths: usize| {
             let score = scores[(thousandths * (rows + 1)).div_ceil(1000).min(rows) - 1];
             let within = |list: &[f64]| list.partition_point(|&other| other <= score);
-            let (covered, width) = match predictions.classes {
-                Some(classes) if score >= 1.0 => (rows, classes as f64),
-                Some(_) => (rows - misses.len() + within(&misses), 1.0 + within(&extras) as f64 / rows as f64),
-                None => (within(&scores), 2.0 * score * mean_scale),
+            let cut_off = |row: usize| {
+                let reach = score * (spreads[row] + floor);
+                if sign == 0 { 0.0 } else { (reach - points[row].abs()).max(0.0) }
+            };
+            let (covered, width) = match outcomes.output {
+                Output::Classes(classes) if score >= 1.0 => (rows, classes as f64),
+                Output::Classes(_) => {
+                    (rows - misses.len() + within(&misses), 1.0 + within(&extras) as f64 / rows as f64)
+                }
+                Output::Number => {
+                    let sample = (0..rows).step_by(rows.div_ceil(ROWS_FOR_WIDTH));
+                    (within(&scores), 2.0 * score * mean_scale - mean(sample.map(cut_off)))
+                }
             };
             [thousandths as f64 / 1000.0, score, covered as f64 / rows as f64, width]
         };
         let ladder = (10..800).step_by(10).chain((800..990).step_by(5)).chain(990..1000);
-        Self { floor, levels: ladder.map(at_level).collect() }
+        Self { floor, sign, levels: ladder.map(at_level).collect() }
     }
 
     /// The rule for the lowest kept level that is at least `level`.
     pub fn at(&self, level: f64) -> Option<Interval> {
         let &[_, score, coverage, mean_width] = self.levels.iter().find(|kept| kept[0] >= level)?;
-        Some(Interval { score, floor: self.floor, oob: Coverage { coverage, mean_width } })
+        Some(Interval { score, floor: self.floor, sign: self.sign, oob: Coverage { coverage, mean_width } })
     }
+}
+
+fn on_side(sign: i8, ends: [f64; 2]) -> [f64; 2] {
+    ends.map(|end| if end * f64::from(sign) < 0.0 { 0.0 } else { end })
 }
 
 /// The floor that gives the narrowest 90% intervals.
@@ -114,7 +135,7 @@ impl Interval {
     /// The lower and upper end around a predicted number.
     pub fn bounds(&self, prediction: f64, spread: f64) -> [f64; 2] {
         let reach = self.score * (spread + self.floor);
-        [prediction - reach, prediction + reach]
+        on_side(self.sign, [prediction - reach, prediction + reach])
     }
 
     /// The set of classes for one row. It always holds the predicted `label`, so it is never empty.
@@ -123,18 +144,21 @@ impl Interval {
     }
 
     /// How the rule fares on labelled rows.
-    pub fn measure(&self, predictions: &Predictions, points: &[f64], actual: &[f64]) -> Coverage {
-        let outcome = |(row, values): (usize, &[f64])| match predictions.classes {
-            Some(_) => {
-                let set = || self.classes(values, points[row] as usize);
+    pub fn measure(&self, outcomes: &Outcomes) -> Coverage {
+        let Outcomes { points, actual, spreads, .. } = outcomes;
+        let mut probabilities = vec![0.0; outcomes.output.width()];
+        let outcome = |row: usize| match outcomes.output {
+            Output::Classes(_) => {
+                outcomes.probabilities.read(row, &mut probabilities);
+                let set = || self.classes(&probabilities, points[row] as usize);
                 (set().any(|class| class == actual[row] as usize), set().count() as f64)
             }
-            None => {
-                let [lower, upper] = self.bounds(points[row], predictions.spreads[row]);
+            Output::Number => {
+                let [lower, upper] = self.bounds(points[row], spreads[row]);
                 ((lower..=upper).contains(&actual[row]), upper - lower)
             }
         };
-        let (covered, widths): (Vec<bool>, Vec<f64>) = predictions.rows().enumerate().map(outcome).unzip();
+        let (covered, widths): (Vec<bool>, Vec<f64>) = (0..points.len()).map(outcome).unzip();
         Coverage { coverage: mean(covered.into_iter().map(f64::from)), mean_width: mean(widths) }
     }
 }

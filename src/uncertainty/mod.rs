@@ -4,9 +4,11 @@
 mod calibration;
 mod conformal;
 mod oob;
+mod oob_sums;
 mod quantiles;
 
 pub use calibration::Calibration;
 pub use conformal::{Conformal, Coverage, Interval};
-pub use oob::{Convergence, Oob, OobSums};
-pub use quantiles::QuantileForest;
+pub use oob::{Convergence, GroupOob, Oob};
+pub use oob_sums::{OobSums, RowSums};
+pub use quantiles::Quantiles;

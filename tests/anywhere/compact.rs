@@ -55,8 +55,8 @@ fn every_flipped_bit_cut_and_addition_is_noticed() {
     }
     assert!(Model::from_bytes(&[&bytes[..], &[0]].concat()).is_err());
     let mut newer = bytes;
-    newer[START - 8] = 2;
-    assert!(matches!(Model::from_bytes(&newer), Err(LoadError::Newer(2))));
+    newer[START - 8] = 3;
+    assert!(matches!(Model::from_bytes(&newer), Err(LoadError::Newer(3))));
 }
 
 #[test]

@@ -48,11 +48,11 @@ fn the_joint_oob_of_several_seeds_is_that_of_each_row_weighed_by_its_trees() {
 }
 
 #[test]
-fn forests_of_tables_that_lack_levels_and_classes_still_answer_as_they_did() {
+fn forests_of_tables_that_lack_levels_still_answer_as_they_did() {
     let folder = folder();
-    for (name, seed, absent) in [("a", 2, [",c0,", ",k0,"]), ("b", 3, [",c3,", ",k2,"])] {
+    for (name, seed, absent) in [("a", 2, ",c0,"), ("b", 3, ",c3,")] {
         let text = table(seed, 300);
-        let lines = text.split_inclusive('\n').filter(|line| !absent.iter().any(|cell| line.contains(cell)));
+        let lines = text.split_inclusive('\n').filter(|line| !line.contains(absent));
         folder.write(&format!("{name}.csv"), lines.collect::<String>());
     }
     for (flags, classes) in [
@@ -62,6 +62,7 @@ fn forests_of_tables_that_lack_levels_and_classes_still_answer_as_they_did() {
         ["a", "b"].iter().for_each(|name| _ = folder.ok(&format!("train {name}.csv {flags} --trees 5 -o {name}.json")));
         let Run { status, err: notes, .. } = folder.run("merge a.json b.json -o both.json");
         assert!(status == Some(0) && notes.contains("different data"), "{notes}");
+        assert_eq!(folder.ok("merge b.json a.json -o -"), folder.read("both.json"), "the order matters");
         classes.iter().for_each(|&class| assert_is_mean_of_equal_parts(&folder, class));
     }
     let extremes = |name: &str| -> Vec<f64> {
@@ -88,5 +89,12 @@ fn forests_that_do_not_go_together_are_refused_with_the_cause() {
         folder.ok(&format!("train data.csv --target kind --trees 3 {second} --seed 1 -o b.json"));
         assert_refused(&folder, &format!("merge a.json b.json {data} -o out.json"), 1, reason);
     }
+    folder.write(
+        "fewer.csv",
+        table(2, 300).split_inclusive('\n').filter(|line| !line.contains(",k0,")).collect::<String>(),
+    );
+    folder.ok("train data.csv --target kind --trees 3 -o a.json");
+    folder.ok("train fewer.csv --target kind --trees 3 -o b.json");
+    assert_refused(&folder, "merge a.json b.json -o out.json", 1, "do not both know the classes `k0`");
     assert_refused(&folder, "merge a.json b.json -o a.json", 2, "would be overwritten");
 }

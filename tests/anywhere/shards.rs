@@ -69,8 +69,7 @@ fn a_shard_with_impossible_figures_is_damaged() {
     let mut shard: Value = serde_json::from_slice(&folder.bytes("shard.json")).unwrap();
     // The sums of squares are too wide for a `Value`, so every edit starts from empty totals.
     let totals = &mut shard["training"]["shard"]["oob"]["totals"];
-    totals["sums"].as_array_mut().unwrap().fill(json!(0));
-    totals["rows"].as_array_mut().unwrap().fill(json!([0, 0, []]));
+    totals.as_array_mut().unwrap().fill(json!([0, 0, [], []]));
     folder.write("edited.json", shard.to_string());
     folder.ok("merge edited.json -o fine.json");
     for (place, value) in [
@@ -79,9 +78,10 @@ fn a_shard_with_impossible_figures_is_damaged() {
         ("forest_trees", json!(u64::MAX)),
         ("oob", json!(null)),
         ("oob/targets/0", json!(99)),
-        ("oob/totals/sums/0", json!(i64::MIN)),
-        ("oob/totals/sums", json!([])),
-        ("oob/totals/rows/0", json!([1, 0, []])),
+        ("oob/totals/0/3", json!([[0, i64::MIN]])),
+        ("oob/totals", json!([])),
+        ("oob/totals/0", json!([1, 0, [], []])),
+        ("oob/totals/0", json!([1, 0, [], [[3, 1]]])),
     ] {
         let mut edited = shard.clone();
         *edited.pointer_mut(&format!("/training/shard/{place}")).unwrap() = value;

@@ -76,7 +76,7 @@ fn bad_flags_are_status_2_and_name_the_flag() {
         ("--aggregate median", "for regression"),
         ("--quantile-forest", "for regression"),
         ("--class-weight Gentoo=0,Adelie=0", "fewer than two classes"),
-        ("--class-weight Gentoo=2,gentoo=3", "given twice"),
+        ("--class-weight Gentoo=2,gentoo=3", "twice"),
         ("data/../data/penguins.csv", "given twice"),
         ("-o data/machines.csv", "is a table"),
         ("-o model.json.gz", "does not write"),

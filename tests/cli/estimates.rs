@@ -49,7 +49,7 @@ fn heavy_rows_still_get_oob_predictions_and_weightless_ones_are_as_if_absent() {
         |weightless| repeated("x,w,y", &[("1,1,ok", 50), ("2,0,ok", weightless), ("2,5000,bad", 3), ("3,1,ok", 50)]);
     sandbox.write("with.csv", table(20));
     sandbox.write("without.csv", table(0));
-    assert_eq!(sandbox.json("train with.csv --target y --weight w")["oob"]["per_class"][0]["support"], 3);
+    assert_eq!(sandbox.json("train with.csv --target y --weight w")["oob"]["rows"], 103);
     assert_eq!(sandbox.read("model.json"), sandbox.ok("train without.csv --target y --weight w -o -"));
 }
 

@@ -1,8 +1,10 @@
 //! The program, run as a user runs it.
 
 mod cases;
+mod edited_models;
 mod errors;
 mod estimates;
+mod extremes;
 mod files;
 mod manual;
 mod memory;
@@ -12,3 +14,4 @@ mod model_file;
 mod sandbox;
 mod selection;
 mod showing;
+mod weights;

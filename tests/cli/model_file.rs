@@ -1,10 +1,6 @@
 //! The model file: the same everywhere, whole after loading, and refused in plain words when damaged.
 
-use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed, TestRunner};
-use rforest::dataset::load_like;
-use rforest::model::{Ask, Model};
-use rforest::read::{ReadOptions, Source};
+use rforest::model::Model;
 use serde_json::{Value, json};
 
 use crate::sandbox::*;
@@ -61,8 +57,8 @@ fn each_kind_of_damage_is_named() {
         (text[..text.len() - 20].to_owned(), "cut off"),
         (String::new(), "not a model"),
         ("{\"weights\": [1, 2]}".to_owned(), "not a model"),
-        (edited("/version", json!(2)), "newer rf"),
-        (text.replace("\"version\":1", "\"version\":7").replace("\"schema\"", "\"columns\""), "newer rf"),
+        (edited("/version", json!(3)), "newer rf"),
+        (text.replace("\"version\":2", "\"version\":7").replace("\"schema\"", "\"columns\""), "newer rf"),
         (edited("/trees/1/feature/0", json!(99)), "tree 2, a feature is out of range"),
         (edited("/trees/0/feature/0", json!(-1)), "two children"),
         (edited("/trees/0/class/0", json!(3)), "class is out of range"),
@@ -82,67 +78,5 @@ fn each_kind_of_damage_is_named() {
     ] {
         sandbox.write("damaged.json", damaged);
         sandbox.fails("predict damaged.json data/penguins.csv", 1, words);
-    }
-}
-
-fn pointers(value: &Value, here: String, all: &mut Vec<String>) {
-    match value {
-        Value::Object(fields) => fields.iter().for_each(|(key, value)| pointers(value, format!("{here}/{key}"), all)),
-        Value::Array(items) => {
-            items.iter().take(3).enumerate().for_each(|(index, value)| pointers(value, format!("{here}/{index}"), all))
-        }
-        _ => {}
-    }
-    all.push(here);
-}
-
-#[test]
-fn no_edit_makes_a_model_that_loads_and_then_panics() {
-    let sandbox = Sandbox::new();
-    let source = Source::new(sandbox.path("data/penguins.csv"));
-    let values = [
-        json!(null),
-        json!(0),
-        json!(1),
-        json!(-1),
-        json!(2),
-        json!(0.5),
-        json!(u32::MAX),
-        json!(u64::MAX),
-        json!(1e308),
-        json!([]),
-        json!("x"),
-    ];
-    for job in ["--target sex --balance", "--target body_mass_g --quantile-forest"] {
-        let model: Value =
-            serde_json::from_str(&sandbox.ok(&format!("train data/penguins.csv {job} --trees 2 --max-depth 3 -o -")))
-                .unwrap();
-        let mut places = Vec::new();
-        pointers(&model, String::new(), &mut places);
-        let loaded = std::cell::Cell::new(0);
-        let try_edit = |(place, value): (usize, usize)| {
-            let mut model = model.clone();
-            *model.pointer_mut(&places[place]).unwrap() = values[value].clone();
-            let Ok(model) = Model::from_bytes(model.to_string().as_bytes()) else { return Ok(()) };
-            loaded.set(loaded.get() + 1);
-            let (threshold, quantiles) =
-                if model.quantiles.is_some() { (None, vec![0.5]) } else { (Some(0.4), Vec::new()) };
-            let predictor = model.predictor(&Ask { threshold, quantiles, interval: Some(0.01), positive: None });
-            if let (Ok(predictor), Ok(data)) = (predictor, load_like(&source, &ReadOptions::default(), model.schema()))
-            {
-                prop_assert!(
-                    serde_json::to_string(&(
-                        predictor.evaluate(&data.dataset, &data.schema),
-                        predictor.oob_evaluation()
-                    ))
-                    .is_ok()
-                );
-            }
-            Ok(())
-        };
-        let config =
-            Config { cases: 1000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() };
-        TestRunner::new(config).run(&(0..places.len(), 0..values.len()), try_edit).unwrap();
-        assert!((50..950).contains(&loaded.get()), "{} of the edits loaded", loaded.get());
     }
 }

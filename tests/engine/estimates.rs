@@ -1,19 +1,22 @@
 //! Out-of-bag estimates are what they claim to be, and are honest.
 
 use proptest::prelude::*;
-use rforest::dataset::{Dataset, Feature, Task};
-use rforest::forest::{Combine, Forest, Predictions};
-use rforest::metrics::{Ranking, mean};
+use rforest::dataset::{Dataset, Feature, Output, Task};
+use rforest::forest::{Block, Combine, Forest, Predictions};
+use rforest::metrics::{Outcomes, Ranking, mean};
 use rforest::train::{self, Bags, Settings, folds};
-use rforest::uncertainty::{Calibration, Conformal, Oob, OobSums, QuantileForest};
+use rforest::uncertainty::{Calibration, Conformal, Oob, Quantiles};
 
 use crate::generated::*;
 
 fn fit_with_oob(dataset: &Dataset, settings: &Settings) -> (Forest, Oob) {
     let forest = train::fit(dataset, settings).unwrap();
-    let mut sums = OobSums::new(&dataset.target);
-    sums.add(dataset, &Bags::new(dataset, settings), &forest, 0);
-    (forest, sums.finish(&dataset.target).unwrap())
+    let oob = Oob::new(dataset, &Bags::new(dataset, settings), &forest);
+    (forest, oob)
+}
+
+fn scored(oob: &Oob, dataset: &Dataset) -> Outcomes {
+    outcomes(oob.predictions(&oob.rows()), &dataset.take(&oob.rows()).target.values)
 }
 
 /// A number whose noise grows with the first feature.
@@ -35,11 +38,13 @@ proptest! {
         let (dataset, settings) = (table(seed, rows, task), Settings { trees: 5, combine, min_split: 6, ..Settings::new(task, rows) });
         let (forest, oob) = fit_with_oob(&dataset, &settings);
         let bags: Vec<_> = (0..5).map(|tree| Bags::new(&dataset, &settings).left_out(tree)).collect();
-        let mut predicted = oob.predictions.rows();
-        for (row, &count) in oob.trees.iter().enumerate() { let trees: Vec<_> = (0..5).filter(|&tree| bags[tree].contains(row)).map(|tree| forest.trees[tree].clone()).collect();
-            prop_assert_eq!(trees.len(), count as usize);
+        let all = oob.predictions(&oob.rows());
+        let mut predicted = all.rows();
+        for row in 0..rows {
+            let trees: Vec<_> = (0..5).filter(|&tree| bags[tree].contains(row)).map(|tree| forest.trees[tree].clone()).collect();
+            prop_assert_eq!(trees.len(), oob.voters(row) as usize);
             if !trees.is_empty() {
-                let expected = Forest { trees, ..forest }.predict_rows(&dataset.features, row..row + 1).values;
+                let expected = Forest::plain(trees, forest.output, combine).predict_rows(&dataset.features, row..row + 1, combine).values;
                 prop_assert!(predicted.next().unwrap().iter().zip(expected).all(|(found, expected)| (found - expected).abs() < 1e-9));
             }
         }
@@ -47,16 +52,17 @@ proptest! {
     }
 
     #[test]
-    fn quantiles_are_those_of_the_weighted_training_rows(seed: u64, rows in 5..120usize) {
+    fn quantiles_are_those_of_the_weighted_training_rows(seed: u64, few in 5..120usize, has_large_leaves: bool) {
+        let (rows, min_split) = if has_large_leaves { (3000 + 20 * few, 2500) } else { (few, 15) };
         let dataset = table(seed, rows, Task::Regression);
-        let settings = Settings { trees: 4, min_split: 15, ..Settings::for_dataset(&dataset) };
+        let settings = Settings { trees: 4, min_split, ..Settings::for_dataset(&dataset) };
         let (forest, bags) = (train::fit(&dataset, &settings).unwrap(), Bags::new(&dataset, &settings));
         let levels = [0.0, 0.137, 0.531, 0.903, 1.0];
-        let found = QuantileForest::new(&dataset, &bags, &forest, 0).predict(&dataset.features, 0..1, &levels);
+        let found = Quantiles::fill(&dataset, &bags, &forest.trees).predict(&forest.trees, (&dataset.features).into(), 0..1, &levels);
 
         let mut shares = vec![0.0; rows];
-        for (number, leaves) in forest.leaves(&dataset.features, 0..rows).iter().enumerate() {
-            let (counts, leaf_weight) = (bags.counts(number), forest.trees[number].leaf(leaves[0] as usize).weight());
+        for (number, leaves) in Block::leaves(&forest.trees, &dataset.features, 0..rows).iter().enumerate() {
+            let (counts, leaf_weight) = (bags.counts(number), forest.trees[number].leaves.weight(leaves[0] as usize));
             for row in (0..rows).filter(|&row| leaves[row] == leaves[0]) {
                 shares[row] += f64::from(counts[row]) * dataset.weights.as_ref().map_or(1.0, |weights| weights[row]) / leaf_weight / 4.0;
             }
@@ -83,7 +89,8 @@ fn on_pure_noise_oob_is_at_chance() {
     };
     for (dataset, balance) in [(&plain, false), (&plain, true), (&weighted, false)] {
         let (_, oob) = fit_with_oob(dataset, &Settings { trees: 60, balance, ..Settings::for_dataset(dataset) });
-        let auc = Ranking::new(&oob.predictions, &oob.actual, 1).roc_auc().unwrap();
+        let oob = scored(&oob, dataset);
+        let auc = Ranking::map_classes(&oob, 2, |ranking| ranking.roc_auc())[1].unwrap();
         assert!(oob.actual.len() == 3000 && (auc - 0.5).abs() < 0.04, "AUC {auc}");
     }
 }
@@ -93,26 +100,25 @@ fn a_small_forest_foretells_the_error_of_a_large_one() {
     let dataset = fanning_noise(1, 3000);
     let oob = |trees| fit_with_oob(&dataset, &Settings { trees, ..Settings::for_dataset(&dataset) }).1;
     let error = |oob: &Oob| {
-        mean(oob.predictions.values.iter().zip(&oob.actual).map(|(predicted, actual)| (predicted - actual).powi(2)))
+        let oob = scored(oob, &dataset);
+        mean(oob.points.iter().zip(&oob.actual).map(|(predicted, actual)| (predicted - actual).powi(2)))
     };
     let (small, large) = (oob(15), error(&oob(300)));
     assert!(error(&small) > 1.08 * large);
-    assert!((small.convergence.unwrap().limit / large - 1.0).abs() < 0.04);
+    assert!((small.convergence(&dataset.target, None).unwrap().limit / large - 1.0).abs() < 0.04);
 }
 
 #[test]
 fn intervals_cover_as_promised_and_follow_the_noise() {
     let (dataset, test) = (fanning_noise(1, 3000), fanning_noise(2, 4000));
     let (forest, oob) = fit_with_oob(&dataset, &Settings { trees: 100, ..Settings::for_dataset(&dataset) });
-    let conformal = Conformal::fit(&oob.predictions, &oob.predictions.values, &oob.actual);
+    let oob = scored(&oob, &dataset);
+    let conformal = Conformal::fit(&oob, dataset.target.range());
     let predicted = forest.predict(&test.features);
     for level in [0.5, 0.9, 0.99] {
         let interval = conformal.at(level).unwrap();
-        assert_eq!(
-            interval.oob.coverage,
-            interval.measure(&oob.predictions, &oob.predictions.values, &oob.actual).coverage
-        );
-        let coverage = interval.measure(&predicted, &predicted.values, &test.target.values).coverage;
+        assert_eq!(interval.oob.coverage, interval.measure(&oob).coverage);
+        let coverage = interval.measure(&outcomes(predicted.clone(), &test.target.values)).coverage;
         assert!((coverage - level).abs() < 0.03, "{coverage} at {level}");
     }
     let noise = test.features[0].values.to_vec();
@@ -131,14 +137,14 @@ fn sets_of_classes_cover_as_promised() {
     };
     let (dataset, test) = (banded(fanning_noise(1, 3000)), banded(fanning_noise(2, 4000)));
     let (forest, oob) = fit_with_oob(&dataset, &Settings { trees: 150, ..Settings::for_dataset(&dataset) });
-    let labels = oob.predictions.points();
-    let interval = Conformal::fit(&oob.predictions, &labels, &oob.actual).at(0.9).unwrap();
-    let on_oob = interval.measure(&oob.predictions, &labels, &oob.actual);
+    let oob = scored(&oob, &dataset);
+    let interval = Conformal::fit(&oob, dataset.target.range()).at(0.9).unwrap();
+    let on_oob = interval.measure(&oob);
     assert!(
         (on_oob.coverage - interval.oob.coverage).abs() + (on_oob.mean_width - interval.oob.mean_width).abs() < 1e-12
     );
     let predicted = forest.predict(&test.features);
-    assert!((interval.measure(&predicted, &predicted.points(), &test.target.values).coverage - 0.9).abs() < 0.025);
+    assert!((interval.measure(&outcomes(predicted, &test.target.values)).coverage - 0.9).abs() < 0.025);
 }
 
 #[test]
@@ -148,7 +154,7 @@ fn calibration_recovers_the_true_probabilities() {
         let (classes, truth) = (true_offsets.len(), Calibration { slope: 1.6, offsets: true_offsets });
         let mut shares = Predictions {
             values: column(60_000 * classes, |_| random.unit().powi(3)),
-            ..Predictions::empty(Some(classes))
+            ..Predictions::empty(Output::Classes(classes))
         };
         let mut actual = Vec::new();
         for row in shares.values.chunks_mut(classes) {

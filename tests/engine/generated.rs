@@ -1,8 +1,9 @@
 //! Seeded random tables, and settings for single trees.
 
 use proptest::test_runner::{Config, RngSeed};
-use rforest::dataset::{Dataset, Feature, Target, Task};
-use rforest::forest::Tree;
+use rforest::dataset::{Dataset, Feature, Output, Target, Task};
+use rforest::forest::{Predictions, Tree};
+use rforest::metrics::Outcomes;
 use rforest::train::{self, Criterion, FeatureCount, Purpose, Random, Sampling, Settings, Splitter};
 
 pub const CRITERIA: [Criterion; 6] =
@@ -21,11 +22,17 @@ pub fn column(rows: usize, value: impl FnMut(usize) -> f64) -> Vec<f64> {
 }
 
 pub fn numbers(values: Vec<f64>) -> Target {
-    Target { values, classes: None }
+    Target { values, output: Output::Number }
 }
 
 pub fn classes(values: Vec<f64>) -> Target {
-    Target { classes: Some(values.iter().copied().fold(1.0, f64::max) as usize + 1), values }
+    Target { output: Output::Classes(values.iter().copied().fold(1.0, f64::max) as usize + 1), values }
+}
+
+/// Predictions beside the truth, with every row counting once.
+pub fn outcomes(predictions: Predictions, actual: &[f64]) -> Outcomes {
+    let points = predictions.points();
+    Outcomes::new(predictions, points, actual.iter().map(|&actual| (actual, 1.0)))
 }
 
 /// Number features with ties, gaps and constants, a target that partly follows them, and sometimes weights.

@@ -79,7 +79,7 @@ proptest! {
         let forest = train::fit(&dataset, &Settings { trees: 6, combine, min_split: 9, ..Settings::new(task, rows) }).unwrap();
         let together = forest.predict(&dataset.features);
         for (row, expected) in together.rows().enumerate().step_by(37) {
-            prop_assert_eq!(&forest.predict_rows(&dataset.features, row..row + 1).values, expected);
+            prop_assert_eq!(&forest.predict_rows(&dataset.features, row..row + 1, forest.combine).values, expected);
             prop_assert!(task == Task::Regression || (expected.iter().sum::<f64>() - 1.0).abs() < 1e-12);
         }
     }

@@ -17,7 +17,7 @@ fn gains(tree: &Tree, oracle: &Oracle) -> Vec<Option<f64>> {
     let gain = |(node, loss)| {
         if let Node::Split { left, .. } = node { Some(loss - losses[left] - losses[left + 1]) } else { None }
     };
-    tree.nodes().zip(losses.iter().copied()).map(gain).collect()
+    tree.shape.nodes().zip(losses.iter().copied()).map(gain).collect()
 }
 
 proptest! {
@@ -32,8 +32,8 @@ proptest! {
         let dataset = table(seed, 400, criterion.task());
         prop_assume!(can_train(&dataset, criterion));
         let tree = grow(&dataset, &Settings { splitter, max_depth: Some(depth), max_leaves: leaves, min_split, min_leaf, ..exact_tree(criterion) });
-        prop_assert!(tree.depth() <= depth && tree.leaf_count() <= leaves.unwrap_or(usize::MAX));
-        for (node, rows) in tree.nodes().zip(Oracle::new(&dataset, criterion).rows_by_node(&tree)) {
+        prop_assert!(tree.shape.depth() <= depth && tree.shape.leaf_count() <= leaves.unwrap_or(usize::MAX));
+        for (node, rows) in tree.shape.nodes().zip(Oracle::new(&dataset, criterion).rows_by_node(&tree)) {
             let least = if matches!(node, Node::Leaf(_)) { min_leaf } else { min_split };
             prop_assert!(rows.len() >= least);
         }
@@ -61,7 +61,7 @@ proptest! {
         prop_assume!(can_train(&dataset, criterion));
         let oracle = Oracle::new(&dataset, criterion);
         let [smaller, larger] = [leaves, leaves + 1].map(|leaves| grow(&dataset, &Settings { max_leaves: Some(leaves), ..exact_tree(criterion) }));
-        let open = smaller.nodes().zip(oracle.rows_by_node(&smaller)).filter(|(node, _)| matches!(node, Node::Leaf(_)));
+        let open = smaller.shape.nodes().zip(oracle.rows_by_node(&smaller)).filter(|(node, _)| matches!(node, Node::Leaf(_)));
         let best = open.map(|(_, rows)| oracle.loss(&rows) - oracle.best_loss(&rows, 1)).fold(0.0, f64::max);
         let total = |tree: &Tree| gains(tree, &oracle).into_iter().flatten().sum::<f64>();
         prop_assert!((total(&larger) - total(&smaller) - best).abs() < 1e-3);
@@ -85,7 +85,9 @@ fn one_useful_column_is_found_among_a_thousand_constant_ones() {
     let settings =
         Settings { trees: 20, max_features: FeatureCount::Count(1), ..Settings::new(Task::Classification, 60) };
     let forest = train::fit(&Dataset::new(features, classes(y)), &settings).unwrap();
-    assert!(forest.trees.iter().all(|tree| matches!(tree.node(0), Node::Split { split, .. } if split.feature == 617)));
+    assert!(
+        forest.trees.iter().all(|tree| matches!(tree.shape.node(0), Node::Split { split, .. } if split.feature == 617))
+    );
 }
 
 #[test]
@@ -96,7 +98,7 @@ fn nothing_recurses_on_depth() {
     );
     let small_stack = rayon::ThreadPoolBuilder::new().stack_size(256 << 10).build().unwrap();
     small_stack.install(|| {
-        assert_eq!(grow(&dataset, &exact_tree(Criterion::Gini)).depth(), 2999);
+        assert_eq!(grow(&dataset, &exact_tree(Criterion::Gini)).shape.depth(), 2999);
         assert!(fits_exactly(&dataset, &exact_tree(Criterion::Gini)));
     });
 }
@@ -133,7 +135,8 @@ fn a_tree_keeps_to_its_share_of_the_features() {
     let settings =
         Settings { trees: 30, tree_features: FeatureCount::Fraction(0.3), ..Settings::for_dataset(&dataset) };
     let used = |tree: &Tree| -> std::collections::BTreeSet<usize> {
-        tree.nodes()
+        tree.shape
+            .nodes()
             .filter_map(|node| if let Node::Split { split, .. } = node { Some(split.feature) } else { None })
             .collect()
     };

@@ -28,7 +28,7 @@ impl<'a> Oracle<'a> {
     pub fn loss(&self, rows: &[usize]) -> f64 {
         let weight = self.weight(rows);
         let mean = self.sum(rows, |target| target) / weight;
-        let shares = (0..self.dataset.target.classes.unwrap_or(0))
+        let shares = (0..self.dataset.target.output.width())
             .map(|class| self.sum(rows, |target| f64::from(target == class as f64)) / weight)
             .filter(|&share| share > 0.0);
         match self.criterion {
@@ -59,7 +59,7 @@ impl<'a> Oracle<'a> {
             thresholds.sort_by(f64::total_cmp);
             thresholds.dedup();
             for (threshold, missing_right) in thresholds.into_iter().flat_map(|value| [(value, false), (value, true)]) {
-                let [left, right] = self.divide(&Tree::default(), Split { feature, threshold, missing_right }, rows);
+                let [left, right] = self.divide(None, Split { feature, threshold, missing_right }, rows);
                 if left.len().min(right.len()) >= min_leaf {
                     best = best.min(self.loss(&left) + self.loss(&right));
                 }
@@ -70,22 +70,25 @@ impl<'a> Oracle<'a> {
 
     /// The rows that reach each node.
     pub fn rows_by_node(&self, tree: &Tree) -> Vec<Vec<usize>> {
-        let mut reached = vec![Vec::new(); tree.node_count()];
+        let mut reached = vec![Vec::new(); tree.shape.node_count()];
         reached[0] = (0..self.dataset.rows()).collect();
-        for (index, node) in tree.nodes().enumerate() {
+        for (index, node) in tree.shape.nodes().enumerate() {
             if let Node::Split { split, left } = node {
-                [reached[left], reached[left + 1]] = self.divide(tree, split, &reached[index]);
+                [reached[left], reached[left + 1]] =
+                    self.divide(tree.shape.places(split.feature), split, &reached[index]);
             }
         }
         reached
     }
 
-    fn divide(&self, tree: &Tree, split: Split, rows: &[usize]) -> [Vec<usize>; 2] {
+    fn divide(&self, places: Option<&[u32]>, split: Split, rows: &[usize]) -> [Vec<usize>; 2] {
         let goes_left = |row: &usize| {
             let mut value = self.columns[split.feature][*row];
-            if let Some(order) = tree.order(split.feature) {
-                value =
-                    order.iter().position(|&level| f64::from(level) == value).map_or(f64::NAN, |place| place as f64);
+            if let Some(places) = places.filter(|_| !value.is_nan()) {
+                value = places
+                    .get(value as usize)
+                    .filter(|&&place| place != u32::MAX)
+                    .map_or(f64::NAN, |&place| place.into());
             }
             if value.is_nan() { !split.missing_right } else { value.min(f64::MAX) <= split.threshold }
         };

@@ -2,7 +2,7 @@
 
 use proptest::prelude::*;
 use rforest::dataset::{Dataset, Feature, Features, Task};
-use rforest::forest::{Inputs, Leaf, Node};
+use rforest::forest::{Block, Combine, Inputs, Leaf, Node};
 use rforest::train::{self, Criterion, Settings, Splitter};
 
 use crate::generated::*;
@@ -15,7 +15,7 @@ const TOLERANCE: f64 = 2e-5;
 fn assert_best_splits(dataset: &Dataset, settings: &Settings) {
     let (tree, oracle) = (grow(dataset, settings), Oracle::new(dataset, settings.criterion));
     let reached = oracle.rows_by_node(&tree);
-    for (node, rows) in tree.nodes().zip(&reached) {
+    for (node, rows) in tree.shape.nodes().zip(&reached) {
         let first = dataset.target.values[rows[0]];
         match node {
             Node::Split { left, .. } => {
@@ -55,18 +55,19 @@ proptest! {
 
         let forest = train::fit(&dataset, &Settings { splitter, min_split: 12, ..exact_tree(criterion) }).unwrap();
         let (tree, oracle) = (&forest.trees[0], Oracle::new(&dataset, criterion));
-        let walked = &forest.leaves(&dataset.features, 0..rows)[0];
+        let walked = &Block::leaves(&forest.trees, &dataset.features, 0..rows)[0];
         let close = |a: f64, b: f64| (a - b).abs() <= 1e-6 * a.abs().max(1.0);
         for (index, (rows, weight)) in oracle.rows_by_node(tree).iter().zip(tree.weights()).enumerate() {
             prop_assert!(close(weight, oracle.weight(rows)));
-            let Node::Leaf(leaf) = tree.node(index) else { continue };
-            prop_assert!(rows.iter().all(|&row| walked[row] as usize == index));
-            for part in leaf.classes() {
-                prop_assert!(close(part.weight.into(), oracle.sum(rows, |class| f64::from(class == f64::from(part.class)))));
+            let Node::Leaf(leaf) = tree.shape.node(index) else { continue };
+            prop_assert!(rows.iter().all(|&row| walked[row] as usize == leaf));
+            let leaf = tree.leaves.get(leaf);
+            for part in if let Leaf::Distribution(classes) = leaf { classes } else { &[] } {
+                prop_assert!(close(part.value.into(), oracle.sum(rows, |class| f64::from(class == f64::from(part.index)))));
             }
             match (leaf, criterion) {
-                (Leaf::Number { value, .. }, Criterion::Mae) => prop_assert!(close(oracle.sum(rows, |y| (y - value).abs()), oracle.loss(rows))),
-                (Leaf::Number { value, .. }, _) => {
+                (Leaf::Number(value), Criterion::Mae) => prop_assert!(close(oracle.sum(rows, |y| (y - value).abs()), oracle.loss(rows))),
+                (Leaf::Number(value), _) => {
                     prop_assert!(close(value, oracle.sum(rows, |y| y) / oracle.weight(rows)));
                     prop_assert!(criterion != Criterion::Poisson || value > 0.0);
                 }
@@ -96,7 +97,7 @@ proptest! {
         let y = column(5000, |row| if x[row].is_nan() { missing_side } else { f64::from(row >= boundary) });
         let target = if criterion.task() == Task::Classification { classes(y) } else { numbers(y.iter().map(|y| y + 1.0).collect()) };
         let dataset = Dataset::new(vec![Feature::number(x)], target);
-        prop_assert_eq!(grow(&dataset, &Settings { splitter: Splitter::Fast, ..exact_tree(criterion) }).node_count(), 3);
+        prop_assert_eq!(grow(&dataset, &Settings { splitter: Splitter::Fast, ..exact_tree(criterion) }).shape.node_count(), 3);
     }
 }
 
@@ -121,7 +122,7 @@ fn fast_splits_find_a_boundary_beside_the_missing_rows() {
         // The first split takes the low ranks away, so that the second node's do not start at 0.
         let y = column(9000, |row| if row < 4000 { -100.0 } else { f64::from(row >= 8000 || alike.contains(&row)) });
         let settings = Settings { splitter: Splitter::Fast, ..exact_tree(Criterion::Mse) };
-        assert_eq!(grow(&Dataset::new(vec![Feature::number(x)], numbers(y)), &settings).node_count(), 5);
+        assert_eq!(grow(&Dataset::new(vec![Feature::number(x)], numbers(y)), &settings).shape.node_count(), 5);
     }
 }
 
@@ -131,7 +132,7 @@ fn fast_splits_look_inside_buckets_when_no_cut_between_them_is_allowed() {
     let (x, y) = (column(20_000, |row| row as f64), column(20_000, |row| f64::from(row >= 19_990)));
     let (dataset, exact) = (Dataset::new(vec![Feature::number(x)], numbers(y)), exact_tree(Criterion::Poisson));
     let tree = grow(&dataset, &Settings { splitter: Splitter::Fast, ..exact.clone() });
-    assert!(tree.node_count() > 1);
+    assert!(tree.shape.node_count() > 1);
     assert_eq!(tree, grow(&dataset, &exact));
 }
 
@@ -242,16 +243,14 @@ fn a_large_tree_is_put_together_right() {
         let dataset = Dataset::new(features.clone(), target);
         let settings = Settings { splitter: Splitter::Fast, max_depth: Some(12), ..exact_tree(criterion) };
         let (tree, oracle) = (grow(&dataset, &settings), Oracle::new(&dataset, criterion));
-        assert_eq!(tree.depth(), 12);
-        for ((node, rows), weight) in tree.nodes().zip(oracle.rows_by_node(&tree)).zip(tree.weights()) {
+        assert_eq!(tree.shape.depth(), 12);
+        for ((node, rows), weight) in tree.shape.nodes().zip(oracle.rows_by_node(&tree)).zip(tree.weights()) {
             assert_eq!(weight, rows.len() as f64);
-            let sum = match node {
-                Node::Split { .. } => continue,
-                Node::Leaf(Leaf::Number { value, .. }) => value * weight,
-                Node::Leaf(leaf) => {
-                    leaf.classes().iter().map(|part| f64::from(part.class) * f64::from(part.weight)).sum()
-                }
-            };
+            let (Node::Leaf(leaf), mut sum) = (node, 0.0) else { continue };
+            let leaf = tree.leaves.get(leaf);
+            Combine::Mean.outputs(leaf, |class, value| {
+                sum += weight * value * if matches!(leaf, Leaf::Number(_)) { 1.0 } else { class as f64 };
+            });
             assert!((sum - oracle.sum(&rows, |y| y)).abs() < 1e-6);
         }
     }

@@ -3,6 +3,7 @@
 use proptest::prelude::*;
 use rforest::dataset::{Dataset, Feature};
 use rforest::explain::{self, Columns, Decision, UNFOLLOWED};
+use rforest::forest::Block;
 use rforest::train::{self, Criterion, Settings};
 
 use crate::generated::{self, can_train, cases, classes, column, exact_tree, numbers, random};
@@ -32,7 +33,7 @@ proptest! {
         let dataset = generated::table(seed, rows, criterion.task());
         prop_assume!(can_train(&dataset, criterion));
         let forest = train::fit(&dataset, &Settings { max_depth: Some(3), ..exact_tree(criterion) }).unwrap();
-        let leaves = forest.leaves(&dataset.features, 0..rows).remove(0);
+        let leaves = Block::leaves(&forest.trees, &dataset.features, 0..rows).remove(0);
         let mut all: Vec<usize> = (0..rows).collect();
         all.sort_by_key(|&row| leaves[row]);
         let left: f64 = all.chunk_by(|&a, &b| leaves[a] == leaves[b]).map(|rows| impurity(&dataset, criterion, rows)).sum();

@@ -29,7 +29,7 @@ fn proximities_weigh_the_training_targets_into_the_prediction() {
     };
 
     let new_rows = &training.holdout.as_ref().unwrap().features;
-    let out_of_bag = (proximity.training_neighbours(usize::MAX, UNFOLLOWED), trained.oob.unwrap().points);
+    let out_of_bag = (proximity.training_neighbours(usize::MAX, UNFOLLOWED), trained.oob.unwrap().outcomes.points);
     let held_out = (proximity.neighbours(new_rows, usize::MAX, UNFOLLOWED), trained.model.predict(new_rows).points);
     for (neighbours, predictions) in [&out_of_bag, &held_out] {
         assert_eq!(neighbours.len(), predictions.len());

@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 use rforest::dataset::{Dataset, Feature};
 use rforest::explain::{Columns, Shap, UNFOLLOWED};
-use rforest::forest::{Combine, Forest, Node, Tree};
+use rforest::forest::{Combine, Forest, LevelPlaces, Node, Tree};
 use rforest::train::{self, Criterion, Settings};
 
 use crate::generated::{cases, column, exact_tree, numbers, random};
@@ -11,18 +11,15 @@ use crate::support::{mixed, task};
 
 /// A tree's answer when only the features that are `Some` are known, and the rest are averaged over.
 fn expected(tree: &Tree, combine: Combine, output: usize, row: &[Option<f64>]) -> f64 {
-    let (weights, mut answers) = (tree.weights(), vec![0.0; tree.node_count()]);
-    for (index, node) in tree.nodes().enumerate().rev() {
+    let (weights, mut answers) = (tree.weights(), vec![0.0; tree.shape.node_count()]);
+    for (index, node) in tree.shape.nodes().enumerate().rev() {
         match node {
-            Node::Leaf(leaf) => {
-                combine.outputs(leaf, |which, value| answers[index] += f64::from(which == output) * value)
-            }
+            Node::Leaf(leaf) => combine
+                .outputs(tree.leaves.get(leaf), |which, value| answers[index] += f64::from(which == output) * value),
             Node::Split { split, left } => {
-                let place = |value: f64| match tree.order(split.feature) {
-                    Some(order) => {
-                        order.iter().position(|&level| f64::from(level) == value).map_or(f64::NAN, |place| place as f64)
-                    }
-                    None => value,
+                let place = |value: f64| match tree.shape.places(split.feature) {
+                    Some(places) if !value.is_nan() => LevelPlaces::value(Some(places), value as usize),
+                    _ => value,
                 };
                 answers[index] = match row[split.feature].map(place) {
                     None => (answers[left] * weights[left] + answers[left + 1] * weights[left + 1]) / weights[index],
@@ -65,7 +62,7 @@ proptest! {
         let combine = if plain_mean { Combine::Mean } else if classes { Combine::Majority } else { Combine::Median };
         let forest = train::fit(&dataset, &Settings { trees: 3, combine, seed, ..Settings::for_dataset(&dataset) }).unwrap();
         let columns = if grouped { Columns::with_widths([1, 2, 1]) } else { Columns::plain(4) };
-        let outputs: Vec<usize> = (0..rows).map(|row| row % forest.classes.unwrap_or(1)).collect();
+        let outputs: Vec<usize> = (0..rows).map(|row| row % forest.output.width()).collect();
         let shap = Shap::new(&forest, &dataset.features, &columns, &outputs, UNFOLLOWED);
         let values: Vec<Vec<f64>> = dataset.features.iter().map(|feature| feature.values.to_vec()).collect();
         for (row, found) in shap.rows().enumerate() {
@@ -80,7 +77,7 @@ proptest! {
 #[test]
 fn values_add_up_on_trees_hundreds_deep() {
     // Each row has a feature of its own, so a path holds hundreds of different ones; or all share one feature.
-    let rows = 300;
+    let rows = 300; // Enough for the points to be taken in several passes.
     let own = (0..rows).map(|feature| Feature::number(column(rows, |row| f64::from(row == feature)))).collect();
     let mut random = random(1);
     let wide = Dataset::new(own, numbers(column(rows, |_| 1e6 + 1000.0 * random.unit())));
@@ -90,7 +87,7 @@ fn values_add_up_on_trees_hundreds_deep() {
     );
     for dataset in [wide, narrow] {
         let forest = train::fit(&dataset, &exact_tree(Criterion::Mse)).unwrap();
-        assert!(forest.trees[0].depth() >= 299);
+        assert!(forest.trees[0].shape.depth() >= 299);
         let columns = Columns::plain(dataset.features.len());
         let shap = Shap::new(&forest, &dataset.features, &columns, &vec![0; dataset.rows()], UNFOLLOWED);
         for (row, values) in shap.rows().enumerate() {

@@ -66,7 +66,7 @@ impl Explain {
         }
         names.extend(schema.classes().map(|_| "class".to_owned()));
         let records = Records::new(batches.kept_names(), names, self.tables.csv, terminal, &output);
-        let rows_at_once = (MOST_VALUES / columns.count().max(model.forest.classes.unwrap_or(1))).max(1);
+        let rows_at_once = (MOST_VALUES / columns.count().max(model.forest.output.width())).max(1);
 
         output.write(|out| {
             let mut header = Some(records.header());

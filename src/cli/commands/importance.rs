@@ -113,15 +113,14 @@ impl Command {
                 Ranking::new(&model, method, measure, &importance)
             }
             (Method::Shap, Some(path)) => {
-                let all = model_data::features(&model, &path, &self.reading, terminal)?;
-                let rows = model_data::sample(
-                    &all,
-                    self.rows.unwrap_or(Shap::affordable_rows(&model.forest)),
-                    self.seed,
-                    terminal,
-                );
+                let (all, weights) = model_data::weighted_features(&model, &path, &self.reading, terminal)?;
+                let most = self.rows.unwrap_or(Shap::affordable_rows(&model.forest));
+                let rows = model_data::sample(&all, most, self.seed, terminal);
+                let chosen = explain::sample(all.rows(), most, self.seed).into_iter();
+                let weights: Option<Vec<f64>> = weights.map(|all| chosen.map(|row| all[row as usize]).collect());
+                let outputs = Shap::outputs(&model.predict(&rows), None);
                 let importance = progress::following(terminal, "Explaining", |done| {
-                    explain::shap_importance(&model.forest, &rows, &columns, done)
+                    Shap::new(&model.forest, &rows, &columns, &outputs, done).importance(weights.as_deref())
                 });
                 Ranking::new(
                     &model,
@@ -165,7 +164,7 @@ impl Ranking {
         };
         let importance =
             progress::following(terminal, "Shuffling", |done| eval_set.permutation_importance(model, seed, done));
-        let loss = if model.forest.classes.is_some() { "Brier score" } else { "mean squared error" };
+        let loss = if model.schema().classes().is_some() { "Brier score" } else { "mean squared error" };
         let rows = words::counted(eval_set.dataset.rows(), &format!("{kind} row"));
         Ok(Self::new(
             model,

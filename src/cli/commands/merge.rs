@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 use rforest::dataset;
-use rforest::model::{Ask, Evaluation, Merger, Model};
+use rforest::model::{Evaluation, Merger, Model};
 use rforest::read::Source;
 use serde::Serialize;
 
@@ -71,7 +71,7 @@ impl Merge {
             trees: model.forest.trees.len(),
             nodes: model.forest.node_count(),
             pooled: model.header.is_pooled(),
-            oob: model.predictor(&Ask::default())?.oob_evaluation(),
+            oob: model.plain_predictor().oob_evaluation(),
         };
         terminal.result_beside(&destination.output, &summary, || summary.text(&model, saved))
     }

@@ -16,9 +16,6 @@ use crate::cli::prediction_rows::Layout;
 use crate::cli::reading::ReadingFlags;
 use crate::cli::terminal::Terminal;
 
-/// The most probabilities held at once, which bounds the memory when there are many classes.
-const MOST_VALUES: usize = 1 << 22;
-
 /// Predict each row of a table, as CSV
 #[derive(Args)]
 #[command(after_help = "\
@@ -62,7 +59,7 @@ impl Predict {
         let mut batches = Batches::open(&Source::new(self.data), &self.reading.options(), model.schema(), &self.keep)?;
         let layout = Layout::new(&predictor, batches.kept_names(), self.proba, self.csv, terminal, &output)?;
 
-        let rows_at_once = (MOST_VALUES / model.forest.classes.unwrap_or(1)).max(1);
+        let rows_at_once = model.forest.output.rows_at_once();
         output.write(|out| {
             // Reading comes first, so that a bad file prints its error and nothing else.
             let mut next = batches.next_batch()?;

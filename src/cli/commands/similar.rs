@@ -41,10 +41,10 @@ impl Similar {
         let model = model_file::open(&self.model)?;
         let table = model_data::labelled(&model, &self.train, &self.tables.reading, terminal)?;
         let (training, numbers) = model_data::training_set(&model, &table, &self.train)?;
-        let is_training = self.train == self.data || same_file::is_same_file(&self.train, &self.data).unwrap_or(false);
-        let new_rows = (!is_training)
-            .then(|| model_data::features(&model, &self.data, &self.tables.reading, terminal))
-            .transpose()?;
+        // A copy of the training table, under any name and with or without its target, is still the training rows.
+        let read = || model_data::features(&model, &self.data, &self.tables.reading, terminal);
+        let new_rows = (self.train != self.data).then(read).transpose()?.filter(|rows| !table.has_features(rows));
+        let is_training = new_rows.is_none();
 
         let proximity =
             progress::during(terminal, "Sorting rows into leaves", || Proximity::new(&model.forest, &training));

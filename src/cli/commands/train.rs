@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 use clap::Args;
 use rforest::dataset::{ColumnKind, Dataset, Loaded};
 use rforest::metrics::Scores;
-use rforest::model::{Ask, Evaluation, Model, Recipe, ShardNumber, Trained};
+use rforest::model::{Evaluation, Model, Recipe, ShardNumber, Trained};
 use rforest::table::{listed, quoted};
 use serde::Serialize;
 
@@ -149,7 +149,7 @@ impl Summary {
             features: model.schema().columns().iter().map(|column| column.name.clone()).collect(),
             trees,
             nodes: model.forest.node_count(),
-            oob: model.predictor(&Ask::default())?.oob_evaluation(),
+            oob: model.plain_predictor().oob_evaluation(),
             holdout: holdout.clone(),
             more_trees_gain: header.oob.as_ref().and_then(|oob| oob.convergence).map(|rest| rest.remaining_gain(trees)),
             balanced_threshold: header.rarer_class().and_then(|class| header.balanced_threshold(class)),
@@ -192,7 +192,7 @@ impl Summary {
             facts.push(("Threshold".to_owned(), text));
         }
         if let Some(gain) = self.more_trees_gain {
-            let loss = if model.forest.classes.is_some() { "the error of the probabilities" } else { "the RMSE" };
+            let loss = if model.schema().classes().is_some() { "the error of the probabilities" } else { "the RMSE" };
             let hint = if gain > 0.01 && !model.header.recipe.auto_trees { "; try --trees auto" } else { "" };
             facts.push((
                 "More trees".to_owned(),
@@ -220,7 +220,8 @@ impl Summary {
 }
 
 pub fn describe_task(model: &Model) -> String {
-    let classes = model.forest.classes.map_or(String::new(), |classes| format!(" ({})", counted(classes, "class")));
+    let classes =
+        model.schema().classes().map_or(String::new(), |classes| format!(" ({})", counted(classes.len(), "class")));
     format!("{} of {}{classes}", model.schema().task(), quoted(model.schema().target_name()))
 }
 
@@ -244,7 +245,7 @@ fn describe_columns(data: &Loaded) -> String {
 }
 
 fn unscored_note(trained: &Trained) -> Option<String> {
-    let scored = trained.oob.as_ref().map_or(0, |oob| oob.points.len());
+    let scored = trained.oob.as_ref().map_or(0, |oob| oob.rows.len());
     let unscored = trained.training_rows.len() - scored;
     (unscored > 0 && trained.model.header.recipe.has_oob()).then(|| {
         format!(
@@ -264,8 +265,9 @@ fn below_chance_note(model: &Model) -> Option<&'static str> {
 fn oob_csv(data: &Loaded, trained: &Trained, flags: CsvFlags) -> Vec<u8> {
     let mut by_row = vec![(f64::NAN, 0); data.dataset.rows()];
     if let Some(oob) = &trained.oob {
-        let scored = trained.training_rows.iter().zip(&oob.oob.trees).filter(|&(_, &trees)| trees > 0);
-        scored.zip(&oob.points).for_each(|((&row, &trees), &point)| by_row[row as usize] = (point, trees));
+        for ((&row, &trees), &point) in oob.rows.iter().zip(&oob.trees).zip(&oob.outcomes.points) {
+            by_row[trained.training_rows[row as usize] as usize] = (point, trees);
+        }
     }
     let mut csv = flags.writer();
     csv.row(["prediction", "trees"]);

@@ -14,14 +14,15 @@ use fearless_simd_macros::simd;
 use super::plan::{Edge, Plan};
 use super::quadrature::Point;
 use crate::dataset::Features;
-use crate::explain::feature_block::FeatureBlock;
-use crate::forest::Tree;
+use crate::forest::{Block, Tree};
 
-const LANES: usize = FeatureBlock::LANES;
+const LANES: usize = 8;
+/// The most vectors in a stack of products. A path over thousands of columns takes its points in several passes.
+const MOST_VECTORS: usize = 1 << 16;
 
 /// Rows, and the sums of their SHAP values over the trees so far.
-pub struct ShapBlock {
-    block: FeatureBlock,
+pub struct ShapBlock<'a> {
+    block: Block<'a>,
     len: usize,
     /// By column, then vector of rows.
     sums: Vec<[f64; LANES]>,
@@ -44,15 +45,15 @@ struct Change {
     credits: [f64; 2],
 }
 
-impl ShapBlock {
+impl<'a> ShapBlock<'a> {
     /// The size of a block that would hold this many rows, as far as one can.
     pub fn size_for(rows: usize) -> usize {
         rows.next_multiple_of(LANES).min(u64::BITS as usize)
     }
 
-    pub fn new(features: &Features, rows: Range<usize>, columns: usize) -> Self {
+    pub fn new(features: &'a Features, rows: Range<usize>, columns: usize) -> Self {
         let sums = vec![[0.0; LANES]; columns * rows.len().div_ceil(LANES)];
-        Self { len: rows.len(), block: FeatureBlock::new(features, rows), sums, passing: vec![u64::MAX; columns] }
+        Self { len: rows.len(), block: Block::new(features, rows), sums, passing: vec![u64::MAX; columns] }
     }
 
     pub fn len(&self) -> usize {
@@ -64,10 +65,24 @@ impl ShapBlock {
     }
 
     /// Adds the values that `tree` gives.
-    #[simd]
+    #[inline(always)]
     pub fn add<S: Simd>(&mut self, simd: S, tree: &Tree, plan: &Plan) {
-        self.block.order_levels(tree);
-        let (vectors, points) = (self.len.div_ceil(LANES), plan.points.len());
+        let (router, mut rights) = (self.block.router(&tree.shape), vec![None; tree.shape.node_count()]);
+        let following = |edge: &Edge| {
+            let node = edge.parent as usize;
+            let right = *rights[node].get_or_insert_with(|| router.rows_going_right(node));
+            if edge.right { right } else { !right }
+        };
+        let following: Vec<u64> = plan.edges.iter().map(following).collect();
+        for points in plan.points.chunks((MOST_VECTORS / LANES / (plan.depth + 1)).max(1)) {
+            self.integrate(simd, plan, &following, points);
+        }
+    }
+
+    /// Adds what some of the points give. `following` has, for each edge, a bit for each row that would take it.
+    #[simd]
+    fn integrate<S: Simd>(&mut self, simd: S, plan: &Plan, following: &[u64], at: &[Point]) {
+        let (vectors, points) = (self.len.div_ceil(LANES), at.len());
         let (zero, level) = (f64x8::splat(simd, 0.0), vectors * points);
         // By depth, then vector of rows, then point. The root is at depth 0.
         let mut products = vec![f64x8::splat(simd, 1.0); (plan.depth + 1) * level];
@@ -76,8 +91,8 @@ impl ShapBlock {
         let mut path: Vec<Open> = Vec::with_capacity(plan.depth);
         let mask = |rows: u64, vector: usize| mask64x8::from_bitmask(simd, rows >> (vector * LANES) & 0xff);
 
-        for next in plan.edges.iter().map(Some).chain([None]) {
-            while path.len() > next.map_or(0, |edge| edge.depth as usize) {
+        for next in plan.edges.iter().zip(following).map(Some).chain([None]) {
+            while path.len() > next.map_or(0, |(edge, _)| edge.depth as usize) {
                 let Some(Open { column, before, after }) = path.pop() else { break };
                 let changes = &changes[path.len() * points..][..points];
                 let (parents, own) = totals[path.len() * level..].split_at_mut(level);
@@ -92,15 +107,15 @@ impl ShapBlock {
                 self.passing[column] = before;
             }
 
-            let Some(edge) = next else { break };
+            let Some((edge, following)) = next else { break };
             let column = edge.column as usize;
             let (before, depth) = (self.passing[column], path.len());
-            let after = before & self.following(simd, edge);
+            let after = before & following;
             self.passing[column] = after;
             path.push(Open { column, before, after });
 
             let changes = &mut changes[depth * points..][..points];
-            changes.iter_mut().zip(&plan.points).for_each(|(change, &point)| *change = Change::new(edge, point));
+            changes.iter_mut().zip(at).for_each(|(change, &point)| *change = Change::new(edge, point));
             let (parents, own) = products[depth * level..].split_at_mut(level);
             let totals = &mut totals[(depth + 1) * level..];
             let (share, value) = (f64x8::splat(simd, edge.share), f64x8::splat(simd, edge.value));
@@ -113,20 +128,6 @@ impl ShapBlock {
                 }
             }
         }
-    }
-
-    /// A bit for each row that would take `edge`.
-    #[inline(always)]
-    fn following<S: Simd>(&self, simd: S, edge: &Edge) -> u64 {
-        let (split, mut right) = (edge.split, 0);
-        for (vector, &values) in self.block.vectors(split.feature)[..self.len.div_ceil(LANES)].iter().enumerate() {
-            // No comparison holds for a missing value.
-            let values = f64x8::load_array(simd, values);
-            let lanes =
-                if split.missing_right { !values.simd_le(split.threshold) } else { values.simd_gt(split.threshold) };
-            right |= lanes.to_bitmask() << (vector * LANES);
-        }
-        if edge.right { right } else { !right }
     }
 }
 

@@ -16,7 +16,7 @@ use rayon::prelude::*;
 use super::importance::Tally;
 use super::{Columns, Importance, Progress};
 use crate::dataset::Features;
-use crate::forest::{Combine, Forest, Predictions};
+use crate::forest::{Combine, Forest};
 use crate::model::Answers;
 use crate::simd;
 use kernel::ShapBlock;
@@ -42,20 +42,27 @@ impl Shap {
     pub fn new(forest: &Forest, features: &Features, columns: &Columns, outputs: &[usize], progress: Progress) -> Self {
         assert_eq!(outputs.len(), features.rows(), "each row needs an output");
         let (rows, width) = (features.rows(), columns.count());
-        let explained = mean_of_trees(forest, features).rows().zip(outputs).map(|(row, &output)| row[output]).collect();
+        // A median is no sum of the trees, so it has no exact SHAP values. Their mean is explained in its place.
+        let combine = if forest.combine == Combine::Median { Combine::Mean } else { forest.combine };
+        let explained = forest
+            .predict_rows(features, 0..rows, combine)
+            .rows()
+            .zip(outputs)
+            .map(|(row, &output)| row[output])
+            .collect();
         let mut shap = Self { explained, base: vec![0.0; rows], values: vec![0.0; rows * width], columns: width };
 
         let mut by_output: Vec<u32> = (0..rows as u32).collect();
         by_output.sort_by_key(|&row| outputs[row as usize]);
         for chosen in by_output.chunk_by(|&a, &b| outputs[a as usize] == outputs[b as usize]) {
             let progress = |done: f64| progress(done * chosen.len() as f64 / rows as f64);
-            let (base, blocks) =
-                one_output(forest, &features.take(chosen), columns, outputs[chosen[0] as usize], &progress);
+            let features = features.take(chosen);
+            let (base, blocks) = one_output(forest, &features, columns, outputs[chosen[0] as usize], &progress);
             let places = blocks.iter().flat_map(|block| (0..block.len()).map(move |place| (block, place)));
             for (&row, (block, place)) in chosen.iter().zip(places) {
                 shap.base[row as usize] = base;
                 for (column, value) in shap.values[row as usize * width..][..width].iter_mut().enumerate() {
-                    *value = block.sum(place, column) / forest.trees.len() as f64;
+                    *value = block.sum(place, column);
                 }
             }
         }
@@ -64,7 +71,7 @@ impl Shap {
 
     /// For each row, `class`, or else its own answer: its label, or output 0 for a number.
     pub fn outputs(answers: &Answers, class: Option<usize>) -> Vec<usize> {
-        let own = |point: f64| answers.predictions.classes.map_or(0, |_| point as usize);
+        let own = |point: f64| answers.predictions.output.truth(point).0;
         answers.points.iter().map(|&point| class.unwrap_or(own(point))).collect()
     }
 
@@ -86,9 +93,11 @@ impl Shap {
         self.values.chunks_exact(self.columns)
     }
 
-    /// For each column, the mean size of its values, with the standard error over the rows.
-    pub fn importance(&self) -> Vec<Importance> {
-        (0..self.columns).map(|column| Tally::of(self.rows().map(|row| row[column].abs())).importance()).collect()
+    /// For each column, the mean size of its values, with the standard error over the rows, which count by `weights`.
+    pub fn importance(&self, weights: Option<&[f64]>) -> Vec<Importance> {
+        let weights = weights.map_or(vec![1.0; self.base.len()], crate::metrics::with_mean_one);
+        let sizes = |column: usize| self.rows().zip(&weights).map(move |(row, weight)| weight * row[column].abs());
+        (0..self.columns).map(|column| Tally::of(sizes(column)).importance()).collect()
     }
 
     /// How many rows can be explained in a few seconds: the cost of a row follows the forest's nodes.
@@ -98,43 +107,26 @@ impl Shap {
     }
 }
 
-/// For each column, the mean size of its SHAP values for each row's own answer: its number, or its likeliest class.
-pub fn shap_importance(forest: &Forest, features: &Features, columns: &Columns, progress: Progress) -> Vec<Importance> {
-    let outputs: Vec<usize> = forest.predict(features).rows().map(Predictions::most_probable).collect();
-    Shap::new(forest, features, columns, &outputs, progress).importance()
-}
-
-/// A median is no sum of the trees, so it has no exact SHAP values. Their mean is explained in its place.
-fn mean_of_trees(forest: &Forest, features: &Features) -> Predictions {
-    if forest.combine != Combine::Median {
-        return forest.predict(features);
-    }
-    let mut sums = vec![0.0; features.rows()];
-    for (tree, leaves) in forest.trees.iter().zip(forest.leaves(features, 0..features.rows())) {
-        for (sum, leaf) in sums.iter_mut().zip(leaves) {
-            forest.combine.outputs(tree.leaf(leaf as usize), |_, value| *sum += value);
-        }
-    }
-    let values = sums.into_iter().map(|sum| sum / forest.trees.len() as f64).collect();
-    Predictions { values, ..Predictions::empty(None) }
-}
-
 /// The base, and the rows with their values summed over the trees in order.
-fn one_output(
+fn one_output<'a>(
     forest: &Forest,
-    features: &Features,
+    features: &'a Features,
     columns: &Columns,
     output: usize,
     progress: Progress,
-) -> (f64, Vec<ShapBlock>) {
+) -> (f64, Vec<ShapBlock<'a>>) {
     let (rows, threads) = (features.rows(), rayon::current_num_threads());
     let size = ShapBlock::size_for(rows.div_ceil(threads));
     let block = |start: usize| ShapBlock::new(features, start..rows.min(start + size), columns.count());
     let mut blocks: Vec<ShapBlock> = (0..rows).into_par_iter().step_by(size).map(block).collect();
     let mut base = 0.0;
     // A plan is larger than its tree, so only a few exist at a time.
-    for trees in forest.trees.chunks(4 * threads) {
-        let plans: Vec<Plan> = trees.par_iter().map(|tree| Plan::new(tree, forest.combine, columns, output)).collect();
+    for (trees, weights) in forest.trees.chunks(4 * threads).zip(forest.tree_weights().chunks(4 * threads)) {
+        let plans: Vec<Plan> = trees
+            .par_iter()
+            .zip(weights)
+            .map(|(tree, &weight)| Plan::new(tree, weight, forest.combine, columns, output))
+            .collect();
         base = plans.iter().fold(base, |sum, plan| sum + plan.base);
         blocks.par_iter_mut().for_each(|block| {
             for (tree, plan) in trees.iter().zip(&plans) {
@@ -143,5 +135,5 @@ fn one_output(
             progress((block.len() * trees.len()) as f64 / (rows * forest.trees.len()) as f64);
         });
     }
-    (base / forest.trees.len() as f64, blocks)
+    (base, blocks)
 }

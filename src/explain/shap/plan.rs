@@ -2,7 +2,7 @@
 
 use super::quadrature::{self, Point};
 use crate::explain::Columns;
-use crate::forest::{Combine, Leaf, Node, Split, Tree};
+use crate::forest::{Combine, Leaf, Node, Tree};
 
 pub struct Plan {
     /// The tree's mean answer for its training rows.
@@ -17,7 +17,8 @@ pub struct Plan {
 /// The step from a split to one of its children.
 #[derive(Clone, Copy)]
 pub struct Edge {
-    pub split: Split,
+    /// The split's node.
+    pub parent: u32,
     pub right: bool,
     /// How many edges lie above it.
     pub depth: u32,
@@ -31,11 +32,12 @@ pub struct Edge {
 }
 
 impl Plan {
-    pub fn new(tree: &Tree, combine: Combine, columns: &Columns, output: usize) -> Self {
+    /// For a tree whose answer is multiplied by `weight`.
+    pub fn new(tree: &Tree, weight: f64, combine: Combine, columns: &Columns, output: usize) -> Self {
         let weights = tree.weights();
         let (base, values) = leaf_values(tree, combine, output, &weights);
         let mut matters = vec![false; values.len()];
-        for (index, node) in tree.nodes().enumerate().rev() {
+        for (index, node) in tree.shape.nodes().enumerate().rev() {
             matters[index] = match node {
                 Node::Split { left, .. } => matters[left] || matters[left + 1],
                 Node::Leaf(_) => values[index] != 0.0,
@@ -48,7 +50,7 @@ impl Plan {
         let (mut distinct, mut most_distinct, mut most_depth) = (0_usize, 0, 0);
         let mut waiting = vec![(0, true, 0), (0, false, 0)];
         while let Some((parent, right, depth)) = waiting.pop() {
-            let Node::Split { split, left } = tree.node(parent) else { continue };
+            let Node::Split { split, left } = tree.shape.node(parent) else { continue };
             let child = left + usize::from(right);
             if !matters[child] {
                 continue;
@@ -60,8 +62,15 @@ impl Plan {
             }
             let (column, share) = (columns.of_feature(split.feature), weights[child] / weights[parent]);
             let (passed, uses) = on_path[column];
-            let edge =
-                Edge { split, right, depth: depth as u32, column: column as u32, share, passed, value: values[child] };
+            let edge = Edge {
+                parent: parent as u32,
+                right,
+                depth: depth as u32,
+                column: column as u32,
+                share,
+                passed,
+                value: weight * values[child],
+            };
             on_path[column] = (passed * share, uses + 1);
             distinct += usize::from(uses == 0);
             (most_distinct, most_depth) = (most_distinct.max(distinct), most_depth.max(depth + 1));
@@ -69,21 +78,23 @@ impl Plan {
             path.push(edge);
             waiting.extend([(child, true, depth + 1), (child, false, depth + 1)]);
         }
-        Self { base, edges, depth: most_depth, points: quadrature::points(most_distinct.div_ceil(2)) }
+        Self { base: weight * base, edges, depth: most_depth, points: quadrature::points(most_distinct.div_ceil(2)) }
     }
 }
 
 /// The weighted mean of the leaves, and each node's value. A shift changes no SHAP value, so numbers are measured from
 /// one of them, and a target near a billion keeps its digits.
 fn leaf_values(tree: &Tree, combine: Combine, output: usize, weights: &[f64]) -> (f64, Vec<f64>) {
-    let origin = match tree.leaf(tree.node_count() - 1) {
-        Leaf::Number { value, .. } => value,
+    let origin = match tree.leaves.get(0) {
+        Leaf::Number(value) => value,
         _ => 0.0,
     };
-    let mut values = vec![0.0; tree.node_count()];
-    for (node, value) in tree.nodes().zip(&mut values) {
+    let mut values = vec![0.0; tree.shape.node_count()];
+    for (node, value) in tree.shape.nodes().zip(&mut values) {
         if let Node::Leaf(leaf) = node {
-            combine.outputs(leaf, |which, answer| *value += if which == output { answer - origin } else { 0.0 });
+            combine.outputs(tree.leaves.get(leaf), |which, answer| {
+                *value += if which == output { answer - origin } else { 0.0 }
+            });
         }
     }
     let moment: f64 = values.iter().zip(weights).map(|(value, weight)| value * weight).sum();

@@ -6,7 +6,7 @@
 use std::collections::VecDeque;
 
 use super::proto::{Attribute, Tensor};
-use crate::forest::{Combine, Node, Split, Tree};
+use crate::forest::{Combine, Leaves, Node, Split, Tree};
 
 /// `BRANCH_LEQ`: the true branch is taken up to the threshold.
 const AT_MOST: u8 = 0;
@@ -25,16 +25,22 @@ pub struct Ensemble {
 
 impl Ensemble {
     /// Adds a tree whose outputs start at `first_output`. `input_of` says where a feature is in the operator's input.
-    pub fn add(&mut self, tree: &Tree, combine: Combine, first_output: usize, input_of: impl Fn(usize) -> usize) {
+    pub fn add(
+        &mut self,
+        Tree { shape: tree, leaves }: &Tree,
+        combine: Combine,
+        first_output: usize,
+        input_of: impl Fn(usize) -> usize,
+    ) {
         // For each node, the most outputs of any leaf below it.
         let mut layers = vec![0; tree.node_count()];
         for (index, node) in tree.nodes().enumerate().rev() {
             match node {
                 Node::Split { left, .. } => layers[index] = usize::max(layers[left], layers[left + 1]),
-                Node::Leaf(leaf) => combine.outputs(leaf, |_, _| layers[index] += 1),
+                Node::Leaf(leaf) => combine.outputs(leaves.get(leaf), |_, _| layers[index] += 1),
             }
         }
-        for layer in 0..layers[0] {
+        for layer in 0..layers[0].max(1) {
             self.roots.push(self.features.len() as i64);
             let mut waiting = VecDeque::from([0]);
             while let Some(index) = waiting.pop_front() {
@@ -53,7 +59,7 @@ impl Ensemble {
                         waiting.push_back(child);
                         self.features.len() + waiting.len() - 1
                     } else {
-                        let (output, value) = output_in_layer(node, combine, layer);
+                        let (output, value) = output_in_layer(node, leaves, combine, layer);
                         self.leaf_outputs.push((first_output + output) as i64);
                         self.leaf_values.push(value);
                         self.leaf_values.len() - 1
@@ -96,10 +102,10 @@ impl Ensemble {
 }
 
 /// What ends a layer's path at `node`: one of a leaf's outputs, or zero.
-fn output_in_layer(node: Node, combine: Combine, layer: usize) -> (usize, f64) {
+fn output_in_layer(node: Node, leaves: &Leaves, combine: Combine, layer: usize) -> (usize, f64) {
     let (mut found, mut seen) = ((0, 0.0), 0);
     if let Node::Leaf(leaf) = node {
-        combine.outputs(leaf, |output, value| {
+        combine.outputs(leaves.get(leaf), |output, value| {
             found = if seen == layer { (output, value) } else { found };
             seen += 1;
         });

@@ -10,7 +10,7 @@ use indexmap::IndexSet;
 use super::graph::Builder;
 use super::proto::{Attribute, DOUBLE, STRING, Tensor, ValueInfo};
 use crate::dataset::{Schema, SchemaColumn};
-use crate::forest::{Node, Tree};
+use crate::forest::{LevelPlaces, Shape};
 
 /// For each feature, a column of numbers, or each row's level with the count of levels, which stands for any other text.
 pub struct Inputs(Vec<(String, Option<usize>)>);
@@ -39,13 +39,8 @@ impl Inputs {
     pub fn matrix(&self, builder: &mut Builder, columns: &Columns) -> String {
         let part = |(&feature, orders): (&usize, &IndexSet<Option<&[u32]>>)| {
             let (value, Some(levels)) = &self.0[feature] else { return self.0[feature].0.clone() };
-            let mut places = vec![f64::NAN; (levels + 1) * orders.len()];
-            let by_index: Vec<u32> = (0..*levels as u32).collect();
-            for (column, order) in orders.iter().enumerate() {
-                for (place, &level) in order.unwrap_or(&by_index).iter().enumerate() {
-                    places[level as usize * orders.len() + column] = place as f64;
-                }
-            }
+            let row = |level: usize| orders.iter().map(move |&places| LevelPlaces::value(places, level));
+            let places: Vec<f64> = (0..*levels).flat_map(row).chain(vec![f64::NAN; orders.len()]).collect();
             let mut table = Tensor::doubles(&places);
             table.dims = vec![*levels as i64 + 1, orders.len() as i64];
             let table = builder.constant(table);
@@ -57,13 +52,13 @@ impl Inputs {
 }
 
 impl<'a> Columns<'a> {
-    pub fn add(&mut self, tree: &'a Tree) {
+    pub fn add(&mut self, tree: &'a Shape) {
         // A lone leaf is written under a split on the first column, so there must be one.
-        let tested = |node| if let Node::Split { split, .. } = node { Some(split.feature) } else { None };
-        let mut features: Vec<usize> = tree.nodes().filter_map(tested).chain(self.0.is_empty().then_some(0)).collect();
+        let mut features: Vec<usize> =
+            tree.splits().map(|split| split.feature).chain(self.0.is_empty().then_some(0)).collect();
         features.sort_unstable();
         features.dedup();
-        features.into_iter().for_each(|feature| _ = self.0.entry(feature).or_default().insert(tree.order(feature)));
+        features.into_iter().for_each(|feature| _ = self.0.entry(feature).or_default().insert(tree.places(feature)));
     }
 
     /// How many columns there are beyond one for each feature.
@@ -72,11 +67,11 @@ impl<'a> Columns<'a> {
     }
 
     /// Where in the matrix each feature that `tree` tests is.
-    pub fn places(&self, tree: &'a Tree) -> BTreeMap<usize, usize> {
+    pub fn places(&self, tree: &'a Shape) -> BTreeMap<usize, usize> {
         let mut start = 0;
         let place = |(&feature, orders): (&usize, &IndexSet<_>)| {
             start += orders.len();
-            Some((feature, start - orders.len() + orders.get_index_of(&tree.order(feature))?))
+            Some((feature, start - orders.len() + orders.get_index_of(&tree.places(feature))?))
         };
         self.0.iter().filter_map(place).collect()
     }

@@ -21,7 +21,7 @@ use inputs::{Columns, Inputs};
 use proto::{Attribute, DOUBLE, Entry, OperatorSet, STRING, Tensor};
 
 /// ONNX Runtime recurses on depth, and overflows its stack somewhere past this.
-const MOST_DEPTH: usize = 2000;
+pub const MOST_DEPTH: usize = 2000;
 /// Protocol Buffers readers refuse more.
 const MOST_BYTES: usize = i32::MAX as usize;
 /// A split, with the leaf that comes with it, takes at least this much.
@@ -37,7 +37,7 @@ const PROBABILITIES: &str = "probabilities";
 pub enum Refusal {
     /// This column holds dates.
     #[error(
-        "column {} holds dates, which ONNX cannot read; train with --ignore for it, or turn it into numbers first",
+        "column {} holds dates, which ONNX cannot read",
         quoted(.0)
     )]
     Dates(String),
@@ -45,12 +45,10 @@ pub enum Refusal {
     #[error("column {} has the name of one of the graph's outputs; rename it and train again", quoted(.0))]
     Name(String),
     /// A tree is this deep.
-    #[error(
-        "a tree is {0} deep, and ONNX Runtime is only safe up to {MOST_DEPTH}; train with --max-depth {MOST_DEPTH}"
-    )]
+    #[error("a tree is {0} deep, and ONNX Runtime is only safe up to {MOST_DEPTH}")]
     Deep(usize),
     /// The file would pass 2 GiB.
-    #[error("an ONNX file holds at most 2 GiB, and this one would be larger; train with fewer --trees or --min-leaf 5")]
+    #[error("an ONNX file holds at most 2 GiB, and this one would be larger")]
     Large,
 }
 
@@ -58,7 +56,12 @@ pub enum Refusal {
 pub fn to_bytes(model: &Model) -> Result<Vec<u8>, Refusal> {
     check(model)?;
     let (mut builder, inputs) = Inputs::declare(model.schema());
-    let answer = combine(&mut builder, &inputs, &model.forest)?;
+    let mut parts = Vec::new();
+    for (group, trees) in model.forest.group_ranges() {
+        let answer = combine(&mut builder, &inputs, &model.forest, &model.forest.trees[trees])?;
+        parts.push(builder.with("Mul", &answer, Tensor::doubles(&[group.weight]), Vec::new()));
+    }
+    let answer = builder.apply("Sum", &parts, Vec::new());
     let mut metadata_props = vec![Entry { key: "target".into(), value: model.schema().target_name().into() }];
     match model.schema().classes() {
         Some(classes) => {
@@ -88,42 +91,42 @@ fn check(model: &Model) -> Result<(), Refusal> {
         if matches!(column.kind, ColumnKind::Date { .. }) {
             return Err(Refusal::Dates(column.name.clone()));
         }
-        if column.name == PREDICTION || (column.name == PROBABILITIES && model.forest.classes.is_some()) {
+        if column.name == PREDICTION || (column.name == PROBABILITIES && model.schema().classes().is_some()) {
             return Err(Refusal::Name(column.name.clone()));
         }
     }
-    match model.forest.trees.iter().map(Tree::depth).max() {
+    match model.forest.trees.iter().map(|tree| tree.shape.depth()).max() {
         Some(depth) if depth > MOST_DEPTH => Err(Refusal::Deep(depth)),
         _ if model.forest.node_count() / 2 * SPLIT_BYTES > MOST_BYTES => Err(Refusal::Large),
         _ => Ok(()),
     }
 }
 
-/// The forest's answer, as a matrix with a column for each class, or one for the number.
-fn combine(builder: &mut Builder, inputs: &Inputs, forest: &Forest) -> Result<String, Refusal> {
-    let (mut rest, mut groups) = (&forest.trees[..], Vec::new());
+/// The answer of one group of `trees`, as a matrix with a column for each class, or one for the number.
+fn combine(builder: &mut Builder, inputs: &Inputs, forest: &Forest, trees: &[Tree]) -> Result<String, Refusal> {
+    let (mut rest, mut groups) = (trees, Vec::new());
     let keeps_trees_apart = forest.combine == Combine::Median;
     while !rest.is_empty() {
         let (mut columns, mut count) = (Columns::default(), 0);
         while count < rest.len() && columns.extra() < MOST_EXTRA_COLUMNS {
-            columns.add(&rest[count]);
+            columns.add(&rest[count].shape);
             count += 1;
         }
         let mut ensemble = Ensemble::default();
         for (index, tree) in rest[..count].iter().enumerate() {
-            let places = columns.places(tree);
+            let places = columns.places(&tree.shape);
             ensemble.add(tree, forest.combine, if keeps_trees_apart { index } else { 0 }, |feature| places[&feature]);
             if builder.bytes + ensemble.splits() * SPLIT_BYTES > MOST_BYTES {
                 return Err(Refusal::Large);
             }
         }
-        let outputs = if keeps_trees_apart { count } else { forest.classes.unwrap_or(1) };
+        let outputs = if keeps_trees_apart { count } else { forest.output.width() };
         let matrix = inputs.matrix(builder, &columns);
         groups.push(builder.apply("TreeEnsemble", &[matrix], ensemble.into_attributes(outputs)));
         rest = &rest[count..];
     }
 
-    let trees = forest.trees.len() as i64;
+    let trees = trees.len() as i64;
     if keeps_trees_apart {
         let values = builder.concat(&groups);
         let smallest =

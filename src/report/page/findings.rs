@@ -1,17 +1,17 @@
 //! Everything that the page shows, measured on samples whose sizes bound the time.
 
-use crate::dataset::{Features, Loaded};
+use crate::dataset::{Dataset, Loaded};
 use crate::explain::{
     Axis, Columns, Dependence, EvalKind, EvalSet, Importance, LearningCurve, Progress, Shap, ranked, sample,
 };
-use crate::model::{Answers, Evaluation, Model, Predictor};
+use crate::model::{Evaluation, Model, Predictor};
 use crate::report::Effect;
 use crate::train::Error;
 
 /// The rows behind the curves and the importance.
-const TRIAL_ROWS: usize = 20_000;
+const EVAL_ROWS: usize = 20_000;
 /// The most probabilities that those rows may have between them.
-const TRIAL_VALUES: usize = 1 << 20;
+const EVAL_VALUES: usize = 1 << 20;
 const EFFECT_ROWS: usize = 300;
 const EFFECT_STEPS: usize = 16;
 const EFFECTS: usize = 6;
@@ -26,13 +26,13 @@ pub struct Findings<'a> {
     pub effects: Vec<Effect<'a>>,
     pub effect_rows: usize,
     pub shap: Shap,
-    pub shap_rows: Features,
+    pub shap_rows: Dataset,
 }
 
 impl<'a> Findings<'a> {
     pub fn new(predictor: &Predictor<'a>, data: &Loaded, seed: u64, progress: Progress) -> Result<Self, Error> {
         let (model, positive) = (predictor.model, predictor.positive);
-        let most_rows = TRIAL_ROWS.min(TRIAL_VALUES / model.forest.classes.unwrap_or(1)).max(EFFECT_ROWS);
+        let most_rows = EVAL_ROWS.min(EVAL_VALUES / model.forest.output.width()).max(EFFECT_ROWS);
         let eval_set = EvalSet::new(model, data, most_rows, seed)?;
         let curve = LearningCurve::new(model, &eval_set.dataset, eval_set.left_out.as_deref());
         let evaluation = evaluate(predictor, data, &eval_set, &curve)?;
@@ -49,10 +49,13 @@ impl<'a> Findings<'a> {
         };
         let effects = importance.iter().take(EFFECTS).filter_map(effect).collect();
 
-        let shap_rows =
-            features.take(&sample(features.rows(), Shap::affordable_rows(&model.forest).min(MOST_SHAP_ROWS), seed));
-        let outputs = Shap::outputs(&model.predict(&shap_rows), positive);
-        let shap = Shap::new(&model.forest, &shap_rows, &columns, &outputs, &|done| progress(0.5 * done));
+        let shap_rows = eval_set.dataset.take(&sample(
+            features.rows(),
+            Shap::affordable_rows(&model.forest).min(MOST_SHAP_ROWS),
+            seed,
+        ));
+        let outputs = Shap::outputs(&model.predict(&shap_rows.features), positive);
+        let shap = Shap::new(&model.forest, &shap_rows.features, &columns, &outputs, &|done| progress(0.5 * done));
         Ok(Self { model, effect_rows: rows.rows(), eval_set, evaluation, curve, importance, effects, shap, shap_rows })
     }
 
@@ -68,7 +71,7 @@ fn evaluate(
     eval_set: &EvalSet,
     curve: &LearningCurve,
 ) -> Result<Evaluation, Error> {
-    if curve.actual.is_empty() {
+    if curve.outcomes.actual.is_empty() {
         return Err(Error::Data(
             "no tree left any of these rows out, so they cannot judge the model; give it other rows".to_owned(),
         ));
@@ -76,9 +79,8 @@ fn evaluate(
     if eval_set.kind != EvalKind::OutOfBag && eval_set.population == data.dataset.rows() {
         return Ok(predictor.evaluate(&data.dataset, &data.schema));
     }
-    Ok(predictor.oob_evaluation().filter(|_| eval_set.kind == EvalKind::OutOfBag).unwrap_or_else(|| {
-        let answers =
-            Answers { points: curve.points.clone(), predictions: curve.predictions.clone(), quantiles: Vec::new() };
-        predictor.score(&answers, &curve.actual, &data.schema)
-    }))
+    Ok(predictor
+        .oob_evaluation()
+        .filter(|_| eval_set.kind == EvalKind::OutOfBag)
+        .unwrap_or_else(|| predictor.score(&curve.outcomes, &data.schema)))
 }

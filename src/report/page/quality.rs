@@ -4,7 +4,6 @@ use maud::{Markup, html};
 
 use super::{Findings, Size, figure, name, sampled};
 use crate::explain::sample;
-use crate::forest::Predictions;
 use crate::metrics::{ClassScores, Histogram, NumberScores, Ranking, RankingPoint, Scores};
 use crate::report::chart::{Heat, Legend, Plot, Scale};
 use crate::report::svg::PALETTE;
@@ -24,7 +23,7 @@ pub fn section(found: &Findings) -> Markup {
         section {
             h2 { "How good is it?" }
             div.tiles { @for (figure, meaning, context) in tiles { div { b { (figure) } span { (meaning) } small { (context) } } } }
-            div.cards.pair[found.model.forest.classes.is_none()] { (charts) (error_by_trees(found)) }
+            div.cards.pair[found.model.schema().classes().is_none()] { (charts) (error_by_trees(found)) }
         }
     }
 }
@@ -54,12 +53,12 @@ fn class_tiles(found: &Findings, scores: &ClassScores) -> Vec<Tile> {
             (
                 percent(own.recall),
                 html! { "of " (class) " rows found" },
-                html! { "Recall, over " (words::counted(own.support, "row")) },
+                html! { "Recall, over " (words::counted(own.support.rounded(), "row")) },
             ),
             (
                 percent(own.precision),
                 html! { "right when it says " (class) },
-                html! { "Precision, over " (words::counted(own.predicted, "row")) },
+                html! { "Precision, over " (words::counted(own.predicted.rounded(), "row")) },
             ),
         ]),
         None => tiles.extend([
@@ -82,12 +81,13 @@ fn class_tiles(found: &Findings, scores: &ClassScores) -> Vec<Tile> {
 fn class_charts(found: &Findings, scores: &ClassScores) -> Markup {
     let (Findings { curve, evaluation, .. }, per_class) = (found, scores.confusion.per_class());
     let mut shown: Vec<usize> = (0..per_class.len()).collect();
-    shown.sort_by_key(|&class| std::cmp::Reverse(per_class[class].support));
+    shown.sort_by_key(|&class| std::cmp::Reverse(per_class[class].support.rounded()));
     shown.truncate(MOST_CLASSES);
     shown.sort_unstable();
 
     let drawn = evaluation.positive.map_or(shown.clone(), |class| vec![class]);
-    let rankings = drawn.into_iter().map(|class| (class, Ranking::new(&curve.predictions, &curve.actual, class)));
+    let all = Ranking::map_classes(&curve.outcomes, per_class.len(), |ranking| ranking);
+    let rankings = all.into_iter().enumerate().filter(|(class, _)| drawn.contains(class));
     let rankings: Vec<_> = rankings.filter(|(_, ranking)| ranking.roc_auc().is_some()).collect();
     let curves = |x: &str, y: &str, start: Option<(f64, f64)>, place: fn(RankingPoint, RankingPoint) -> (f64, f64)| {
         let mut plot = Plot::new(Scale::new(x, [0.0, 1.0], true), Scale::new(y, [0.0, 1.0], true));
@@ -100,12 +100,12 @@ fn class_charts(found: &Findings, scores: &ClassScores) -> Markup {
         plot
     };
     let mut roc = curves("Other rows flagged by mistake", "Rows of the class found", Some((0.0, 0.0)), |point, all| {
-        (point.false_alarms as f64 / all.false_alarms as f64, point.hits as f64 / all.hits as f64)
+        (point.false_alarms / all.false_alarms, point.hits / all.hits)
     });
     roc.guide(DIAGONAL, "tossing a coin");
     let precision =
         curves("Rows of the class found (recall)", "Flagged rows that are right (precision)", None, |point, all| {
-            (point.hits as f64 / all.hits as f64, point.hits as f64 / (point.hits + point.false_alarms) as f64)
+            (point.hits / all.hits, point.hits / (point.hits + point.false_alarms))
         });
     let (each, sample) =
         (if evaluation.positive.is_none() { " There is one line for each class." } else { "" }, trial_sample(found));
@@ -131,7 +131,7 @@ fn confusion_matrix(found: &Findings, scores: &ClassScores, shown: &[usize]) -> 
         if let (Ok(row), Ok(column)) = (shown.binary_search(&actual), shown.binary_search(&predicted)) {
             // The root lets a small share of mistakes show.
             cells[row * shown.len() + column] =
-                ((rows as f64 / per_class[actual].support as f64).sqrt(), words::count(rows));
+                ((rows / per_class[actual].support.0).sqrt(), words::count(rows.round() as u64));
         }
     }
     let names: Vec<String> = shown.iter().map(|&class| found.evaluation.classes[class].clone()).collect();
@@ -151,14 +151,14 @@ fn confusion_matrix(found: &Findings, scores: &ClassScores, shown: &[usize]) -> 
 fn reliability(found: &Findings) -> Markup {
     let Findings { curve, evaluation, .. } = found;
     // Whatever the classes, each row makes one claim, which comes true or not.
-    let claim = |(row, &actual): (&[f64], &f64)| {
-        let class = evaluation.positive.unwrap_or_else(|| Predictions::most_probable(row));
-        (row[class], f64::from(class != actual as usize))
+    let (outcomes, weights) = (&curve.outcomes, curve.outcomes.weights_as_rows());
+    let claim = |(row, shares): (usize, &[(u32, f64)])| {
+        let likeliest = || shares.iter().rev().max_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |share| share.0 as usize);
+        let class = evaluation.positive.unwrap_or_else(likeliest);
+        (outcomes.probabilities.get(row, class), class == outcomes.actual[row] as usize, weights[row])
     };
-    let (values, wrong): (Vec<f64>, Vec<f64>) = curve.predictions.rows().zip(&curve.actual).map(claim).unzip();
     let edges: Vec<f64> = (0..=10).map(|tenths| f64::from(tenths) / 10.0).collect();
-    let bands = Histogram::new(&Ranking::new(&Predictions { values, ..Predictions::empty(Some(1)) }, &wrong, 0))
-        .reliability(&edges);
+    let bands = Histogram::new(&Ranking::new(outcomes.probabilities.rows().enumerate().map(claim))).reliability(&edges);
 
     let subject =
         evaluation.positive.map_or("its first choice".to_owned(), |class| words::short(&evaluation.classes[class]));
@@ -167,7 +167,7 @@ fn reliability(found: &Findings) -> Markup {
     plot.guide(DIAGONAL, "exactly as promised");
     plot.line(bands.iter().map(|band| (band.predicted, band.observed)), PALETTE[0], 1.5);
     for band in &bands {
-        let radius = 2.0 + (6.0 * (band.rows as f64 / wrong.len() as f64).sqrt()).round();
+        let radius = 2.0 + (6.0 * (band.rows / weights.len() as f64).sqrt()).round();
         plot.dots([(band.predicted, band.observed)], PALETTE[0], radius, 1.0);
     }
     figure(
@@ -181,7 +181,7 @@ fn reliability(found: &Findings) -> Markup {
 }
 
 fn predicted_against_actual(found: &Findings) -> Markup {
-    let (curve, target) = (&found.curve, found.model.schema().target_name());
+    let (curve, target) = (&found.curve.outcomes, found.model.schema().target_name());
     let rows = sample(curve.actual.len(), MOST_DOTS, 0);
     let dots: Vec<(f64, f64)> =
         rows.iter().map(|&row| (curve.actual[row as usize], curve.points[row as usize])).collect();
@@ -205,7 +205,7 @@ fn predicted_against_actual(found: &Findings) -> Markup {
 
 fn error_by_trees(found: &Findings) -> Markup {
     let points = || found.curve.errors.iter().map(|&(trees, error)| (trees as f64, error));
-    let is_share = found.model.forest.classes.is_some();
+    let is_share = found.model.schema().classes().is_some();
     let y = Scale::new(
         if is_share { "Rows wrong" } else { "Typical error (RMSE)" },
         points().map(|point| point.1).chain([0.0]),

@@ -27,7 +27,7 @@ pub fn section(found: &Findings) -> Markup {
             p {
                 "Each chart gives every row the same value of one column, leaves the rest as they are, and shows the mean answer. "
                 "Each has a scale of its own."
-                @if found.model.forest.classes.is_some_and(|classes| classes > 3) { " The three classes that move most are shown." }
+                @if found.model.forest.output.width() > 3 { " The three classes that move most are shown." }
                 (sampled(found.effect_rows, found.eval_set.population))
             }
             div.cards {
@@ -63,7 +63,11 @@ fn importance(found: &Findings) -> Markup {
 
 fn shap_summary(found: &Findings) -> Markup {
     let (shap, schema) = (&found.shap, found.model.schema());
-    let top: Vec<usize> = ranked(&shap.importance()).into_iter().take(MOST_COLUMNS).map(|(column, _)| column).collect();
+    let top: Vec<usize> = ranked(&shap.importance(found.shap_rows.weights.as_deref()))
+        .into_iter()
+        .take(MOST_COLUMNS)
+        .map(|(column, _)| column)
+        .collect();
     let subject = match (schema.classes(), found.evaluation.positive) {
         (Some(classes), Some(class)) => format!("the vote for {}", words::short(&classes[class])),
         (Some(_), None) => "the vote for the chosen class".to_owned(),
@@ -75,7 +79,7 @@ fn shap_summary(found: &Findings) -> Markup {
     rows.mark_zero();
     let (columns, mut has_unordered) = (Columns::of(schema), false);
     for (row, &column) in top.iter().enumerate() {
-        let feature = &found.shap_rows[columns.features(column).start];
+        let feature = &found.shap_rows.features[columns.features(column).start];
         let values = feature.values.to_vec();
         let mut sorted: Vec<f64> =
             values.iter().copied().filter(|value| !value.is_nan() && feature.levels.is_none()).collect();

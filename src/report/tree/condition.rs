@@ -1,17 +1,21 @@
 //! One side of a split in words.
 
 use crate::dataset::Schema;
-use crate::forest::{Node, Tree};
+use crate::forest::{LevelPlaces, Node, Shape};
 use crate::report::Speller;
+use crate::report::words::count;
+
+/// A longer list of levels is cut short.
+const MOST_LEVELS: usize = 100;
 
 pub struct Conditions<'a> {
-    tree: &'a Tree,
+    tree: &'a Shape,
     names: Vec<String>,
     spellers: Vec<Speller<'a>>,
 }
 
 impl<'a> Conditions<'a> {
-    pub fn new(schema: &'a Schema, tree: &'a Tree) -> Self {
+    pub fn new(schema: &'a Schema, tree: &'a Shape) -> Self {
         Self { tree, names: schema.feature_names(), spellers: Speller::all(schema) }
     }
 
@@ -30,22 +34,20 @@ impl<'a> Conditions<'a> {
         let condition = match speller {
             Speller::Level(levels) => {
                 // Levels that an earlier split sent elsewhere cannot arrive, so they are not named.
-                let order = self.tree.order(split.feature);
-                let mut places = 0..order.map_or(levels.len(), <[_]>::len);
+                let mut reach = [f64::NEG_INFINITY, f64::INFINITY];
                 for (turn, right) in turns.filter(|(turn, _)| turn.feature == split.feature).chain([(split, right)]) {
-                    let first_right = (turn.threshold + 1.0) as usize;
-                    places = if right {
-                        places.start.max(first_right)..places.end
-                    } else {
-                        places.start..places.end.min(first_right)
-                    };
+                    let [above, up_to] = reach;
+                    reach = if right { [above.max(turn.threshold), up_to] } else { [above, up_to.min(turn.threshold)] };
                 }
-                let mut chosen: Vec<usize> =
-                    places.map(|place| order.map_or(place, |order| order[place] as usize)).collect();
-                chosen.sort_unstable();
-                match &chosen.into_iter().map(|level| levels[level].as_str()).collect::<Vec<_>>()[..] {
-                    [only] => format!("{name} = {only}"),
-                    several => format!("{name} in {{{}}}", several.join(", ")),
+                let places = self.tree.places(split.feature);
+                let mut chosen = levels.iter().enumerate().filter_map(|(level, name)| {
+                    let place = LevelPlaces::value(places, level);
+                    (place > reach[0] && place <= reach[1]).then_some(name.as_str())
+                });
+                match (&chosen.by_ref().take(MOST_LEVELS).collect::<Vec<_>>()[..], chosen.count()) {
+                    ([only], _) => format!("{name} = {only}"),
+                    (several, 0) => format!("{name} in {{{}}}", several.join(", ")),
+                    (first, more) => format!("{name} in {{{}, and {} more}}", first.join(", "), count(more)),
                 }
             }
             _ => format!("{name} {} {}", if right { '>' } else { '≤' }, speller.threshold(split.threshold)),

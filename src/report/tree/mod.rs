@@ -6,7 +6,7 @@ mod draw;
 use serde::Serialize;
 
 use super::words;
-use crate::forest::{Combine, Node, Predictions, Tree};
+use crate::forest::{Combine, Node, Tree};
 use crate::model::Model;
 use condition::Conditions;
 
@@ -45,14 +45,14 @@ pub struct Branch {
 impl Outline {
     /// The nodes of one of the model's trees, down to `most_depth` splits.
     pub fn new(model: &Model, tree: &Tree, most_depth: Option<usize>) -> Self {
-        let (conditions, classes) = (Conditions::new(model.schema(), tree), model.schema().classes());
+        let (conditions, classes) = (Conditions::new(model.schema(), &tree.shape), model.schema().classes());
         let mut nodes: Vec<Branch> = Vec::new();
         // The nodes from the root to the current one, each with the sums of the leaves below it that have been met.
         let mut open: Vec<Open> = Vec::new();
         let mut waiting = vec![(0, 0)];
         let close = |open: &mut Vec<Open>, nodes: &mut Vec<Branch>, depth: usize| {
             while let Some(Open { place, weight, sums, .. }) = (open.len() > depth).then(|| open.pop()).flatten() {
-                let class = Predictions::most_probable(&sums);
+                let class = model.forest.output.truth(model.forest.output.point(&sums)).0;
                 let node = &mut nodes[place];
                 (node.weight, node.value, node.class_index) = (weight, sums[class] / weight, class);
                 node.class = classes.map(|classes| classes[class].clone());
@@ -63,7 +63,7 @@ impl Outline {
             }
         };
         while let Some((index, depth)) = waiting.pop() {
-            let node = tree.node(index);
+            let node = tree.shape.node(index);
             let shown = most_depth.is_none_or(|most| depth <= most);
             if shown {
                 close(&mut open, &mut nodes, depth);
@@ -90,9 +90,9 @@ impl Outline {
             match node {
                 Node::Split { left, .. } => waiting.extend([(left + 1, depth + 1), (left, depth + 1)]),
                 Node::Leaf(leaf) => {
-                    let weight = leaf.weight();
+                    let weight = tree.leaves.weight(leaf);
                     last.weight += weight;
-                    Combine::Mean.outputs(leaf, |output, value| last.sums[output] += weight * value);
+                    Combine::Mean.outputs(tree.leaves.get(leaf), |output, value| last.sums[output] += weight * value);
                 }
             }
         }

@@ -12,7 +12,7 @@ use rayon::prelude::*;
 
 use super::rows::RowBlocks;
 use super::scratch_pool::ScratchPool;
-use crate::dataset::{Dataset, Feature};
+use crate::dataset::{Dataset, Feature, Output};
 use crate::forest::key;
 use crate::simd::{self, LANES, Lanes};
 pub use column::RankedColumn;
@@ -61,7 +61,7 @@ impl Ranked {
     pub fn new(dataset: &Dataset) -> Self {
         let keys: Vec<u64> = dataset.target.values.iter().map(|&value| key::from_value(value)).collect();
         let (mut order, mut targets) = (Vec::with_capacity(keys.len()), Vec::new());
-        let is_numeric = dataset.target.classes.is_none();
+        let is_numeric = dataset.target.output == Output::Number;
         targets.reserve_exact(if is_numeric { keys.len() } else { 0 });
         Sorter::default().sort(&keys, |key, row| {
             order.push(row as u32);

@@ -136,6 +136,25 @@ impl<'a> Unpacker<'a> {
     }
 }
 
+/// One plain array in Base64, for JSON.
+pub mod as_text {
+    use base64::prelude::{BASE64_STANDARD, Engine};
+    use serde::{Deserialize, Deserializer, Serializer, de::Error};
+
+    use super::{PLAIN, Packer, Unpacker};
+
+    pub fn serialize<S: Serializer>(words: &[u32], serializer: S) -> Result<S::Ok, S::Error> {
+        let mut packer = Packer(vec![PLAIN]);
+        packer.run(words.iter().map(|&word| word.into()));
+        serializer.serialize_str(&BASE64_STANDARD.encode(packer.finish()))
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<u32>, D::Error> {
+        let bytes = BASE64_STANDARD.decode(String::deserialize(deserializer)?).map_err(D::Error::custom)?;
+        Unpacker::new(&bytes).array(|word| word as u32).ok_or_else(|| D::Error::custom("its places are malformed"))
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -6,13 +6,15 @@
 use std::io::{self, Write};
 
 use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::check::Stored;
+use super::header::StoredHeader;
 use super::packing::{Packer, Unpacker};
-use super::stored_tree::StoredTree;
-use super::{FORMAT_VERSION, Header, LoadError, Model, batches};
-use crate::forest::LevelOrder;
+use super::tree::{StoredOrder, StoredPlaces, StoredQuantiles, StoredTree};
+use super::{FORMAT_VERSION, LoadError, batches};
+use crate::model::Model;
 
 /// The first byte is no text, and a transfer that rewrites line ends would change the last two.
 pub const MAGIC: &[u8] = b"\x89rforest\r\n";
@@ -41,38 +43,33 @@ pub fn write(model: &Model, out: &mut dyn Write) -> io::Result<()> {
         out.write_all(bytes)
     };
     let quantile_targets = model.quantiles.as_ref().map(|quantiles| &quantiles.targets);
-    write_section(&serde_json::to_vec(&Start { header: &model.header, quantile_targets })?)?;
-    for forest in [&model.forest].into_iter().chain(model.quantiles.as_ref().map(|quantiles| &quantiles.forest)) {
-        batches::write_trees(&forest.trees, |tree| Ok(pack(&tree.into())), &mut write_section)?;
-    }
-    Ok(())
+    write_section(&serde_json::to_vec(&Start { header: StoredHeader::of(model), quantile_targets })?)?;
+    batches::write_trees(model, |tree| Ok(pack(tree)), write_section)
 }
 
 /// Reads what follows the magic bytes.
 pub fn read(mut rest: &[u8]) -> Result<Model, LoadError> {
     let cut_off = || LoadError::Damaged("it is cut off".to_owned());
-    match take_word(&mut rest).ok_or_else(cut_off)? {
-        FORMAT_VERSION => {}
-        version @ 1..256 => return Err(LoadError::Newer(version)),
-        version => return Err(LoadError::Damaged(format!("its format version is {version}"))),
-    }
+    let version = super::check_version(take_word(&mut rest).ok_or_else(cut_off)?)?;
     let start = Section::take(&mut rest, 0).ok_or_else(cut_off)?;
     let start = start.verified().map_err(|problem| LoadError::Damaged(format!("in its header, {problem}")))?;
-    let Start::<Header, Vec<f64>> { header, quantile_targets } =
-        serde_json::from_slice(start).map_err(|error| LoadError::Damaged(error.to_string()))?;
+    let damaged = |error: serde_json::Error| LoadError::Damaged(error.to_string());
+    let Start::<&RawValue, Vec<f64>> { header, quantile_targets } = serde_json::from_slice(start).map_err(damaged)?;
+    let header = StoredHeader::parse(header.get().as_bytes(), version).map_err(damaged)?;
 
-    let count = header.recipe.settings.trees as u64;
+    let count = header.settings.trees as u64;
     let mut sections = |first: u64| {
         let take = |tree| Section::take(&mut rest, first + tree).ok_or_else(cut_off);
         (0..count).map(take).collect::<Result<Vec<_>, _>>()
     };
     let trees = sections(1)?;
-    let quantiles = quantile_targets.map(|targets| Ok((targets, sections(1 + count)?))).transpose()?;
+    let copies = if version == 1 && quantile_targets.is_some() { sections(1 + count)? } else { Vec::new() };
     if !rest.is_empty() {
         return Err(LoadError::Damaged("it goes on after its last tree".to_owned()));
     }
-    let decode = |section: &Section| unpack(section.verified()?).ok_or_else(|| "the arrays are malformed".to_owned());
-    Stored { header, trees, quantiles }.into_model(decode).map_err(LoadError::Damaged)
+    let decode =
+        |section: &Section| unpack(section.verified()?, version).ok_or_else(|| "the arrays are malformed".to_owned());
+    Stored { header, trees, quantile_targets, copies }.into_model(decode).map_err(LoadError::Damaged)
 }
 
 impl<'a> Section<'a> {
@@ -102,12 +99,19 @@ fn pack(tree: &StoredTree) -> Vec<u8> {
     packer.array(tree.weight.iter().map(|weight| weight.to_bits().into()));
     packer.array(tree.orders.iter().map(|order| order.feature as u64));
     tree.orders.iter().for_each(|order| packer.array(order.levels.iter().map(|&level| level.into())));
+    packer.array(tree.change.iter().map(|change| change.to_bits().into()));
+    packer.array(tree.places.iter().map(|places| places.feature as u64));
+    tree.places.iter().for_each(|places| packer.array(places.packed.iter().map(|&place| place.into())));
+    if let Some(StoredQuantiles { count, target, weight }) = &tree.quantiles {
+        [count, target].into_iter().for_each(|words| packer.array(words.iter().map(|&word| word.into())));
+        packer.array(weight.iter().map(|weight| weight.to_bits().into()));
+    }
     packer.finish()
 }
 
 /// Numbers too wide for their field are cut short here. The tree is then checked like any other.
-fn unpack(bytes: &[u8]) -> Option<StoredTree> {
-    let mut unpacker = Unpacker::new(bytes);
+fn unpack(bytes: &[u8], version: u64) -> Option<StoredTree> {
+    let (mut unpacker, single) = (Unpacker::new(bytes), |bits| f32::from_bits(bits as u32));
     let mut tree = StoredTree {
         feature: unpacker.array(|feature| (feature as i32).wrapping_sub(1))?,
         threshold: unpacker.array(f64::from_bits)?,
@@ -115,11 +119,21 @@ fn unpack(bytes: &[u8]) -> Option<StoredTree> {
         value: unpacker.array(f64::from_bits)?,
         class_count: unpacker.array(|count| count as u32)?,
         class: unpacker.array(|class| class as u32)?,
-        weight: unpacker.array(|bits| f32::from_bits(bits as u32))?,
-        orders: Vec::new(),
+        weight: unpacker.array(single)?,
+        ..StoredTree::default()
     };
     for feature in unpacker.array(|feature| feature as usize)? {
-        tree.orders.push(LevelOrder { feature, levels: unpacker.array(|level| level as u32)? });
+        tree.orders.push(StoredOrder { feature, levels: unpacker.array(|level| level as u32)? });
+    }
+    if version > 1 {
+        tree.change = unpacker.array(single)?;
+        for feature in unpacker.array(|feature| feature as usize)? {
+            tree.places.push(StoredPlaces { feature, packed: unpacker.array(|place| place as u32)? });
+        }
+        if !unpacker.is_finished() {
+            let (count, target) = (unpacker.array(|count| count as u32)?, unpacker.array(|target| target as u32)?);
+            tree.quantiles = Some(StoredQuantiles { count, target, weight: unpacker.array(single)? });
+        }
     }
     unpacker.is_finished().then_some(tree)
 }

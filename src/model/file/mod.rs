@@ -1,9 +1,50 @@
 //! The one door for model files. The form is told from the bytes when reading, and from the name when writing.
+//!
+//! A file has types of its own, so the library's can change freely. An older format is migrated to the newest as it is read.
+
+mod batches;
+mod check;
+mod compact;
+mod format_1;
+mod header;
+mod json;
+mod json_trees;
+mod packing;
+mod tree;
 
 use std::io::{self, Write};
 use std::path::Path;
 
-use super::{LoadError, Model, compact};
+use super::{Model, ShardNumber};
+
+/// The version of the model format that this release writes, and the newest that it reads.
+pub const FORMAT_VERSION: u64 = 2;
+
+/// Why bytes are not a usable model.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum LoadError {
+    /// It is some other kind of file.
+    #[error("it is not a model made by rf")]
+    Foreign,
+    /// It comes from a later release.
+    #[error("it has format version {0}, and this rf reads up to {FORMAT_VERSION}; install a newer rf")]
+    Newer(u64),
+    /// It was cut off or changed.
+    #[error("it is damaged: {0}; restore it from a copy, or train again")]
+    Damaged(String),
+    /// It is only part of a forest.
+    #[error("it is only shard {0} of a forest")]
+    Shard(ShardNumber),
+}
+
+fn check_version(version: u64) -> Result<u64, LoadError> {
+    match version {
+        1..=FORMAT_VERSION => Ok(version),
+        0 | 256.. => Err(LoadError::Damaged(format!("its format version is {version}"))),
+        _ => Err(LoadError::Newer(version)),
+    }
+}
 
 /// A way to store a model. Both hold the same, to the last bit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

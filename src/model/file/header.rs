@@ -1,0 +1,190 @@
+//! All of a model file but its trees, as format 2 has it. docs/model-format.md describes the keys.
+
+use serde::{Deserialize, Serialize};
+
+use super::format_1;
+use crate::dataset::Schema;
+use crate::forest::{Combine, TreeGroup};
+use crate::metrics::Scores;
+use crate::model::shard::OobTotals;
+use crate::model::{ClassWeights, Header, Model, OobSummary, Recipe, Run, Shard, ShardNumber, Training};
+use crate::train::{Criterion, FeatureCount, Sampling, Settings, Splitter};
+use crate::uncertainty::{Calibration, Conformal, Convergence, OobSums, RowSums};
+
+#[derive(Serialize, Deserialize)]
+pub struct StoredHeader {
+    pub schema: Schema,
+    pub settings: StoredSettings,
+    pub training: StoredTraining<Vec<StoredRow>>,
+    pub oob: Option<StoredOob>,
+    pub calibration: Option<Calibration>,
+    pub forest: StoredForest,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct StoredForest {
+    pub groups: Vec<StoredGroup>,
+}
+
+/// Keys with a default are those that format 1 lacks.
+#[derive(Serialize, Deserialize)]
+pub struct StoredSettings {
+    pub trees: usize,
+    max_features: FeatureCount,
+    tree_features: FeatureCount,
+    criterion: Criterion,
+    splitter: Splitter,
+    min_split: usize,
+    min_leaf: usize,
+    #[serde(default)]
+    min_leaf_weight: f64,
+    max_depth: Option<usize>,
+    max_leaves: Option<usize>,
+    min_gain: f64,
+    sampling: Sampling,
+    sample_fraction: f64,
+    balance: bool,
+    #[serde(default)]
+    thinning: Vec<u16>,
+    combine: Combine,
+    seed: u64,
+    auto_trees: bool,
+    class_weights: Option<ClassWeights>,
+    holdout: Option<f64>,
+    oob: bool,
+    calibrate: bool,
+    quantile_forest: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct StoredTraining<Totals> {
+    pub rows: usize,
+    pub fingerprint: String,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub weighting: String,
+    pub class_rows: Vec<usize>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub runs: Vec<Run>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shard: Option<StoredShard<Totals>>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct StoredShard<Totals> {
+    pub number: ShardNumber,
+    pub forest_trees: usize,
+    pub weighting: String,
+    pub oob: Option<StoredTotals<Totals>>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct StoredTotals<Totals> {
+    pub targets: Vec<f64>,
+    pub weights: Option<Vec<f64>>,
+    pub totals: Totals,
+}
+
+/// A shard has one for each row, so it leaves the names out: trees, squares, answers, and each output with its sum.
+pub type StoredRow = (u32, u128, Vec<f64>, Vec<(u32, i64)>);
+
+#[derive(Serialize, Deserialize)]
+pub struct StoredOob {
+    scores: Scores,
+    convergence: Option<Convergence>,
+    conformal: Conformal,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct StoredGroup {
+    pub trees: usize,
+    pub weight: f64,
+    pub corrects: bool,
+}
+
+/// Copies the fields that the library and the file call by the same names, in both directions.
+macro_rules! convert_settings {
+    (settings: $($setting:ident)*; recipe: $($step:ident)*) => {
+        impl From<Recipe> for StoredSettings {
+            fn from(Recipe { settings: Settings { $($setting),* }, $($step),* }: Recipe) -> Self {
+                Self { $($setting,)* $($step),* }
+            }
+        }
+
+        impl From<StoredSettings> for Recipe {
+            fn from(StoredSettings { $($setting,)* $($step),* }: StoredSettings) -> Self {
+                Self { settings: Settings { $($setting),* }, $($step),* }
+            }
+        }
+    };
+}
+
+convert_settings!(
+    settings: trees max_features tree_features criterion splitter min_split min_leaf min_leaf_weight max_depth
+        max_leaves min_gain sampling sample_fraction balance thinning combine seed;
+    recipe: auto_trees class_weights holdout oob calibrate quantile_forest
+);
+
+impl StoredHeader {
+    /// Parses a header of any version that can be read.
+    pub fn parse(json: &[u8], version: u64) -> serde_json::Result<Self> {
+        if version == 1 {
+            serde_json::from_slice(json).map(format_1::Header::migrate)
+        } else {
+            serde_json::from_slice(json)
+        }
+    }
+
+    pub fn of(Model { header, forest, .. }: &Model) -> Self {
+        let Header { schema, recipe, training, oob, calibration } = header.clone();
+        let Training { rows, fingerprint, weighting, class_rows, runs, shard } = training;
+        let store_totals = |OobTotals { targets, weights, totals }| {
+            let row = |(row, sums): (RowSums, &[_])| (row.trees, row.squares, row.answers, sums.to_vec());
+            StoredTotals {
+                targets,
+                weights,
+                totals: totals.rows.into_iter().zip(totals.sums.rows()).map(row).collect(),
+            }
+        };
+        let shard = shard.map(|Shard { number, forest_trees, weighting, oob }| StoredShard {
+            number,
+            forest_trees,
+            weighting,
+            oob: oob.map(store_totals),
+        });
+        let group = |&TreeGroup { trees, weight, corrects }| StoredGroup { trees, weight, corrects };
+        Self {
+            schema,
+            settings: recipe.into(),
+            training: StoredTraining { rows, fingerprint, weighting, class_rows, runs, shard },
+            oob: oob.map(|OobSummary { scores, convergence, conformal }| StoredOob { scores, convergence, conformal }),
+            calibration,
+            forest: StoredForest { groups: forest.groups.iter().map(group).collect() },
+        }
+    }
+
+    pub fn into_parts(self) -> (Header, Vec<TreeGroup>) {
+        let Self { schema, settings, training, oob, calibration, forest: StoredForest { groups } } = self;
+        let StoredTraining { rows, fingerprint, weighting, class_rows, runs, shard } = training;
+        let load_totals = |StoredTotals::<Vec<StoredRow>> { targets, weights, totals: rows }| {
+            let mut totals = OobSums::new(0, false);
+            for (trees, squares, answers, sums) in rows {
+                totals.rows.push(RowSums { trees, squares, answers });
+                totals.sums.push(sums);
+            }
+            OobTotals { targets, weights, totals }
+        };
+        let shard = shard.map(|StoredShard { number, forest_trees, weighting, oob }| Shard {
+            number,
+            forest_trees,
+            weighting,
+            oob: oob.map(load_totals),
+        });
+        let training = Training { rows, fingerprint, weighting, class_rows, runs, shard };
+        let oob = oob.map(|StoredOob { scores, convergence, conformal }| OobSummary { scores, convergence, conformal });
+        let group = |StoredGroup { trees, weight, corrects }| TreeGroup { trees, weight, corrects };
+        (
+            Header { schema, recipe: settings.into(), training, oob, calibration },
+            groups.into_iter().map(group).collect(),
+        )
+    }
+}
