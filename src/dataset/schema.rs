@@ -139,8 +139,18 @@ impl Schema {
 
     /// The numbers that stood for a missing value in a column in training.
     pub fn missing_numbers(&self, column: &str) -> Vec<f64> {
+        self.missing(column).values
+    }
+
+    /// Whether training was told of any spelling of a missing value.
+    pub fn has_own_missing(&self) -> bool {
+        !(self.na.is_empty() && self.column_na.is_empty())
+    }
+
+    /// Those spellings, for one column.
+    pub(crate) fn missing(&self, column: &str) -> Missing {
         let texts = [&self.na[..], self.column_na.get(column).map_or(&[], Vec::as_slice)].concat();
-        Missing::new(&texts, self.dialect.as_ref().and_then(|dialect| dialect.decimal)).values
+        Missing::new(&texts, self.dialect.as_ref().and_then(|dialect| dialect.decimal))
     }
 
     /// The class that a user's text names: as written, in another letter case, or by value.

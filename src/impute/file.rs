@@ -7,7 +7,7 @@ use super::{FillError, Imputation, impute};
 use crate::dataset::{self, ColumnKind, Note, Roles, Task};
 use crate::explain::{Columns, Progress};
 use crate::read::{Dialect, ReadOptions, Reader, Source};
-use crate::table::{Cells, Column, Decimal, Strings, Table, numeral};
+use crate::table::{Cells, Column, Decimal, Strings, Table, Typed, infer, numeral};
 
 /// A column of more codes is learned as numbers, and filled with the nearest that occurs.
 const MOST_CODES: usize = 256;
@@ -96,7 +96,8 @@ impl Filled {
 
 /// In text, `NA` may be a level. It is a blank there too if the file's columns of numbers use it for theirs.
 fn blank_as_numbers_do(table: &mut Table, written: &[Strings]) {
-    let holds_numbers = |column: &Column| column.cells.to_numbers().is_ok_and(|all| all.missing() < all.len());
+    let holds_numbers =
+        |column: &Column| matches!(infer(&column.cells, None), Ok(Typed::Numbers(_) | Typed::Measures { .. }));
     let cells = table.columns.iter().zip(written).filter(|(column, _)| holds_numbers(column));
     let spellings: HashSet<&str> =
         cells.flat_map(|(_, cells)| cells.iter().map(str::trim)).filter(|cell| numeral::is_missing(cell)).collect();

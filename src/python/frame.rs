@@ -13,6 +13,7 @@ use super::pool::locked;
 use super::work;
 use crate::dataset::{self, ColumnKind, Feature, Features, Note, Schema, SchemaColumn};
 use crate::forest::Inputs;
+use crate::read::Missing;
 use crate::table::{Cells, Column, Dates, Float, Numbers, Table, Texts, Typed, quoted};
 
 /// What Python passes: a contiguous matrix, or a list of contiguous columns.
@@ -121,7 +122,8 @@ impl<'a> Frame<'a> {
     /// Shows `visit` some rows as the predictor takes them. A matrix that is stored by rows is not copied.
     pub fn with_inputs<T>(&self, schema: &Schema, rows: Range<usize>, visit: impl FnOnce(Inputs) -> T) -> Result<T> {
         let is_plain = |column: &SchemaColumn| column.kind == ColumnKind::Number;
-        let fits = self.width == schema.columns().len() && schema.columns().iter().all(is_plain);
+        let fits =
+            self.width == schema.columns().len() && !schema.has_own_missing() && schema.columns().iter().all(is_plain);
         let cells = rows.start * self.width..rows.end * self.width;
         Ok(match self.values {
             Values::SingleRows(values) if fits => visit(Inputs::Singles(&values[cells], self.width)),
@@ -134,7 +136,11 @@ impl<'a> Frame<'a> {
     pub fn features(&self, schema: &Schema, rows: Range<usize>) -> Result<Features> {
         let columns = schema.columns();
         ensure!(self.width == columns.len(), "X has {} columns, but the model has {}", self.width, columns.len());
-        let cells = self.cells(rows.clone());
+        let mut cells = self.cells(rows.clone());
+        if schema.has_own_missing() {
+            let erase = |(index, cells): (usize, _)| self.without(schema.missing(&columns[index].name), index, cells);
+            cells = cells.into_par_iter().enumerate().map(erase).collect();
+        }
         let plain = |(cells, column): (&Cells, &SchemaColumn)| match (cells, &column.kind) {
             (Cells::Numbers(numbers), ColumnKind::Number) => Some(Feature::number(numbers.clone())),
             _ => None,
@@ -148,6 +154,25 @@ impl<'a> Frame<'a> {
             dataset::features_like(&Table { columns, rows: rows.len(), ..Table::default() }, schema)?;
         notes.into_iter().for_each(|note| self.warn_of(note));
         Ok(features)
+    }
+
+    /// The cells of a column, blank where they hold what stood for a missing value in training.
+    fn without(&self, mut missing: Missing, column: usize, cells: Cells) -> Cells {
+        let is_single = match &self.values {
+            Values::Columns(columns) => matches!(columns[column], Slice::Singles(_)),
+            matrix => matches!(matrix, Values::SingleRows(_)),
+        };
+        if is_single {
+            missing.values.iter_mut().for_each(|value| *value = f64::from(*value as f32));
+        }
+        match cells {
+            Cells::Texts(texts) => Cells::Texts(missing.erase_texts(texts, None)),
+            Cells::Numbers(numbers) => {
+                let mut values = numbers.to_vec();
+                missing.erase_numbers(&mut values);
+                Cells::Numbers(values.into())
+            }
+        }
     }
 
     /// Rows are encoded a piece at a time, and one warning counts them all.

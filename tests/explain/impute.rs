@@ -86,14 +86,15 @@ fn in_a_wide_table_a_column_finds_the_one_that_it_curves_with() {
 
 #[test]
 fn fills_are_written_as_their_column_is() {
-    let styles: [fn(usize) -> String; 7] = [
+    let styles: [fn(usize) -> String; 8] = [
         |n| format!("{n}%"),
-        |n| format!("{n} €"),
+        |n| format!("{n} min"),
         |n| format!("${},{:03}.{}0", n / 100 + 1, n * 10 % 1000, n % 10),
         |n| format!("({n}.50)"),
         |n| format!("-{n}.{}00", n % 10),
         |n| format!("{:04}.{}", n, n % 10),
         |n| format!("{:06}", n * 7),
+        |n| format!("{n}:{:02}:00", n % 60),
     ];
     let shape = |cell: &str| cell.replace(|c: char| c.is_ascii_digit(), "0");
     for (index, style) in styles.into_iter().enumerate() {
@@ -103,7 +104,7 @@ fn fills_are_written_as_their_column_is() {
         let cells: Vec<&str> = filled.lines().skip(1).map(|line| line.split_once('\t').unwrap().1).collect();
         let is_new = |fill: &&str| !(0..200).any(|row| row % 9 != 4 && cell(row) == *fill);
         assert!(cells.iter().all(|fill| shape(fill) == shape(&cell(0))), "{cells:?}");
-        // Between two codes there is nothing.
+        // Codes and durations are taken from other rows.
         assert_eq!(cells.iter().any(is_new), index < 6, "{cells:?}");
     }
 }
@@ -120,13 +121,13 @@ fn a_code_is_filled_with_the_likeliest_and_not_with_the_mean() {
 fn na_in_text_is_a_blank_where_the_numbers_use_it_so() {
     let table = |blank: &'static str| {
         let row = |row: usize| {
-            let size = if row == 3 { blank } else { ["1.5", "7.5"][row % 2] };
+            let size = if row == 3 { blank } else { ["1.5 kg", "7.5 kg"][row % 2] };
             format!("{size},{},{}", row % 2, if row == 6 { "NA" } else { ["low", "high"][row % 2] })
         };
         Sandbox::with(&numbered("size,side,kind", 40, row)).run("impute data.csv")
     };
-    assert_eq!(table("NA").out.lines().nth(7), Some("1.5,0,low"));
+    assert_eq!(table("NA").out.lines().nth(7), Some("1.5 kg,0,low"));
     let kept = table("");
-    assert_eq!(kept.out.lines().nth(7), Some("1.5,0,NA"));
-    assert_mentions(&kept.err, &["`NA` in `kind`", "--na"]);
+    assert_eq!(kept.out.lines().nth(7), Some("1.5 kg,0,NA"));
+    assert_mentions(&kept.err, &["`NA` in `kind`", "--na", "kind=NA"]);
 }

@@ -4,15 +4,28 @@ import warnings
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from sklearn.base import clone
 from sklearn.metrics import f1_score
 
+import rforest
 from rforest import RandomForestClassifier, RandomForestRegressor
 
-from conftest import generated
+from conftest import generated, rf, rf_predict, write_table
 
 X, TARGETS = generated(300)
+
+
+@pytest.mark.parametrize("fitted", [bool, int])
+@pytest.mark.parametrize("scored", [bool, "boolean", np.uint8, float, object])
+def test_dummies_match_as_booleans_and_as_numbers(fitted, scored):
+    dummies = pd.get_dummies(X[["side"]])
+    forest = RandomForestClassifier(5, random_state=0).fit(dummies.astype(fitted), X.side)
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        assert forest.score(dummies.astype(scored), X.side) == 1
+        assert forest.score(pl.DataFrame(dummies.astype(int).to_dict("list")), X.side) == 1
 
 
 def test_unseen_levels_give_one_warning_at_the_callers_line():
@@ -23,6 +36,25 @@ def test_unseen_levels_give_one_warning_at_the_callers_line():
     with warnings.catch_warnings():
         warnings.simplefilter("error")
         forest.predict(X)
+
+
+@pytest.mark.parametrize("flags", [["--na=-999", "--na=none"], ["--na=gaps=-999", "--na=colour=none"]])
+@pytest.mark.parametrize("columns", [["x", "gaps"], ["x", "gaps", "colour"]])
+@pytest.mark.filterwarnings("error")
+def test_a_loaded_model_takes_for_missing_what_the_program_does(flags, columns):
+    table = X.fillna({"gaps": -999, "colour": "none"}).assign(x=X.x.mask(X.index < 20, -999))
+    write_table("data.csv", table, np.where(X.gaps.isna(), 9, TARGETS["amount"]))
+    rf("train", "data.csv", "--target", "y", "--features", ",".join(columns), "--trees", 10, *flags)
+    expected, forest = rf_predict("model.json", "data.csv").prediction, rforest.load("model.json")
+    for given in [table, table.astype({"gaps": str}), np.ascontiguousarray(table[columns])]:
+        np.testing.assert_array_equal(forest.predict(given), expected)
+
+
+def test_a_missing_number_is_recognised_in_single_precision():
+    table = X[["gaps"]].fillna(-999.9)
+    write_table("data.csv", table, X.gaps.isna() * 9.5)
+    rf("train", "data.csv", "--target", "y", "--trees", 5, "--na=-999.9")
+    np.testing.assert_array_equal(rforest.load("model.json").predict(table.astype(np.float32)), X.gaps.isna() * 9.5)
 
 
 def test_a_number_written_as_text_among_numbers_is_a_number():
