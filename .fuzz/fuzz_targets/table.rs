@@ -4,15 +4,17 @@
 
 use rforest::dataset::{Batches, Roles, describe, load, load_like};
 use rforest::read::{ReadOptions, Source};
+use rforest::table::Case;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let sources = [Source::from_bytes("data", bytes)];
-    let whole = ReadOptions::default();
+    let case = [None, None, Some(Case::Fold), Some(Case::Keep)][bytes.len() % 4];
+    let whole = ReadOptions { case, ..ReadOptions::default() };
     let Ok(description) = describe(&sources, &whole) else { return };
     let roles =
         Roles { target: description.columns.last().expect("a table has a column").name.clone(), ..Roles::default() };
 
-    let in_blocks = ReadOptions { block_bytes: Some(1 + bytes.len() % 23), ..ReadOptions::default() };
+    let in_blocks = ReadOptions { block_bytes: Some(1 + bytes.len() % 23), ..whole.clone() };
     let loaded = load(&sources, &whole, &roles).ok();
     let fingerprint = loaded.as_ref().map(|loaded| loaded.fingerprint.clone());
     assert_eq!(load(&sources, &in_blocks, &roles).ok().map(|loaded| loaded.fingerprint), fingerprint);

@@ -14,6 +14,7 @@ mod output;
 mod prediction_rows;
 mod progress;
 mod reading;
+pub mod reading_advice;
 mod records;
 mod table_flags;
 pub mod terminal;
@@ -86,7 +87,8 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Ok(()) => 0,
         Err(error) if is_closed_pipe(&error) => 0,
         Err(error) => {
-            let words = |cause| model_advice::message(cause).unwrap_or_else(|| cause.to_string());
+            let advised = |cause| model_advice::message(cause).or_else(|| reading_advice::message(cause));
+            let words = |cause| advised(cause).unwrap_or_else(|| cause.to_string());
             terminal.error(error.chain().map(words).collect::<Vec<_>>().join(": "));
             if is_usage(&error) { 2 } else { 1 }
         }

@@ -16,7 +16,7 @@ use super::{Usage, progress, words};
 pub fn labelled(model: &Model, path: &Path, reading: &ReadingFlags, terminal: Terminal) -> Result<Loaded> {
     let load = || dataset::load_like(&Source::new(path), &reading.options(), model.schema());
     let data = progress::during(terminal, "Reading", load)?;
-    terminal.notes(&data.notes);
+    terminal.reading_notes(&data.notes);
     if !terminal.quiet && data.fingerprint != model.header.training.fingerprint && model.seems_to_know(&data.dataset) {
         terminal.note(format!(
             "The model fits {} far better than its out-of-bag rows, as it would if it had been trained on them. If it was, trust the out-of-bag scores instead.",
@@ -32,7 +32,7 @@ pub fn features(model: &Model, path: &Path, reading: &ReadingFlags, terminal: Te
     let mut batches = Batches::open(&source, &reading.options(), model.schema(), &[])?;
     let read = || std::iter::from_fn(|| batches.next_batch().transpose()).collect::<Result<Vec<_>, _>>();
     let parts = progress::during(terminal, "Reading", read)?;
-    terminal.notes(batches.notes());
+    terminal.reading_notes(batches.notes());
     let Some(first) = parts.first() else { bail!("{source} has no rows") };
     let joined = |(index, feature): (usize, &Feature)| Feature {
         values: parts.iter().flat_map(|part| part.features[index].values.to_vec()).collect(),
@@ -73,11 +73,8 @@ pub fn training_set<'a>(model: &'a Model, data: &Loaded, path: &Path) -> Result<
         )
     };
     let training = model.training_set(data)?.ok_or_else(other)?;
-    let kept: Vec<usize> = (1..)
-        .filter(|number| data.dropped_rows.binary_search(&(number - 1)).is_err())
-        .take(data.dataset.rows())
-        .collect();
-    let numbers = training.rows.iter().map(|&row| kept[row as usize]).collect();
+    let table_rows = data.table_rows();
+    let numbers = training.rows.iter().map(|&row| table_rows[row as usize] + 1).collect();
     Ok((training, numbers))
 }
 

@@ -2,6 +2,7 @@
 //!
 //! Text from a file may hold escape sequences or line ends, so it passes through [`safe`] on its way out.
 
+use std::borrow::Borrow;
 use std::fmt::{Display, Write as _};
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
@@ -34,6 +35,11 @@ impl Terminal {
 
     pub fn notes(self, notes: impl IntoIterator<Item = impl Display>) {
         notes.into_iter().for_each(|note| self.note(note));
+    }
+
+    /// Notes on how a table was read, each with the flag that decides otherwise.
+    pub fn reading_notes(self, notes: impl IntoIterator<Item = impl Borrow<rforest::dataset::Note>>) {
+        self.notes(super::reading_advice::notes(notes));
     }
 
     pub fn error(self, error: impl Display) {

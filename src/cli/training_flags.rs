@@ -144,7 +144,7 @@ impl TrainingFlags {
         let sources: Vec<Source> = self.data.iter().map(Source::new).collect();
         let loaded =
             progress::during(terminal, "Reading", || dataset::load(&sources, &self.reading.options(), &roles))?;
-        terminal.notes(&loaded.notes);
+        terminal.reading_notes(&loaded.notes);
         Ok(loaded)
     }
 

@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 
 use super::encode::Encoder;
 use super::roles::Header;
-use super::{Error, Features, Note, Schema};
+use super::{Error, Features, Note, Role, Schema};
 use crate::read::{MissingTexts, ReadOptions, Reader, Source};
 use crate::table::Strings;
 
@@ -37,7 +37,7 @@ impl Batches {
         let header = Header::new(reader.file_name(), reader.names());
         let positions = header.find_needed(&expected.names.into_iter().map(renamed).collect::<Vec<_>>())?;
         // A column that is named twice would repeat a key in JSON.
-        let keep = Vec::from_iter(IndexSet::<usize>::from_iter(header.find_listed(keep, "--keep")?));
+        let keep = Vec::from_iter(IndexSet::<usize>::from_iter(header.find_listed(keep, Role::Kept)?));
         let names: Vec<&str> = reader.names().collect();
         let kept_names = keep.iter().map(|&column| names[column].to_owned()).collect();
         reader.start_batches(&Encoder::wanted(schema, &positions), &keep);

@@ -4,14 +4,15 @@
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::{Error, identifiers, levels, types};
-use crate::read::{self, Dialect, Expected, ReadOptions, Reader, Source, Want, Whole};
+use super::levels::Lookalikes;
+use super::{BadCell, Error, Note, identifiers, levels, types};
+use crate::read::{Dialect, Expected, ReadOptions, Reader, Source, Want, Whole};
 use crate::table::{Cells, DatePart, Misfit, Numbers, Problem, Table, Typed, is_stored_index};
 
 const EXAMPLES: usize = 3;
 
 /// A table as it is read.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub struct Description {
     /// The number of rows.
     pub rows: usize,
@@ -19,9 +20,8 @@ pub struct Description {
     pub columns: Vec<ColumnSummary>,
     /// How the file is saved.
     pub dialect: Dialect,
-    /// What was decided about the file.
-    #[serde(skip)]
-    pub notes: Vec<read::Note>,
+    /// What was decided about the file, and about near-identical spellings.
+    pub notes: Vec<Note>,
 }
 
 /// A column as it is read.
@@ -41,7 +41,8 @@ pub struct ColumnSummary {
     /// Whether training leaves the column out unless it is asked for: it is empty, or only names the row.
     pub left_out: bool,
     /// Why training would refuse the column.
-    pub problem: Option<String>,
+    #[serde(skip)]
+    pub problem: Option<BadCell>,
 }
 
 /// What a column holds.
@@ -75,11 +76,15 @@ pub fn describe(sources: &[Source], options: &ReadOptions) -> Result<Description
     let wanted: Vec<_> = (0..reader.names().len()).map(|column| (column, Want::Any)).collect();
     let Whole { table, dialect, notes } = reader.read(&wanted)?;
     let types = types::of(&table.columns.iter().collect::<Vec<_>>());
-    let columns = types.into_par_iter().enumerate().map(|(column, typed)| summarize(&table, column, typed)).collect();
+    let summaries = types.into_par_iter().enumerate().map(|(column, typed)| summarize(&table, column, typed));
+    let (columns, lookalikes): (Vec<_>, Vec<_>) = summaries.unzip();
+    let mut notes = notes.into_iter().map(Note::Reading).collect();
+    lookalikes.into_iter().zip(&columns).for_each(|(lookalikes, column)| lookalikes.note(&column.name, &mut notes));
     Ok(Description { rows: table.rows, columns, dialect, notes })
 }
 
-fn summarize(table: &Table, column: usize, typed: Result<Typed, Misfit>) -> ColumnSummary {
+fn summarize(table: &Table, column: usize, typed: Result<Typed, Misfit>) -> (ColumnSummary, Lookalikes) {
+    let mut lookalikes = Lookalikes::default();
     let cells = &table.columns[column].cells;
     let gaps = || cells.missing().into_iter().filter(|&missing| missing).count();
     let (kind, left_out, (missing, distinct, examples)) = match &typed {
@@ -99,7 +104,11 @@ fn summarize(table: &Table, column: usize, typed: Result<Typed, Misfit>) -> Colu
             let is_free = identifiers::is_free_text(texts);
             let blanks = texts.codes().filter(Option::is_none).count();
             let kind = if is_free { ColumnType::Text } else { ColumnType::Category };
-            (kind, is_free, (blanks, levels::of_category(texts, table.case).names.len(), commonest(cells)))
+            let levels = levels::of_category(texts, table.case);
+            if !is_free {
+                lookalikes = levels.lookalikes;
+            }
+            (kind, is_free, (blanks, levels.names.len(), commonest(cells)))
         }
         Err(Misfit { problem, .. }) => {
             let is_date = matches!(problem, Problem::NotDate { .. } | Problem::OtherDateOrder | Problem::AmbiguousDate);
@@ -107,9 +116,10 @@ fn summarize(table: &Table, column: usize, typed: Result<Typed, Misfit>) -> Colu
             (if is_date { ColumnType::Date } else { ColumnType::Number }, false, (gaps(), distinct, commonest(cells)))
         }
     };
-    let problem = typed.err().map(|misfit| Error::cell(table, column, misfit, "").to_string());
+    let problem = typed.err().map(|misfit| BadCell::new(table, column, misfit, None));
     let left_out = left_out || is_stored_index(&table.columns[column].name);
-    ColumnSummary { name: table.columns[column].name.clone(), kind, missing, distinct, examples, left_out, problem }
+    let name = table.columns[column].name.clone();
+    (ColumnSummary { name, kind, missing, distinct, examples, left_out, problem }, lookalikes)
 }
 
 /// How many values are missing and how many differ, and the least and the greatest as `spell(row, value)` has them.

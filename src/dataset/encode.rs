@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::matcher::Matcher;
-use super::{ColumnKind, Error, Feature, Features, Note, Schema, SchemaColumn};
+use super::{ColumnKind, Error, Feature, Features, Note, Role, Schema, SchemaColumn};
 use crate::read::Want;
 use crate::table::{Case, Cells, Column, Conventions, Dates, Decimal, Declared, Misfit, Table, Typed, numeral, unit};
 
@@ -105,7 +105,7 @@ impl Encoder {
         let encoders = self.columns.par_iter_mut().zip(positions);
         let encoded = encoders
             .map(|((_, _, encoder), &column)| encoder.read(&table.columns[column]).map(|typed| encoder.encode(typed)));
-        let columns = first_misfit(table, positions.iter().copied().zip(encoded.collect::<Vec<_>>()), "")?;
+        let columns = first_misfit(table, positions.iter().copied().zip(encoded.collect::<Vec<_>>()), None)?;
         Ok(Features::new(columns.into_iter().flatten().collect()))
     }
 
@@ -126,7 +126,7 @@ impl Encoder {
 pub(super) fn first_misfit<T>(
     table: &Table,
     results: impl Iterator<Item = (usize, Result<T, Misfit>)>,
-    otherwise: &'static str,
+    role: Option<Role>,
 ) -> Result<Vec<T>, Error> {
     let (mut values, mut misfits) = (Vec::new(), Vec::new());
     for (column, result) in results {
@@ -136,5 +136,5 @@ pub(super) fn first_misfit<T>(
         }
     }
     let first = misfits.into_iter().min_by_key(|(_, misfit)| misfit.row);
-    first.map_or(Ok(values), |(column, misfit)| Err(Error::cell(table, column, misfit, otherwise)))
+    first.map_or(Ok(values), |(column, misfit)| Err(Error::cell(table, column, misfit, role)))
 }

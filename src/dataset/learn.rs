@@ -5,25 +5,24 @@ use rayon::prelude::*;
 use super::encode::{ColumnEncoder, first_misfit};
 use super::fingerprint::fingerprint;
 use super::levels::{Levels, Lookalikes};
-use super::roles::{Cast, Header, Input};
-use super::rows::Rows;
+use super::roles::{Header, Input, ResolvedRoles};
+use super::rows::UsableRows;
 use super::{
-    ColumnKind, Dataset, Error, Features, Loaded, Note, Roles, Schema, SchemaColumn, identifiers, levels, target, types,
+    ColumnKind, Dataset, Error, Features, Loaded, Note, Role, Roles, Schema, SchemaColumn, identifiers, levels, target,
+    types,
 };
 use crate::read::{Expected, ReadOptions, Reader, Source, Whole};
-use crate::table::{Case, Cells, Table, Typed, is_stored_index, quoted_list};
-
-const WAYS_OUT: &str = "pass --categorical or --ignore with the column's name";
+use crate::table::{Case, Cells, Table, Typed, is_stored_index};
 
 /// Reads one or more files with the same columns as a dataset for training.
 pub fn load(sources: &[Source], options: &ReadOptions, roles: &Roles) -> Result<Loaded, Error> {
     let reader =
         Reader::open(sources, options, &Expected { names: vec![roles.target.clone()], ..Expected::default() })?;
-    let (wanted, cast) = Cast::new(&Header::new(reader.file_name(), reader.names()), roles)?.narrowed();
+    let (wanted, resolved) = ResolvedRoles::new(&Header::new(reader.file_name(), reader.names()), roles)?.narrowed();
     let names = reader.names().map(String::from).collect();
     let missing = reader.missing();
     let Whole { table, dialect, notes } = reader.read(&wanted)?;
-    let mut loaded = learn(&table, &cast)?;
+    let mut loaded = learn(&table, &resolved)?;
     (loaded.schema.na, loaded.schema.column_na) = (missing.everywhere, missing.by_column);
     loaded.schema.dialect = Some(dialect);
     Ok(loaded.with_source(names, notes))
@@ -31,21 +30,22 @@ pub fn load(sources: &[Source], options: &ReadOptions, roles: &Roles) -> Result<
 
 /// Makes a dataset for training from a table in memory.
 pub fn from_table(table: &Table, roles: &Roles) -> Result<Loaded, Error> {
-    let cast = Cast::new(&Header::new(&table.lines.source(), table.names()), roles)?;
-    Ok(learn(table, &cast)?.with_source(table.names().map(String::from).collect(), Vec::new()))
+    let resolved = ResolvedRoles::new(&Header::new(&table.lines.source(), table.names()), roles)?;
+    Ok(learn(table, &resolved)?.with_source(table.names().map(String::from).collect(), Vec::new()))
 }
 
-fn learn(whole: &Table, cast: &Cast) -> Result<Loaded, Error> {
-    let Rows { table, dropped, weights, groups, order, mut notes } = Rows::of(whole, cast)?;
+fn learn(whole: &Table, resolved: &ResolvedRoles) -> Result<Loaded, Error> {
+    let UsableRows { table, dropped, weights, groups, order, mut notes } = UsableRows::of(whole, resolved)?;
     let target::Learned { target, classes, unit: target_unit } =
-        target::learn(&table, cast.target, cast.task, &mut notes)?;
-    let inputs = choose(whole, &table, &cast.inputs, &mut notes)?;
+        target::learn(&table, resolved.target, resolved.task, &mut notes)?;
+    let inputs = choose(whole, &table, &resolved.inputs, &mut notes)?;
 
     let name = |column: usize| table.columns[column].name.clone();
     let inputs = inputs.into_iter().map(|(column, typed)| (name(column), typed)).collect();
     let (columns, features) = encode_all(inputs, table.case, &mut notes);
-    let (weight, group) = (cast.weight.map(name), cast.group.map(name));
-    let schema = Schema { classes, target_unit, weight, group, ..Schema::new(name(cast.target), columns, table.case) };
+    let (weight, group) = (resolved.weight.map(name), resolved.group.map(name));
+    let schema =
+        Schema { classes, target_unit, weight, group, ..Schema::new(name(resolved.target), columns, table.case) };
     let dataset = Dataset { features, target, weights, groups };
     let fingerprint = fingerprint(&dataset);
     Ok(Loaded { dataset, schema, notes, dropped_rows: dropped, left_out: Vec::new(), order, fingerprint })
@@ -97,7 +97,7 @@ fn choose(whole: &Table, table: &Table, inputs: &[Input], notes: &mut Vec<Note>)
         let typed = forced.or_else(|| inferred.next()).expect("one type for each column");
         (input.column, typed.map(|typed| (*input, typed)))
     });
-    let typed = first_misfit(table, typed, WAYS_OUT)?;
+    let typed = first_misfit(table, typed, Some(Role::Feature))?;
     let (empty, typed): (Vec<_>, Vec<_>) = typed.into_iter().partition(|(_, typed)| matches!(typed, Typed::Empty));
 
     let is_alone = typed.len() == 1;
@@ -118,7 +118,8 @@ fn choose(whole: &Table, table: &Table, inputs: &[Input], notes: &mut Vec<Note>)
     if used.is_empty() {
         return Err(Error::NoFeatures {
             file: table.lines.source(),
-            advice: why_none(&names(&identifiers), &names(&empty)),
+            identifiers: names(&identifiers),
+            empty: names(&empty),
         });
     }
     notes.extend((!identifiers.is_empty()).then(|| Note::Identifiers { columns: names(&identifiers) }));
@@ -135,12 +136,4 @@ fn choose(whole: &Table, table: &Table, inputs: &[Input], notes: &mut Vec<Note>)
     let columns: Vec<_> = padded.collect();
     notes.extend((!columns.is_empty()).then_some(Note::Padded { columns }));
     Ok(used.into_iter().map(|(input, typed)| (input.column, typed)).collect())
-}
-
-fn why_none(identifiers: &[String], empty: &[String]) -> String {
-    match (identifiers, empty) {
-        ([], []) => "Check --ignore, --features and --delimiter.".to_owned(),
-        ([], _) => format!("There are no values in {}.", quoted_list(empty)),
-        _ => format!("{} only name the row; --use brings a column back.", quoted_list(identifiers)),
-    }
 }

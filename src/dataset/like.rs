@@ -2,8 +2,8 @@
 
 use super::encode::Encoder;
 use super::fingerprint::fingerprint;
-use super::roles::{Cast, Header, Input};
-use super::rows::Rows;
+use super::roles::{Header, Input, ResolvedRoles};
+use super::rows::UsableRows;
 use super::{ColumnKind, Dataset, Error, Features, Loaded, Note, Schema, target};
 use crate::read::{ReadOptions, Reader, Source, Whole};
 use crate::table::Table;
@@ -13,16 +13,16 @@ use crate::table::Table;
 pub fn load_like(source: &Source, options: &ReadOptions, schema: &Schema) -> Result<Loaded, Error> {
     let (options, expected) = schema.reading(options);
     let reader = Reader::open(std::slice::from_ref(source), &options, &expected)?;
-    let (wanted, cast) = cast(&Header::new(reader.file_name(), reader.names()), schema)?.narrowed();
+    let (wanted, resolved) = resolve(&Header::new(reader.file_name(), reader.names()), schema)?.narrowed();
     let names = reader.names().map(String::from).collect();
     let Whole { table, notes, .. } = reader.read(&wanted)?;
-    Ok(conform(&table, &cast, schema)?.with_source(names, notes))
+    Ok(conform(&table, &resolved, schema)?.with_source(names, notes))
 }
 
 /// [`load_like`] for a table in memory.
 pub fn table_like(table: &Table, schema: &Schema) -> Result<Loaded, Error> {
-    let cast = cast(&Header::new(&table.lines.source(), table.names()), schema)?;
-    Ok(conform(&Table { case: schema.case, ..table.clone() }, &cast, schema)?
+    let resolved = resolve(&Header::new(&table.lines.source(), table.names()), schema)?;
+    Ok(conform(&Table { case: schema.case, ..table.clone() }, &resolved, schema)?
         .with_source(table.names().map(String::from).collect(), Vec::new()))
 }
 
@@ -34,7 +34,7 @@ pub fn features_like(table: &Table, schema: &Schema) -> Result<(Features, Vec<No
     Ok((encoder.encode(table, &positions)?, encoder.notes().collect()))
 }
 
-fn cast(header: &Header, schema: &Schema) -> Result<Cast, Error> {
+fn resolve(header: &Header, schema: &Schema) -> Result<ResolvedRoles, Error> {
     let names: Vec<&String> = schema.columns.iter().map(|column| &column.name).chain([&schema.target]).collect();
     let positions = header.find_needed(&names)?;
     let input = |(&column, known): (&usize, &super::SchemaColumn)| Input {
@@ -43,7 +43,7 @@ fn cast(header: &Header, schema: &Schema) -> Result<Cast, Error> {
         categorical: known.kind != ColumnKind::Number,
     };
     let optional = |name: &Option<String>| name.as_ref().and_then(|name| header.get(name));
-    Ok(Cast {
+    Ok(ResolvedRoles {
         target: positions[schema.columns.len()],
         task: Some(schema.task()),
         weight: optional(&schema.weight),
@@ -53,12 +53,12 @@ fn cast(header: &Header, schema: &Schema) -> Result<Cast, Error> {
     })
 }
 
-fn conform(whole: &Table, cast: &Cast, schema: &Schema) -> Result<Loaded, Error> {
-    let Rows { table, dropped, weights, groups, order, mut notes } = Rows::of(whole, cast)?;
+fn conform(whole: &Table, resolved: &ResolvedRoles, schema: &Schema) -> Result<Loaded, Error> {
+    let UsableRows { table, dropped, weights, groups, order, mut notes } = UsableRows::of(whole, resolved)?;
     let mut schema = schema.clone();
-    let target = target::like(&table, cast.target, &mut schema, &mut notes)?;
+    let target = target::like(&table, resolved.target, &mut schema, &mut notes)?;
     let mut encoder = Encoder::new(&schema, table.case);
-    let features = encoder.encode(&table, &cast.inputs.iter().map(|input| input.column).collect::<Vec<_>>())?;
+    let features = encoder.encode(&table, &resolved.inputs.iter().map(|input| input.column).collect::<Vec<_>>())?;
     notes.extend(encoder.notes());
     let dataset = Dataset { features, target, weights, groups };
     let fingerprint = fingerprint(&dataset);

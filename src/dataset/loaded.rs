@@ -24,6 +24,11 @@ pub struct Loaded {
 }
 
 impl Loaded {
+    /// For each row of the dataset, its row in the table, from 0.
+    pub fn table_rows(&self) -> Vec<usize> {
+        (0..).filter(|row| self.dropped_rows.binary_search(row).is_err()).take(self.dataset.rows()).collect()
+    }
+
     /// Completes the account with all the `names` in the source, and the reader's own notes.
     pub(super) fn with_source(mut self, mut names: Vec<String>, notes: Vec<read::Note>) -> Self {
         let Schema { columns, target, weight, group, .. } = &self.schema;

@@ -19,41 +19,28 @@ pub enum Note {
     Totals { place: crate::table::Place },
     #[error("Left out {} where the header comes again, first at {place}.", counted(*.rows, "row"))]
     RepeatedHeader { place: crate::table::Place, rows: usize },
-    #[error("Left out what only names the row: {}. --use brings a column back.", quoted_list(.columns))]
+    #[error("Left out what only names the row: {}.", quoted_list(.columns))]
     Identifiers { columns: Vec<String> },
     #[error("Left out what has no values: {}.", quoted_list(.columns))]
     EmptyColumns { columns: Vec<String> },
-    #[error(
-        "Read as categories, since numbers are mixed with text there: {}. If that text means \"missing\", name it with \
-         --na.",
-        listed(.columns.iter().map(|(column, example)| format!("{} (as in {})", quoted(column), quoted(example))))
-    )]
+    #[error("Read as categories, since numbers are mixed with text there: {}.", each_with_example(.columns))]
     NumberLike { columns: Vec<(String, String)> },
     #[error(
-        "The target {} mixes numbers with text such as {}, so its values are taken as classes. If that text means \
-         \"missing\", name it with --na.",
+        "The target {} mixes numbers with text such as {}, so its values are taken as classes.",
         quoted(.column), quoted(.example)
     )]
     NumberLikeTarget { column: String, example: String },
-    #[error(
-        "Read as numbers, although some start with a zero as codes do: {}. If they are codes, pass --categorical.",
-        listed(.columns.iter().map(|(column, example)| format!("{} (as in {})", quoted(column), quoted(example))))
-    )]
+    #[error("Read as numbers, although some start with a zero as codes do: {}.", each_with_example(.columns))]
     Padded { columns: Vec<(String, String)> },
-    #[error("Took near-identical spellings for one level, in {}. --case keep joins nothing.", each_spelled(.columns))]
+    #[error("Took near-identical spellings for one level, in {}.", each_spelled(.columns))]
     JoinedSpellings { columns: Vec<(String, Vec<String>)> },
-    #[error(
-        "Kept near-identical spellings apart, since they may be different codes, in {}. --case fold joins them.",
-        each_spelled(.columns)
-    )]
+    #[error("Kept near-identical spellings apart, as they may be different codes, in {}.", each_spelled(.columns))]
     SimilarLevels { columns: Vec<(String, Vec<String>)> },
     #[error("The target {} is {value} in every row, so that is all the forest can predict.", quoted(.column))]
     ConstantTarget { column: String, value: f64 },
     #[error(
-        "The target {} holds {values} different whole numbers, taken as {}; --task {} says otherwise.",
-        quoted(.column),
-        if *.as_classes { "classes" } else { "amounts" },
-        if *.as_classes { "regression" } else { "classification" }
+        "The target {} holds {values} different whole numbers, taken as {}.",
+        quoted(.column), if *.as_classes { "classes" } else { "amounts" }
     )]
     WholeTarget { column: String, values: usize, as_classes: bool },
     #[error("Too few rows to learn or score a class well: {}.", each_counted(.classes, "row"))]
@@ -75,4 +62,8 @@ fn each_counted(items: &[(String, usize)], noun: &str) -> String {
 
 fn each_spelled(columns: &[(String, Vec<String>)]) -> String {
     listed(columns.iter().map(|(column, spellings)| format!("{} (such as {})", quoted(column), quoted_list(spellings))))
+}
+
+fn each_with_example(columns: &[(String, String)]) -> String {
+    listed(columns.iter().map(|(column, example)| format!("{} (as in {})", quoted(column), quoted(example))))
 }

@@ -1,8 +1,8 @@
 //! The part that each column plays: from names as a user typed them to positions in a table.
 
-use super::{Error, Task};
+use super::{Error, Instead, Task};
 use crate::read::Want;
-use crate::table::{Lookup, did_you_mean, quoted, quoted_list};
+use crate::table::{Lookup, did_you_mean};
 
 /// What to learn from a table. An entry of a list is a column's name, or else several names with commas between.
 #[derive(Clone, Debug, Default)]
@@ -27,6 +27,34 @@ pub struct Roles {
     pub order: Option<String>,
 }
 
+/// Why a column is asked for. All but the last two are fields of [`Roles`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[allow(missing_docs)]
+pub enum Role {
+    #[error("the target")]
+    Target,
+    #[error("the target of a regression")]
+    Amount,
+    #[error("ignored")]
+    Ignored,
+    #[error("a feature")]
+    Feature,
+    #[error("used although it names the row")]
+    UsedAnyway,
+    #[error("categorical")]
+    Categorical,
+    #[error("the weight")]
+    Weight,
+    #[error("the group")]
+    Group,
+    #[error("the order in time")]
+    Order,
+    #[error("kept beside the predictions")]
+    Kept,
+    #[error("needed by the model")]
+    Needed,
+}
+
 /// The names of a table's columns, for finding those that a user or a model asks for.
 pub(super) struct Header<'a> {
     file: String,
@@ -47,18 +75,17 @@ impl<'a> Header<'a> {
         self.lookup.find(name)
     }
 
-    /// `purpose` says who asks, as in "named by --target".
-    pub fn find(&self, name: &str, purpose: &str) -> Result<usize, Error> {
-        self.get(name).ok_or_else(|| self.lacks(vec![name.to_owned()], purpose))
+    pub fn find(&self, name: &str, role: Role) -> Result<usize, Error> {
+        self.get(name).ok_or_else(|| self.lacks(vec![name.to_owned()], role))
     }
 
-    /// The columns in lists as they were typed after `flag`.
-    pub fn find_listed(&self, lists: &[String], flag: &str) -> Result<Vec<usize>, Error> {
+    /// The columns in lists as they were typed.
+    pub fn find_listed(&self, lists: &[String], role: Role) -> Result<Vec<usize>, Error> {
         let split = |list: &'_ String| -> Vec<String> {
             let names = list.split(',').map(str::trim).filter(|name| !name.is_empty());
             if self.get(list).is_some() { vec![list.clone()] } else { names.map(String::from).collect() }
         };
-        lists.iter().flat_map(split).map(|name| self.find(&name, &format!("named by {flag}"))).collect()
+        lists.iter().flat_map(split).map(|name| self.find(&name, role)).collect()
     }
 
     /// The columns that a model needs. One that has a name exactly cannot also stand in for that name in another case.
@@ -73,31 +100,23 @@ impl<'a> Header<'a> {
                 None => absent.push(name.to_owned()),
             }
         }
-        if absent.is_empty() { Ok(found) } else { Err(self.lacks(absent, "needed by the model")) }
+        if absent.is_empty() { Ok(found) } else { Err(self.lacks(absent, Role::Needed)) }
     }
 
-    fn lacks(&self, names: Vec<String>, purpose: &str) -> Error {
-        let advice = match did_you_mean(&names[0], self.names.iter().copied()) {
-            _ if self.numbered => format!(
-                "No header was found, so its columns are named 1 to {}; --header says that it has one.",
-                self.names.len()
-            ),
-            Some(near) => format!("Did you mean {}?", quoted(near)),
-            None if self.names.len() == 1 => {
-                format!("Its only column is {}; if it should have more, pass --delimiter.", quoted(self.names[0]))
-            }
-            None if names[0].parse::<usize>().is_ok() => {
-                format!("Its columns are {}; if that row is data, pass --no-header.", quoted_list(&self.names))
-            }
-            None => format!("Its columns are {}.", quoted_list(&self.names)),
+    fn lacks(&self, names: Vec<String>, role: Role) -> Error {
+        let instead = match (did_you_mean(&names[0], self.names.iter().copied()), &self.names[..]) {
+            _ if self.numbered => Instead::Positions(self.names.len()),
+            (Some(near), _) => Instead::Near(near.to_owned()),
+            (None, &[only]) => Instead::Only(only.to_owned()),
+            (None, others) => Instead::Others(others.iter().map(|&name| name.to_owned()).collect()),
         };
-        Error::NoColumn { file: self.file.clone(), names, purpose: purpose.to_owned(), advice }
+        Error::NoColumn { file: self.file.clone(), names, role, instead }
     }
 }
 
 /// Roles by position.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Cast {
+pub(super) struct ResolvedRoles {
     pub target: usize,
     pub task: Option<Task>,
     pub weight: Option<usize>,
@@ -115,47 +134,40 @@ pub(super) struct Input {
     pub categorical: bool,
 }
 
-impl Cast {
+impl ResolvedRoles {
     pub fn new(header: &Header, roles: &Roles) -> Result<Self, Error> {
-        let find = |name: Option<&String>, flag: &str| {
-            name.map(|name| header.find(name, &format!("named by {flag}"))).transpose()
-        };
-        let target = header.find(&roles.target, "named by --target")?;
-        let (weight, group) = (find(roles.weight.as_ref(), "--weight")?, find(roles.group.as_ref(), "--group")?);
-        let order = find(roles.order.as_ref(), "--order")?;
+        use Role::*;
+        let find = |name: &Option<String>, role| name.as_ref().map(|name| header.find(name, role)).transpose();
+        let target = header.find(&roles.target, Target)?;
+        let (weight, group, order) =
+            (find(&roles.weight, Weight)?, find(&roles.group, Group)?, find(&roles.order, Order)?);
 
-        // For each column, the flags that name it.
-        let mut flags: Vec<Vec<&'static str>> = vec![Vec::new(); header.names.len()];
-        for (flag, column) in [("--target", Some(target)), ("--weight", weight), ("--group", group)] {
-            column.into_iter().for_each(|column| flags[column].push(flag));
+        // For each column, the roles that it was given.
+        let mut given: Vec<Vec<Role>> = vec![Vec::new(); header.names.len()];
+        let amount = (roles.task == Some(Task::Regression)).then_some(target);
+        for (role, column) in [(Target, Some(target)), (Amount, amount), (Weight, weight), (Group, group)] {
+            column.into_iter().for_each(|column| given[column].push(role));
         }
         let lists = [&roles.ignore, &roles.features, &roles.use_anyway, &roles.categorical];
-        for (flag, lists) in ["--ignore", "--features", "--use", "--categorical"].into_iter().zip(lists) {
-            header.find_listed(lists, flag)?.into_iter().for_each(|column| flags[column].push(flag));
+        for (role, lists) in [Ignored, Feature, UsedAnyway, Categorical].into_iter().zip(lists) {
+            header.find_listed(lists, role)?.into_iter().for_each(|column| given[column].push(role));
         }
-        if roles.task == Some(Task::Regression) {
-            flags[target].push("--task regression");
-        }
-        for (name, flags) in header.names.iter().zip(&flags).filter(|(_, flags)| flags.len() > 1) {
+        for (name, given) in header.names.iter().zip(&given).filter(|(_, given)| given.len() > 1) {
             let mut pairs =
                 CONTRADICTIONS.iter().flat_map(|(first, others)| others.iter().map(move |second| (*first, *second)));
-            if let Some((first, second)) = pairs.find(|(first, second)| flags.contains(first) && flags.contains(second))
+            if let Some((first, second)) = pairs.find(|(first, second)| given.contains(first) && given.contains(second))
             {
                 return Err(Error::Contradiction { column: (*name).to_owned(), first, second });
             }
         }
 
-        let has = |column: usize, wanted: &[&str]| flags[column].iter().any(|flag| wanted.contains(flag));
-        let inputs = (0..flags.len())
-            .filter(|&column| !has(column, &["--target", "--weight", "--group", "--ignore"]))
-            .filter(|&column| roles.features.is_empty() || has(column, &["--features", "--use"]))
-            .map(|column| Input {
-                column,
-                named: !flags[column].is_empty(),
-                categorical: has(column, &["--categorical"]),
-            })
+        let has = |column: usize, wanted: &[Role]| given[column].iter().any(|role| wanted.contains(role));
+        let inputs = (0..given.len())
+            .filter(|&column| !has(column, &[Target, Weight, Group, Ignored]))
+            .filter(|&column| roles.features.is_empty() || has(column, &[Feature, UsedAnyway]))
+            .map(|column| Input { column, named: !given[column].is_empty(), categorical: has(column, &[Categorical]) })
             .collect();
-        let task = roles.task.or(has(target, &["--categorical"]).then_some(Task::Classification));
+        let task = roles.task.or(has(target, &[Categorical]).then_some(Task::Classification));
         Ok(Self { target, task, weight, group, order, inputs })
     }
 
@@ -184,11 +196,11 @@ impl Cast {
     }
 }
 
-/// Flags, and those that cannot name the same column.
-const CONTRADICTIONS: [(&str, &[&str]); 5] = [
-    ("--target", &["--weight", "--group", "--ignore", "--features", "--use"]),
-    ("--weight", &["--group", "--features", "--use", "--categorical"]),
-    ("--group", &["--features", "--use"]),
-    ("--ignore", &["--features", "--use"]),
-    ("--task regression", &["--categorical"]),
+/// Roles, and those that the same column cannot have.
+const CONTRADICTIONS: [(Role, &[Role]); 5] = [
+    (Role::Target, &[Role::Weight, Role::Group, Role::Ignored, Role::Feature, Role::UsedAnyway]),
+    (Role::Weight, &[Role::Group, Role::Feature, Role::UsedAnyway, Role::Categorical]),
+    (Role::Group, &[Role::Feature, Role::UsedAnyway]),
+    (Role::Ignored, &[Role::Feature, Role::UsedAnyway]),
+    (Role::Amount, &[Role::Categorical]),
 ];

@@ -6,12 +6,12 @@ use std::borrow::Cow;
 
 use super::levels::{self, Levels};
 use super::matcher::Matcher;
-use super::roles::Cast;
-use super::{Error, Note};
-use crate::table::{Cells, Column, DatePart, Table, Texts, Typed, infer, numeral, quoted};
+use super::roles::ResolvedRoles;
+use super::{BadValue, Error, Note, Role};
+use crate::table::{Cells, Column, DatePart, Table, Texts, Typed, infer, numeral};
 
 /// The rows of a table that count.
-pub(super) struct Rows<'a> {
+pub(super) struct UsableRows<'a> {
     pub table: Cow<'a, Table>,
     pub dropped: Vec<usize>,
     pub weights: Option<Vec<f64>>,
@@ -20,25 +20,25 @@ pub(super) struct Rows<'a> {
     pub notes: Vec<Note>,
 }
 
-impl<'a> Rows<'a> {
-    pub fn of(whole: &'a Table, cast: &Cast) -> Result<Self, Error> {
+impl<'a> UsableRows<'a> {
+    pub fn of(whole: &'a Table, resolved: &ResolvedRoles) -> Result<Self, Error> {
         if whole.rows == 0 {
             return Err(Error::NoRows { file: whole.lines.source() });
         }
         let mut notes = Vec::new();
-        let target = &whole.columns[cast.target];
+        let target = &whole.columns[resolved.target];
         let mut drop = target.cells.missing();
         let rows = drop.iter().filter(|&&drop| drop).count();
         notes.extend((rows > 0).then(|| Note::NoTarget { column: target.name.clone(), rows }));
         if ends_in_totals(whole) && !std::mem::replace(&mut drop[whole.rows - 1], true) {
             notes.push(Note::Totals { place: whole.lines.place(whole.rows - 1) });
         }
-        let repeats = repeated_headers(whole, cast.target);
+        let repeats = repeated_headers(whole, resolved.target);
         notes.extend(
             repeats.first().map(|&row| Note::RepeatedHeader { place: whole.lines.place(row), rows: repeats.len() }),
         );
         repeats.into_iter().for_each(|row| drop[row] = true);
-        let mut weights = cast.weight.map(|column| weights(whole, column, &drop)).transpose()?;
+        let mut weights = resolved.weight.map(|column| weights(whole, column, &drop)).transpose()?;
         if let Some(weights) = &mut weights {
             let rows = weights.iter().filter(|&&weight| weight == 0.0).count();
             notes.extend((rows > 0).then_some(Note::ZeroWeight { rows }));
@@ -48,13 +48,12 @@ impl<'a> Rows<'a> {
 
         let dropped: Vec<usize> = (0..whole.rows).filter(|&row| drop[row]).collect();
         if dropped.len() == whole.rows {
-            let weight = if cast.weight.is_some() { " and a weight above zero" } else { "" };
-            let needed = format!("a value in {}{weight}", quoted(&target.name));
-            return Err(Error::NoUsableRows { file: whole.lines.source(), needed });
+            let (target, weighted) = (target.name.clone(), resolved.weight.is_some());
+            return Err(Error::NoUsableRows { file: whole.lines.source(), target, weighted });
         }
         let table = if dropped.is_empty() { Cow::Borrowed(whole) } else { Cow::Owned(whole.take(&kept(&drop))) };
-        let groups = cast.group.map(|column| groups(&table, column, &mut notes)).transpose()?;
-        let order = cast.order.map(|column| order(&table, column)).transpose()?;
+        let groups = resolved.group.map(|column| groups(&table, column, &mut notes)).transpose()?;
+        let order = resolved.order.map(|column| order(&table, column)).transpose()?;
         Ok(Self { table, dropped, weights, groups, order, notes })
     }
 }
@@ -93,17 +92,13 @@ fn weights(whole: &Table, column: usize, drop: &[bool]) -> Result<Vec<f64>, Erro
     let table =
         Table { columns: vec![whole.columns[column].clone()], rows: whole.rows, lines: whole.lines.clone(), ..*whole }
             .take(&rows);
-    let weights = table.columns[0].cells.to_numbers().map_err(|misfit| Error::cell(&table, 0, misfit, ""))?.to_vec();
+    let weights = table.columns[0]
+        .cells
+        .to_numbers()
+        .map_err(|misfit| Error::cell(&table, 0, misfit, Some(Role::Weight)))?
+        .to_vec();
     match weights.iter().position(|weight| !(0.0..f64::INFINITY).contains(weight)) {
-        Some(row) => {
-            let found = if weights[row].is_nan() { "missing".to_owned() } else { weights[row].to_string() };
-            Err(Error::value(
-                &table,
-                0,
-                row,
-                format!("the weight is {found}, but must be a finite number, zero or more"),
-            ))
-        }
+        Some(row) => Err(Error::value(&table, 0, row, BadValue::Weight(weights[row]))),
         None => Ok(weights),
     }
 }
@@ -113,7 +108,7 @@ fn groups(table: &Table, column: usize, notes: &mut Vec<Note>) -> Result<Vec<u32
     let Levels { names, lookalikes } = levels::of_category(&texts, table.case);
     lookalikes.note(&table.columns[column].name, notes);
     let (codes, _) = Matcher::new(&names, table.case).match_all(&texts);
-    let codes = complete(table, column, codes.to_vec(), "the group is missing. Give every row a group")?;
+    let codes = complete(table, column, codes.to_vec(), BadValue::NoGroup)?;
     Ok(codes.into_iter().map(|code| code as u32).collect())
 }
 
@@ -125,12 +120,11 @@ fn order(table: &Table, column: usize) -> Result<Vec<f64>, Error> {
         Ok(_) => cells.to_numbers(),
         Err(misfit) => Err(misfit),
     };
-    let values =
-        values.map_err(|misfit| Error::cell(table, column, misfit, "give --order a column of numbers or dates"))?;
-    complete(table, column, values.to_vec(), "the value is missing, so the row has no place in the order")
+    let values = values.map_err(|misfit| Error::cell(table, column, misfit, Some(Role::Order)))?;
+    complete(table, column, values.to_vec(), BadValue::NoOrder)
 }
 
-fn complete(table: &Table, column: usize, values: Vec<f64>, problem: &str) -> Result<Vec<f64>, Error> {
+fn complete(table: &Table, column: usize, values: Vec<f64>, problem: BadValue) -> Result<Vec<f64>, Error> {
     values
         .iter()
         .position(|value| value.is_nan())

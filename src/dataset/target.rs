@@ -4,7 +4,7 @@ use foldhash::HashSet;
 
 use super::levels::{self, Levels};
 use super::matcher::Matcher;
-use super::{Error, Note, Output, Schema, Target, Task, types};
+use super::{BadValue, Error, Note, Output, Role, Schema, Target, Task, types};
 use crate::read::limits;
 use crate::table::{Declared, Problem, Table, Texts, Typed};
 
@@ -30,7 +30,7 @@ pub(super) fn learn(table: &Table, column: usize, task: Option<Task>, notes: &mu
             Ok(Typed::Measures { unit, .. }) => Some(unit),
             _ => None,
         };
-        let target = amounts(table, column, unit.as_deref(), "pass --task classification")?;
+        let target = amounts(table, column, unit.as_deref(), Some(Role::Target))?;
         if target.values.iter().all(|&value| value == target.values[0]) {
             notes.push(Note::ConstantTarget { column: name(), value: target.values[0] });
         }
@@ -54,7 +54,7 @@ pub(super) fn learn(table: &Table, column: usize, task: Option<Task>, notes: &mu
 
 /// The target for scoring a model. Labels that it does not know are added to its classes.
 pub(super) fn like(table: &Table, column: usize, schema: &mut Schema, notes: &mut Vec<Note>) -> Result<Target, Error> {
-    let Some(classes) = &mut schema.classes else { return amounts(table, column, schema.target_unit.as_deref(), "") };
+    let Some(classes) = &mut schema.classes else { return amounts(table, column, schema.target_unit.as_deref(), None) };
     let texts = table.columns[column].cells.to_texts();
     let mut matched = Matcher::new(classes, table.case).match_levels(&texts);
     let unknown = texts.levels().iter().zip(&matched).filter(|(_, class)| class.is_none()).map(|(label, _)| label);
@@ -91,7 +91,7 @@ fn infer_task(table: &Table, column: usize, notes: &mut Vec<Note>) -> Result<Tas
                 Problem::NotNumber { .. } | Problem::OtherDecimal | Problem::AmbiguousDecimal
             ) =>
         {
-            return Err(Error::cell(table, column, misfit, "pass --task classification"));
+            return Err(Error::cell(table, column, misfit, Some(Role::Target)));
         }
         _ => return Ok(Task::Classification),
     };
@@ -109,16 +109,12 @@ fn infer_task(table: &Table, column: usize, notes: &mut Vec<Note>) -> Result<Tas
     Ok(if as_classes { Task::Classification } else { Task::Regression })
 }
 
-fn amounts(table: &Table, column: usize, unit: Option<&str>, otherwise: &'static str) -> Result<Target, Error> {
-    let numbers = table.columns[column]
-        .cells
-        .to_numbers_in(unit)
-        .map_err(|misfit| Error::cell(table, column, misfit, otherwise))?;
+fn amounts(table: &Table, column: usize, unit: Option<&str>, role: Option<Role>) -> Result<Target, Error> {
+    let numbers =
+        table.columns[column].cells.to_numbers_in(unit).map_err(|misfit| Error::cell(table, column, misfit, role))?;
     let values = numbers.to_vec();
     if let Some(row) = values.iter().position(|value| !value.is_finite()) {
-        let problem =
-            format!("the target is {0}, but must be finite. Correct it, or drop such rows with --na {0}", values[row]);
-        return Err(Error::value(table, column, row, problem));
+        return Err(Error::value(table, column, row, BadValue::Target(values[row])));
     }
     Ok(Target { values, output: Output::Number })
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::levels::{self, Levels};
 use super::matcher::Matcher;
-use super::{ColumnKind, Schema, SchemaColumn};
+use super::{ColumnKind, Schema, SchemaColumn, Task};
 use crate::read::Dialect;
 use crate::table::{Case, Texts, quoted};
 
@@ -16,42 +16,65 @@ pub(crate) struct Renumbering {
     pub levels: BTreeMap<usize, Vec<u32>>,
 }
 
+/// Why two schemas have no union. Each variant's message is its documentation.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[allow(missing_docs)]
+#[non_exhaustive]
+pub enum SchemaDifference {
+    #[error("one is a {} of {}, the other a {} of {}", .one.0, quoted(&.one.1), .other.0, quoted(&.other.1))]
+    Target { one: (Task, String), other: (Task, String) },
+    #[error("their weights or groups do not come from the same columns")]
+    WeightOrGroup,
+    #[error("their spellings of a missing value are not the same")]
+    MissingTexts,
+    #[error("their rule for letter case is not the same")]
+    Case,
+    #[error("one was read from Parquet or a workbook by the rules of an earlier release")]
+    Revision,
+    #[error("feature {} is {} in one and {} in the other", .index + 1, described(.columns[0].as_ref()), described(.columns[1].as_ref()))]
+    Column { index: usize, columns: Box<[Option<SchemaColumn>; 2]> },
+    #[error("the unit of {} is not the same", quoted(.column))]
+    Unit { column: String },
+}
+
+/// All that must agree in a column.
+fn described(column: Option<&SchemaColumn>) -> String {
+    let Some(SchemaColumn { name, kind, .. }) = column else { return "absent".to_owned() };
+    match kind {
+        ColumnKind::Number => format!("the number `{name}`"),
+        ColumnKind::Category { .. } => format!("the category `{name}`"),
+        ColumnKind::Date { parts, .. } => {
+            format!("the date `{name}` ({})", parts.iter().map(ToString::to_string).collect::<Vec<_>>().join(", "))
+        }
+    }
+}
+
 impl Schema {
     /// Why this schema and `other` have no union, if so.
-    pub(crate) fn difference(&self, other: &Self) -> Option<String> {
-        let target = |schema: &Self| format!("{} of {}", schema.task(), quoted(&schema.target));
-        let column = |schema: &Self, index: usize| match schema.columns.get(index) {
-            None => "absent".to_owned(),
-            Some(SchemaColumn { name, kind: ColumnKind::Number, .. }) => format!("the number `{name}`"),
-            Some(SchemaColumn { name, kind: ColumnKind::Category { .. }, .. }) => format!("the category `{name}`"),
-            Some(SchemaColumn { name, kind: ColumnKind::Date { parts, .. }, .. }) => {
-                format!("the date `{name}` ({})", parts.iter().map(ToString::to_string).collect::<Vec<_>>().join(", "))
-            }
-        };
-        if (self.task(), &self.target) != (other.task(), &other.target) {
-            return Some(format!("one is a {}, the other a {}", target(self), target(other)));
-        }
-        if (&self.weight, &self.group) != (&other.weight, &other.group) {
-            return Some("their --weight or --group is not the same".to_owned());
-        }
-        if self.missing_texts() != other.missing_texts() {
-            return Some("their spellings of a missing value (--na) are not the same".to_owned());
-        }
-        if self.case != other.case && !(self.fits_words() && other.fits_words()) {
-            return Some("their rule for letter case (--case) is not the same".to_owned());
-        }
+    pub(crate) fn difference(&self, other: &Self) -> Option<SchemaDifference> {
+        let target = |schema: &Self| (schema.task(), schema.target.clone());
         let revision = |schema: &Self| schema.dialect.as_ref().map(|dialect| dialect.revision);
         let has_stored_values = |schema: &Self| schema.dialect.as_ref().is_some_and(Dialect::has_stored_values);
-        if revision(self) != revision(other) && (has_stored_values(self) || has_stored_values(other)) {
-            return Some("one was read from Parquet or a workbook by the rules of an earlier release".to_owned());
-        }
-        let mut pairs =
-            (0..self.columns.len().max(other.columns.len())).map(|at| (at, column(self, at), column(other, at)));
-        if let Some((index, one, other)) = pairs.find(|(_, one, other)| one != other) {
-            return Some(format!("feature {} is {one} in one and {other} in the other", index + 1));
-        }
-        let ((name, _), _) = self.units().zip(other.units()).find(|((_, one), (_, other))| one != other)?;
-        Some(format!("the unit of {} is not the same", quoted(name)))
+        let differs = |&index: &usize| described(self.columns.get(index)) != described(other.columns.get(index));
+        Some(if target(self) != target(other) {
+            SchemaDifference::Target { one: target(self), other: target(other) }
+        } else if (&self.weight, &self.group) != (&other.weight, &other.group) {
+            SchemaDifference::WeightOrGroup
+        } else if self.missing_texts() != other.missing_texts() {
+            SchemaDifference::MissingTexts
+        } else if self.case != other.case && !(self.fits_words() && other.fits_words()) {
+            SchemaDifference::Case
+        } else if revision(self) != revision(other) && (has_stored_values(self) || has_stored_values(other)) {
+            SchemaDifference::Revision
+        } else if let Some(index) = (0..self.columns.len().max(other.columns.len())).find(differs) {
+            SchemaDifference::Column {
+                index,
+                columns: [self, other].map(|schema| schema.columns.get(index).cloned()).into(),
+            }
+        } else {
+            let ((column, _), _) = self.units().zip(other.units()).find(|((_, one), (_, other))| one != other)?;
+            SchemaDifference::Unit { column: column.clone() }
+        })
     }
 
     fn units(&self) -> impl Iterator<Item = (&String, &Option<String>)> {

@@ -59,7 +59,7 @@ impl Filled {
         let (before, columns) = (&data.dataset.features, Columns::of(&data.schema));
         let after = impute(before, &columns, how, progress)?;
 
-        let rows: Vec<usize> = (0..table.rows).filter(|row| data.dropped_rows.binary_search(row).is_err()).collect();
+        let rows = data.table_rows();
         let places: HashMap<&str, usize> = table.names().zip(0..).collect();
         let (mut counts, mut kept) = (Vec::new(), Vec::new());
         for (index, column) in data.schema.columns().iter().enumerate() {

@@ -44,7 +44,7 @@ pub enum Difference {
     #[error("were grown on data with different weights or groups")]
     Weighting,
     #[error("were grown on different columns: {0}")]
-    Columns(String),
+    Columns(crate::dataset::SchemaDifference),
     #[error("do not both know the classes {}, and a forest would vote against every class that it lacks", quoted_list(.0))]
     Classes(Vec<String>),
     #[error("set different rows aside as their holdout; train both without one")]

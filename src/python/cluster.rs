@@ -150,5 +150,5 @@ fn slices(pieces: &[PyBackedBytes]) -> Vec<&[u8]> {
 }
 
 fn notes(data: &Loaded) -> Vec<String> {
-    data.notes.iter().map(ToString::to_string).collect()
+    crate::cli::reading_advice::notes(&data.notes).collect()
 }

@@ -42,13 +42,13 @@ pub enum Fault {
     Unsupported(&'static str),
     #[error("it is empty, or holds no table.")]
     Empty,
-    #[error("it is not a text table. If it is UTF-16 without a byte-order mark, pass --encoding utf-16le.")]
+    #[error("it is not a text table.")]
     Binary,
-    #[error("the text is not valid {0}. Name the file's encoding with --encoding, such as windows-1252.")]
+    #[error("the text is not valid {0}.")]
     Undecodable(Encoding),
     #[error(
         "this row has {}, but the table has {}: {}. Correct the row, and put quotes around any field that holds the \
-         delimiter; or, if the layout was misjudged, pass --delimiter or --skip-rows.",
+         delimiter.",
         counted(*.fields, "field"), counted(*.columns, "column"), quoted(.text)
     )]
     Ragged { fields: usize, columns: usize, text: String },
@@ -80,7 +80,7 @@ pub enum Fault {
     LargeWorkbook,
     #[error("it has no sheet {}. Its sheets are {}.", quoted(.name), quoted_list(.sheets))]
     NoSheet { name: String, sheets: Vec<String> },
-    #[error("it is not a workbook, so it has no sheets. Drop --sheet.")]
+    #[error("it is not a workbook, so it has no sheets.")]
     NotWorkbook,
     #[error(
         "cell {cell} of sheet {} has a formula whose value was never worked out. Open the workbook in a spreadsheet \

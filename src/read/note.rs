@@ -8,10 +8,7 @@ use crate::table::{counted, quoted, quoted_list};
 #[allow(missing_docs)]
 #[non_exhaustive]
 pub enum Note {
-    #[error(
-        "Skipped {} above the table in {file}, starting with {}; --skip-rows sets how many.",
-        counted(*.lines, "line"), quoted(.first)
-    )]
+    #[error("Skipped {} above the table in {file}, starting with {}.", counted(*.lines, "line"), quoted(.first))]
     Preamble { file: String, lines: usize, first: String },
     #[error(
         "Skipped {} of {file}, which {} to the header: {}.",
@@ -24,13 +21,13 @@ pub enum Note {
         quoted(.text)
     )]
     BelowHeader { file: String, lines: std::ops::RangeInclusive<usize>, text: String },
-    #[error("Found no header in {file}, so its columns are named 1 to {columns}; --header says that it has one.")]
+    #[error("Found no header in {file}, so its columns are named 1 to {columns}.")]
     NoHeader { file: String, columns: usize },
     #[error("The header of {file} is one field short, as R writes it, so its first column has no name.")]
     ShortHeader { file: String },
     #[error("Column names repeat in {file}; the later ones are called {}.", quoted_list(.names))]
     Renamed { file: String, names: Vec<String> },
-    #[error("Read sheet {} of {file}; --sheet chooses another: {}.", quoted(.sheet), quoted_list(.others))]
+    #[error("Read sheet {} of {file}, which also has {}.", quoted(.sheet), quoted_list(.others))]
     Sheet { file: String, sheet: String, others: Vec<String> },
     #[error("Passed over the columns of {file} that hold lists or records: {}.", quoted_list(.names))]
     Nested { file: String, names: Vec<String> },
@@ -41,17 +38,10 @@ pub enum Note {
         quoted_list(.names)
     )]
     Fractions { file: String, names: Vec<String> },
-    #[error(
-        "Read as categories, since commas seem to separate choices there: {}. If they are decimal marks, save the \
-         file with one mark throughout, or pass --decimal comma.",
-        quoted_list(.names)
-    )]
+    #[error("Read as categories, since commas seem to separate choices there: {}.", quoted_list(.names))]
     Choices { names: Vec<String> },
-    #[error("Read {file} as {encoding}, since it is not UTF-8; --encoding names another encoding.")]
+    #[error("Read {file} as {encoding}, since it is not UTF-8.")]
     Encoding { file: String, encoding: Encoding },
-    #[error(
-        "Took the point in {} for a decimal point in {file}; if it separates thousands, pass --decimal comma.",
-        quoted(.value)
-    )]
+    #[error("Took the point in {} for a decimal point in {file}.", quoted(.value))]
     AssumedPoint { file: String, value: String },
 }

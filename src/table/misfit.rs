@@ -48,39 +48,20 @@ impl Misfit {
 
 impl fmt::Display for Misfit {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.in_column("COLUMN"))
-    }
-}
-
-impl Misfit {
-    pub(crate) fn in_column(&self, column: &str) -> String {
         let stray = |kind: &str, cells: usize| {
             let more = if cells > 1 { format!(" (nor {})", counted(cells - 1, "later cell")) } else { String::new() };
-            let is_quotable = self.value.len() <= 60 && !self.value.contains(['\'', '\n', '\r']);
-            let text = format!("{column}={}", if is_quotable { &self.value } else { "TEXT" });
-            let is_word = text.chars().all(|c| c.is_alphanumeric() || "=_".contains(c));
-            let text = if is_word { text } else { format!("'{text}'") };
-            format!("is not a {kind}{more}, in a column of {kind}s. Correct it, or read it as missing with --na {text}")
+            format!("is not a {kind}{more}, in a column of {kind}s")
         };
         let complaint = match self.problem {
             Problem::NotNumber { cells } => &stray("number", cells),
             Problem::NotDate { cells, .. } => &stray("date", cells),
-            Problem::OtherDecimal => {
-                "has another decimal mark than the column is read with. Correct it, or name the mark with --decimal"
-            }
+            Problem::OtherDecimal => "has another decimal mark than the column is read with",
             Problem::AmbiguousDecimal => {
-                "may have a decimal comma or a thousands separator, and no other cell settles it. \
-                 Name the decimal mark with --decimal comma or --decimal point"
+                "may have a decimal comma or a thousands separator, and no other cell settles it"
             }
-            Problem::OtherDateOrder => {
-                "has its day and month in another order than the column is read in. \
-                 Correct it, or name the order with --date-order"
-            }
-            Problem::AmbiguousDate => {
-                "may have the day or the month first, and no other cell settles it. \
-                 Name the order with --date-order day-first or --date-order month-first"
-            }
+            Problem::OtherDateOrder => "has its day and month in another order than the column is read in",
+            Problem::AmbiguousDate => "may have the day or the month first, and no other cell settles it",
         };
-        format!("{} {complaint}", quoted(&self.value))
+        write!(f, "{} {complaint}", quoted(&self.value))
     }
 }

@@ -13,7 +13,7 @@ fn what_is_no_table_is_named_for_what_it_is() {
         assert_mentions(&refusal(empty), &["empty"]);
     }
     let unmarked: Vec<u8> = "x,y\n1,a\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
-    assert_mentions(&refusal(unmarked), &["--encoding utf-16le"]);
+    assert_mentions(&said("", unmarked), &["--encoding utf-16le"]);
     assert_mentions(&refusal(b"\xfd7zXZ\0\0\0"), &["xz"]);
     assert_mentions(&refusal("{\"x\":1,\"y\":2}\n"), &["JSON"]);
 }
@@ -42,7 +42,7 @@ fn a_quote_that_swallows_rows_is_an_error() {
 #[test]
 fn text_that_leaves_its_encoding_is_an_error() {
     let text = [format!("x,y\né,a\n{}", "e,b\n".repeat(50_000)).as_bytes(), b"\xe9,a\n"].concat();
-    assert_mentions(&refusal(text), &["line 50003", "UTF-8", "--encoding"]);
+    assert_mentions(&said("", text), &["line 50003", "UTF-8", "--encoding"]);
 }
 
 #[test]

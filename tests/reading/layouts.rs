@@ -66,7 +66,7 @@ fn encodings_and_accents_make_no_difference() {
     assert_reads_as_clean(utf16(u16::to_be_bytes));
     assert_reads_as_clean(CLEAN.replacen('é', "e\u{301}", 1));
     let western = assert_reads_as_clean(encoding_rs::WINDOWS_1252.encode(CLEAN).0);
-    assert_mentions(&notes(&western.notes), &["windows-1252", "--encoding"]);
+    assert_mentions(&notes(&western.notes), &["windows-1252"]);
 }
 
 #[test]

@@ -42,9 +42,9 @@ fn forests_that_read_their_tables_differently_are_not_merged() {
     folder.write("hours.csv", folder.read("data.csv").replace("min", "h"));
     folder.ok("train data.csv --target y --trees 3 --seed 1 --na p --na q -o one.json");
     for (training, complaint) in [
-        ("data.csv --na p", "missing"),
+        ("data.csv --na p", "same --na"),
         ("data.csv --na p --na x=q", "missing"),
-        ("data.csv --na p --na q --case keep", "case"),
+        ("data.csv --na p --na q --case keep", "same --case"),
         ("hours.csv --na p --na q", "unit of `x`"),
     ] {
         folder.ok(&format!("train {training} --target y --trees 3 --seed 2 -o two.json"));

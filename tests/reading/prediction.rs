@@ -25,7 +25,7 @@ fn what_does_not_fit_the_model_is_an_error_that_says_where() {
     let schema = read(TRAINING).schema;
     assert_mentions(&refused("x,soli\n1,sand\n", &schema), &["no column `soil`", "Did you mean `soli`?"]);
     assert_mentions(&refused("x,soil\n1,\"sa\nnd\"\n\nlots,sand\n", &schema), &["line 5", "`x`", "`lots`"]);
-    assert_mentions(&refused("x;soil\n1,500;sand\n", &schema), &["line 2", "--decimal"]);
+    assert_mentions(&refused("x;soil\n1,500;sand\n", &schema), &["line 2", "decimal comma"]);
     let late = format!("x;soil\n{}1.5;sand\n", "2,5;sand\n".repeat(300_000));
     assert_mentions(&refused(&late, &schema), &["line 300002", "another decimal mark"]);
     let cased = read("a,A,y\n5,7,p\n7,5,q\n").schema;
@@ -60,7 +60,7 @@ fn the_model_settles_what_a_short_file_cannot() {
     assert_eq!((values[0][0], values[2][0], values[3][0]), (Some(1.5), Some(3.0), Some(2.0)));
     assert_eq!(stream("x,when\n1,02/03/2024\n1,02/13/2024\n", &european).values[2], [Some(2.0); 2]);
     let iso = read("when,y\n2024-01-13,a\n2024-02-14,b\n").schema;
-    assert_mentions(&refused("when\n02/03/2024\n", &iso), &["--date-order"]);
+    assert_mentions(&refused("when\n02/03/2024\n", &iso), &["the day or the month first"]);
     let switching = format!("when\n{}02/13/2024\n", "13/02/2024\n".repeat(200_000));
     assert_mentions(&refused(&switching, &iso), &["line 200002", "another order"]);
 }

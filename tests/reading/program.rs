@@ -74,3 +74,26 @@ fn formulas_are_guarded_in_every_cell_unless_asked_otherwise() {
     assert_eq!(predict(""), "'=k,prediction\n'@b(1),'=a\n-5,-ve\n");
     assert_eq!(predict(" --verbatim"), "=k,prediction\n@b(1),=a\n-5,-ve\n");
 }
+
+#[test]
+fn the_program_adds_the_flags_that_the_library_does_not_know() {
+    let whole = "x,y\n".to_owned() + &"0.5,1\n0.5,2\n0.5,3\n".repeat(5);
+    for (text, remedy) in [
+        (&b"Sales\nx,y\n5,a\n7,b\n"[..], "--skip-rows"),
+        (b"x,y\ncaf\xe9,a\nth\xe9,b\n", "--encoding"),
+        (b"id,x,y\n8,5,a\n3,5,b\n", "--use"),
+        (whole.as_bytes(), "--task regression"),
+        (b"x,y\n5,1.5\n7,inf\n", "--na y=inf"),
+        (b"x,y\n5,a\n7,a\n", "--target"),
+        (b"x,y\n5,a\n7\n9,b\n", "--delimiter"),
+        (b"5,7\n3,4\n", "(named by --target). No header was found, so its columns are named 1 to 2. --header"),
+    ] {
+        assert_mentions(&said("", text), &[remedy]);
+        let own = try_with(text, &Default::default(), &target("y"));
+        let own = own.map_or_else(|error| error.to_string(), |loaded| notes(&loaded.notes));
+        assert!(!own.is_empty() && !own.contains("--"), "{own}");
+    }
+    assert_mentions(&said("--ignore y", "x,y\n5,a\n"), &["--target and --ignore contradict"]);
+    let stray = Sandbox::with(&table_of(&[vec!["2"; 30], vec!["red"]].concat())).json("inspect data.csv");
+    assert_mentions(stray["columns"][0]["problem"].as_str().unwrap(), &["--na x=red"]);
+}

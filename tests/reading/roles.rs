@@ -29,7 +29,7 @@ fn numeric_classes_sort_by_value_and_keep_their_first_spelling() {
     assert_eq!(loaded.schema.classes().unwrap(), ["-1", "3.0", "20"]);
     assert_eq!(loaded.dataset.target.values[..4], [2.0, 1.0, 0.0, 1.0]);
     assert_eq!(loaded.schema.find_class("3"), Some(1));
-    assert_mentions(&notes(&loaded.notes), &["--task regression"]);
+    assert_mentions(&notes(&loaded.notes), &["taken as classes"]);
 }
 
 #[test]
@@ -78,7 +78,7 @@ fn names_are_found_in_lists_and_in_another_case() {
     assert_eq!(used(Roles { features: strings(&["a,b"]), ..target("Y") }), ["a,b"]);
     assert_eq!(used(Roles { ignore: strings(&["B,A", "size"]), ..target("y") }), ["a,b", "Size"]);
     let error = with(text, Roles { ignore: strings(&["SIZE"]), ..target("y") }).unwrap_err();
-    assert_mentions(&error.to_string(), &["no column `SIZE`", "--ignore", "Did you mean `Size`?"]);
+    assert_mentions(&error.to_string(), &["no column `SIZE`", "(ignored)", "Did you mean `Size`?"]);
     assert!(!error.is_usage());
     assert!(with(text, Roles { ignore: strings(&["y"]), ..target("y") }).unwrap_err().is_usage());
 }

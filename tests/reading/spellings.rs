@@ -52,6 +52,7 @@ fn the_rule_for_case_is_stored_and_followed() {
 
     let folder = Sandbox::with(&numbered("x,y", 40, |row| format!("{},{}", row % 2, ["aa", "Aa", "b", "b"][row % 4])));
     assert_mentions(&folder.run("train data.csv --target y").err, &["`Aa` and `aa`", "--case fold"]);
+    assert_mentions(&folder.run("inspect data.csv").err, &["`Aa` and `aa`", "--case fold"]);
     folder.ok("train data.csv --target y --case fold -o folded.json");
     assert_eq!(folder.model("folded.json").schema().classes().unwrap(), ["Aa", "b"]);
 }

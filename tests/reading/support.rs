@@ -109,3 +109,10 @@ pub fn first_feature(loaded: &Loaded) -> Vec<f64> {
 pub fn first_levels(loaded: &Loaded) -> Option<Vec<&str>> {
     Some(loaded.schema.columns()[0].kind.levels()?.iter().map(String::as_str).collect())
 }
+
+/// The notes or the error that the program prints when it trains on a table whose target is `y`.
+pub fn said(flags: &str, bytes: impl AsRef<[u8]>) -> String {
+    let folder = crate::sandbox::Sandbox::empty();
+    folder.write("data.csv", bytes);
+    folder.run(&format!("train data.csv --target y --trees 2 {flags}")).err
+}

@@ -63,11 +63,14 @@ fn a_given_missing_value_matches_by_text_or_by_value_and_is_remembered() {
 #[test]
 fn stray_cells_among_numbers_are_an_error_with_remedies() {
     let rare = [vec!["2"; 20], vec!["9"; 20], vec!["12kg"]].concat();
-    assert_mentions(&refusal(table_of(&rare)), &["data.csv, line 42", "`x`", "`12kg`", "--na x=12kg", "--categorical"]);
+    assert_mentions(
+        &said("", table_of(&rare)),
+        &["data.csv, line 42", "`x`", "`12kg`", "--na x=12kg", "--categorical"],
+    );
     let censored: Vec<String> =
         (0..40).map(|row| if row % 3 == 1 { "<0.5".into() } else { format!("{row}.5") }).collect();
-    assert_mentions(&refusal(table_of(&censored)), &["line 3", "--na 'x=<0.5'", "12 later cells"]);
-    assert_mentions(&refusal(table_of(&["1.5", "2.5", "-", "3.5", "4.5"])), &["line 4", "--na 'x=-'"]);
+    assert_mentions(&said("", table_of(&censored)), &["line 3", "--na 'x=<0.5'", "12 later cells"]);
+    assert_mentions(&said("", table_of(&["1.5", "2.5", "-", "3.5", "4.5"])), &["line 4", "--na 'x=-'"]);
 }
 
 #[test]
@@ -90,7 +93,7 @@ fn text_far_down_a_column_of_numbers_keeps_every_spelling() {
 #[test]
 fn a_comma_that_could_be_either_mark_needs_evidence_or_a_flag() {
     let unsettled = "x;y\n1,234;a\n5;b\n";
-    assert_mentions(&refusal(unsettled), &["line 2", "`1,234`", "--decimal"]);
+    assert_mentions(&said("", unsettled), &["line 2", "`1,234`", "--decimal"]);
     for (decimal, value) in [(Decimal::Comma, 1.234), (Decimal::Point, 1234.0)] {
         let options = ReadOptions { decimal: Some(decimal), ..ReadOptions::default() };
         assert_eq!(values(&try_with(unsettled, &options, &target("y")).unwrap().dataset.features)[0][0], Some(value));
@@ -98,7 +101,7 @@ fn a_comma_that_could_be_either_mark_needs_evidence_or_a_flag() {
     let settled_late = format!("{unsettled}{}2,5;a\n", "5;b\n".repeat(100_000));
     assert_eq!(values(&read(settled_late).dataset.features)[0][0], Some(1.234));
     assert_mentions(&refusal("x;y\n1.5;a\n2.5;b\n3,5;a\n"), &["line 4", "another decimal mark"]);
-    assert_mentions(&notes(&read("x;y\n1.234;a\n5;b\n").notes), &["--decimal comma"]);
+    assert_mentions(&said("", "x;y\n1.234;a\n5;b\n"), &["--decimal comma"]);
 }
 
 #[test]
@@ -159,7 +162,7 @@ fn versions_and_ratios_are_not_dates() {
 #[test]
 fn the_order_of_day_and_month_needs_evidence_or_a_flag() {
     let unsettled = table_of(&["01/02/2024", "03/02/2024"]);
-    assert_mentions(&refusal(&unsettled), &["line 2", "`01/02/2024`", "--date-order"]);
+    assert_mentions(&said("", &unsettled), &["line 2", "`01/02/2024`", "--date-order"]);
     let options = ReadOptions { date_order: Some(DateOrder::MonthFirst), ..ReadOptions::default() };
     assert_eq!(
         values(&try_with(&unsettled, &options, &target("y")).unwrap().dataset.features)[1],

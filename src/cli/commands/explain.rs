@@ -108,7 +108,7 @@ impl Explain {
             }
             Ok(out.write_all(&header.unwrap_or_default())?)
         })?;
-        terminal.notes(batches.notes());
+        terminal.reading_notes(batches.notes());
         Ok(())
     }
 }

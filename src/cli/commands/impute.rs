@@ -71,7 +71,7 @@ impl Impute {
             }
             FillError::Training(error) => error.into(),
         })?;
-        terminal.notes(notes);
+        terminal.reading_notes(notes);
         if let Some((column, text)) = kept.first() {
             let cells = listed(kept.iter().map(|(column, text)| format!("{} in {}", quoted(text), quoted(column))));
             let flag = shlex::try_quote(&format!("{column}={text}")).unwrap_or_default().into_owned();

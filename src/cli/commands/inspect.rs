@@ -7,10 +7,11 @@ use clap::Args;
 use rforest::dataset::{self, ColumnSummary, ColumnType, Description};
 use rforest::read::{Dialect, Source};
 use rforest::table::Decimal;
+use serde::Serialize;
 
 use crate::cli::reading::ReadingFlags;
 use crate::cli::terminal::{self, Grid, Terminal};
-use crate::cli::{progress, words};
+use crate::cli::{progress, reading_advice, words};
 
 /// A wider table is cut short on the screen, but never in JSON.
 const MOST_COLUMNS: usize = 500;
@@ -31,12 +32,28 @@ pub struct Inspect {
     reading: ReadingFlags,
 }
 
+#[derive(Serialize)]
+struct Json<'a> {
+    rows: usize,
+    columns: Vec<JsonColumn<'a>>,
+    dialect: &'a Dialect,
+}
+
+#[derive(Serialize)]
+struct JsonColumn<'a> {
+    #[serde(flatten)]
+    column: &'a ColumnSummary,
+    problem: Option<String>,
+}
+
 impl Inspect {
     pub fn run(self, terminal: Terminal) -> Result<()> {
         let sources: Vec<Source> = self.data.iter().map(Source::new).collect();
         let table = progress::during(terminal, "Reading", || dataset::describe(&sources, &self.reading.options()))?;
-        terminal.notes(&table.notes);
-        terminal.result(&table, || text(&table))
+        terminal.reading_notes(&table.notes);
+        let columns = table.columns.iter().map(|column| JsonColumn { column, problem: problem(column) }).collect();
+        let json = Json { rows: table.rows, columns, dialect: &table.dialect };
+        terminal.result(&json, || text(&table))
     }
 }
 
@@ -56,10 +73,14 @@ fn text(Description { rows, columns, dialect, .. }: &Description) -> String {
     if columns.iter().any(|column| column.left_out && column.distinct > 0) {
         text += "\nTraining leaves out a column that only names the row; --use brings it back.\n";
     }
-    for problem in columns.iter().filter_map(|column| column.problem.as_deref()).take(MOST_PROBLEMS) {
-        text += &format!("\n{}\n", terminal::safe(problem));
+    for problem in columns.iter().filter_map(problem).take(MOST_PROBLEMS) {
+        text += &format!("\n{}\n", terminal::safe(&problem));
     }
     text
+}
+
+fn problem(column: &ColumnSummary) -> Option<String> {
+    column.problem.as_ref().map(reading_advice::cell)
 }
 
 fn layout(Dialect { delimiter, decimal, encoding, header, .. }: &Dialect) -> String {

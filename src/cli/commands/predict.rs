@@ -76,7 +76,7 @@ impl Predict {
             }
             Ok(())
         })?;
-        terminal.notes(batches.notes());
+        terminal.reading_notes(batches.notes());
         Ok(())
     }
 }

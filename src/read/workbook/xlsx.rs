@@ -8,6 +8,7 @@ use crate::read::Fault;
 
 pub(super) fn read(book: &mut Xlsx<Bytes>, name: &str, markup: Markup, as_stored: bool) -> Result<Sheet, Fault> {
     if markup.formulas
+        && !as_stored
         && let Some(position) = first_without_value(book, name, markup.recalculates)?
     {
         return Err(Fault::FormulaWithoutValue { sheet: name.to_owned(), cell: reference(position) });
