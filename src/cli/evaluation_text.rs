@@ -2,6 +2,7 @@
 
 use rforest::metrics::{ClassScores, Confusion, NumberScores, Scores};
 use rforest::model::Evaluation;
+use rforest::report::THRESHOLDS;
 use rforest::table::quoted;
 
 use super::confusion_text;
@@ -10,7 +11,6 @@ use super::words::{count, figure, percent, score};
 
 /// Below this share of the rows a class is rare, and accuracy says little about it.
 const RARE_SHARE: f64 = 0.15;
-const THRESHOLDS: [f64; 9] = [0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9];
 const RELIABILITY_EDGES: [f64; 9] = [0.0, 0.01, 0.05, 0.1, 0.2, 0.4, 0.6, 0.8, 1.0];
 
 /// The scores of the named evaluations side by side, and the details of the first.

@@ -16,6 +16,7 @@ mod progress;
 mod reading;
 pub mod reading_advice;
 mod records;
+mod screen_table;
 mod table_flags;
 pub mod terminal;
 mod training_flags;

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use anyhow::{Result, bail};
 use rforest::model::{Answers, Predictor};
-use rforest::table::Strings;
+use rforest::table::{Strings, quoted};
 
 use super::Usage;
 use super::csv_out::CsvFlags;
@@ -22,12 +22,13 @@ impl<'a> Layout<'a> {
     pub fn new(
         predictor: &'a Predictor,
         kept: &[String],
+        name: &str,
         probabilities: bool,
         csv: CsvFlags,
         terminal: Terminal,
         output: &Output,
     ) -> Result<Self> {
-        let mut own = vec!["prediction".to_owned()];
+        let mut own = vec![name.to_owned()];
         match predictor.model.schema().classes() {
             None if probabilities => {
                 bail!(Usage("--proba is for classes, and this model predicts a number; try --interval 0.9".to_owned()))
@@ -39,6 +40,12 @@ impl<'a> Layout<'a> {
             }
         }
         own.extend(predictor.quantiles.iter().map(|level| format!("q_{level}")));
+        if own[1..].contains(&own[0]) {
+            bail!(Usage(format!(
+                "--as names {}, which is another column of the output; choose another name",
+                quoted(name)
+            )));
+        }
         Ok(Self { predictor, probabilities, records: Records::new(kept, own, csv, terminal, output) })
     }
 

@@ -1,8 +1,9 @@
-//! Rows of named cells, as CSV or as JSON lines. Both have the same columns.
+//! Rows of named cells, as CSV, as JSON lines, or on a terminal as a table. All have the same columns.
 
 use std::borrow::Cow;
 use std::collections::HashSet;
 use std::io::{self, IsTerminal, Write};
+use std::sync::Mutex;
 
 use rayon::prelude::*;
 use rforest::dataset::Schema;
@@ -10,6 +11,7 @@ use serde::{Serialize, Serializer};
 
 use super::csv_out::CsvFlags;
 use super::output::Output;
+use super::screen_table::ScreenTable;
 use super::terminal::{self, Terminal};
 
 const ROWS_PER_TASK: usize = 4096;
@@ -20,6 +22,8 @@ pub struct Records {
     csv: Option<CsvFlags>,
     /// Whether a person is reading, so that a cell must not be able to steer their terminal.
     on_screen: bool,
+    /// What such a person gets instead of CSV.
+    table: Option<Mutex<ScreenTable>>,
 }
 
 #[derive(Serialize)]
@@ -50,16 +54,20 @@ impl Records {
             }
         }
         names.extend(own);
-        Self {
-            names,
-            csv: (!terminal.json).then_some(csv),
-            on_screen: output.is_stdout() && io::stdout().is_terminal(),
-        }
+        let (csv, on_screen) = ((!terminal.json).then_some(csv), output.is_stdout() && io::stdout().is_terminal());
+        let table = (on_screen && csv.is_some()).then(|| Mutex::new(ScreenTable::new(&names, terminal::width())));
+        Self { names, csv, on_screen, table }
     }
 
+    /// For a user who asked for CSV by name.
+    pub fn without_table(self) -> Self {
+        Self { table: None, ..self }
+    }
+
+    /// What comes before the rows. A table's header waits for them, since they set its widths.
     pub fn header(&self) -> Vec<u8> {
-        self.csv
-            .map_or_else(Vec::new, |csv| self.csv_text(csv, [self.names.iter().map(|name| Cell::Text(name.into()))]))
+        let names = [self.names.iter().map(|name| Cell::Text(name.into()))];
+        self.csv.filter(|_| self.table.is_none()).map_or_else(Vec::new, |csv| self.csv_text(csv, names))
     }
 
     /// Writes so many rows, which threads format in pieces.
@@ -72,6 +80,13 @@ impl Records {
     where
         Row: IntoIterator<Item = Cell<'a>>,
     {
+        if let Some(mut table) = self.table.as_ref().and_then(|table| table.lock().ok()) {
+            let size = table.page_rows();
+            return (0..rows).step_by(size).try_for_each(|start| {
+                let page: Vec<Vec<Cell>> = (start..rows).take(size).map(|row| Vec::from_iter(cells(row))).collect();
+                out.write_all(terminal::as_wanted(table.page(&page)).as_bytes())
+            });
+        }
         let piece = |start: usize| {
             let rows = (start..rows.min(start + ROWS_PER_TASK)).map(|row| cells(row).into_iter());
             match self.csv {

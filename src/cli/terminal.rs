@@ -11,6 +11,7 @@ use anstyle::{AnsiColor, Style};
 use anyhow::{Context, Result, bail};
 use clap::ValueEnum;
 use comfy_table::{CellAlignment, Table, presets};
+use rforest::report::Labels;
 pub use rforest::report::words::{safe, short};
 use serde::Serialize;
 
@@ -19,6 +20,8 @@ use super::output::Output;
 
 /// The width to fit when the output is not a terminal.
 const PLAIN_WIDTH: usize = 160;
+/// The most characters of a name in a table.
+pub const NAME_WIDTH: usize = 32;
 
 #[derive(Clone, Copy)]
 pub struct Terminal {
@@ -92,8 +95,24 @@ impl Terminal {
 
 fn tell(kind: &str, colour: AnsiColor, message: impl Display) {
     let style = colour.on_default().bold();
+    let (mut text, indent) = (safe(&message.to_string()), " ".repeat(kind.len() + 2));
+    if let Some((width, _)) = terminal_size::terminal_size_of(io::stderr()) {
+        // Flags and paths stay whole, so that they can be copied.
+        let whole_words = textwrap::Options::new(usize::from(width.0).saturating_sub(indent.len()))
+            .break_words(false)
+            .word_splitter(textwrap::WordSplitter::NoHyphenation);
+        text = textwrap::wrap(&text, whole_words).join(&format!("\n{indent}"));
+    }
     // There is nowhere left to report a failure to write to standard error.
-    writeln!(anstream::stderr(), "{style}{kind}:{style:#} {}", safe(&message.to_string())).ok();
+    writeln!(anstream::stderr(), "{style}{kind}:{style:#} {text}").ok();
+}
+
+/// Text for a terminal on standard output: without its styles, if the user wants none.
+pub fn as_wanted(styled: String) -> String {
+    match anstream::AutoStream::choice(&io::stdout()) {
+        anstream::ColorChoice::Never => anstream::adapter::strip_str(&styled).to_string(),
+        _ => styled,
+    }
 }
 
 pub fn bold(text: &str) -> String {
@@ -112,6 +131,12 @@ pub fn facts(facts: &[(impl AsRef<str>, String)]) -> String {
         writeln!(lines, "{}  {}", bold(&format!("{:width$}", label.as_ref())), safe(text)).ok();
         lines
     })
+}
+
+/// The names that were shortened, in full, to go below their table.
+pub fn key(labels: &[&Labels]) -> String {
+    let lines: String = labels.iter().flat_map(|labels| &labels.key).map(|line| format!("{line}\n")).collect();
+    if lines.is_empty() { lines } else { format!("\n{lines}") }
 }
 
 /// A table without borders, under a bold first row.

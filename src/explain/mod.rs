@@ -10,6 +10,7 @@ mod eval_set;
 mod importance;
 mod impurity;
 mod learning;
+mod loss;
 mod permutation;
 mod proximity;
 mod shadows;

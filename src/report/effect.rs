@@ -5,13 +5,15 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 
 use super::chart::{Heat, Legend, Plot, RowChart, Scale};
-use super::svg::PALETTE;
+use super::colours::{self, NEUTRAL, PALETTE};
 use super::{Speller, words};
 use crate::dataset::Schema;
 use crate::explain::{Columns, Dependence};
 
 /// How many classes one picture shows, unless one is asked for.
 const MOST_CLASSES: usize = 3;
+/// Dashes and their names, for curves of so many classes that their colours may be alike.
+const PATTERNS: [(&str, &str); MOST_CLASSES] = [("none", ""), ("8 4", " (dashed)"), ("2 3", " (dotted)")];
 
 /// How a model's answer follows one or two columns.
 pub struct Effect<'a> {
@@ -21,6 +23,8 @@ pub struct Effect<'a> {
     pub names: Vec<String>,
     /// The outputs to show, the main one first.
     pub outputs: Vec<usize>,
+    /// Whether the outputs were chosen for moving most.
+    are_liveliest: bool,
     spellers: Vec<Speller<'a>>,
     schema: &'a Schema,
 }
@@ -51,7 +55,7 @@ impl<'a> Effect<'a> {
         outputs.truncate(if dependence.axes.len() == 1 { MOST_CLASSES } else { 1 });
         let (names, spellers) =
             dependence.axes.iter().map(|axis| (name(&axis.features), spellers[axis.features.start])).unzip();
-        Self { dependence, names, outputs, spellers, schema }
+        Self { dependence, names, outputs, are_liveliest: class.is_none(), spellers, schema }
     }
 
     /// The values along an axis, as text.
@@ -62,9 +66,29 @@ impl<'a> Effect<'a> {
     /// What an output is: `predicted price`, or `probability of yes`.
     pub fn meaning(&self, output: usize) -> String {
         match self.schema.classes() {
-            Some(classes) => format!("probability of {}", words::short(&classes[output])),
-            None => format!("predicted {}", words::short(self.schema.target_name())),
+            Some(classes) => format!("probability of {}", classes[output]),
+            None => format!("predicted {}", self.schema.target_name()),
         }
+    }
+
+    /// A sentence for each category that has more levels than are shown.
+    pub fn omitted_levels(&self) -> Vec<String> {
+        let sentence = |axis: usize| {
+            let Speller::Level(levels) = self.spellers[axis] else { return None };
+            let shown = self.dependence.axes[axis].values().filter(|value| !value.is_nan()).count();
+            let ([shown_text, all], name) = ([shown, levels.len()].map(words::count), &self.names[axis]);
+            (shown < levels.len()).then(|| {
+                format!("Shown: {shown_text} of the {all} values of {name}. The others are rarer here, or absent.")
+            })
+        };
+        (0..self.names.len()).filter_map(sentence).collect()
+    }
+
+    /// A sentence, if classes were left out unasked.
+    pub fn omitted_classes(&self) -> Option<String> {
+        let (shown, all) = (self.outputs.len(), self.schema.classes()?.len());
+        (self.are_liveliest && shown < all)
+            .then(|| format!("Shown: the most affected {shown} of {} classes.", words::count(all)))
     }
 
     /// An answer as text.
@@ -84,24 +108,32 @@ impl<'a> Effect<'a> {
         }
         let curves: Vec<Vec<f64>> = self.outputs.iter().map(|&output| self.dependence.curve(output)).collect();
         let individual = self.dependence.individual_curves(self.outputs[0]);
-        let (label, mut legend) = match self.outputs[..] {
-            [only] => (self.meaning(only), Legend::default()),
-            _ => {
-                let entry = |(&output, colour)| (Some(colour), self.meaning(output));
-                ("probability".to_owned(), Legend(self.outputs.iter().zip(PALETTE).map(entry).collect()))
+        let colours: Vec<String> = self.outputs.iter().map(|&output| colours::of_class(output)).collect();
+        let values: Vec<f64> = self.dependence.axes[0].values().collect();
+        let is_dots =
+            matches!(self.spellers[0], Speller::Level(_)) || values.iter().filter(|value| !value.is_nan()).count() <= 2;
+        let has_many = self.schema.classes().is_some_and(|all| all.len() > PALETTE.len());
+        let patterns = if has_many && !is_dots { PATTERNS } else { [PATTERNS[0]; MOST_CLASSES] };
+        let mut legend = Legend::default();
+        let label = if let [only] = self.outputs[..] {
+            self.meaning(only)
+        } else {
+            for ((&output, colour), (_, pattern)) in self.outputs.iter().zip(&colours).zip(patterns) {
+                legend.entry(colour, &(self.meaning(output) + pattern));
             }
+            "probability".to_owned()
         };
+        self.remark_on_omissions(&mut legend);
         let all = curves.iter().chain(&individual).flatten().copied();
         let answers = Scale::new(&format!("Mean {label}"), all, self.schema.classes().is_some());
-        let values: Vec<f64> = self.dependence.axes[0].values().collect();
 
-        if matches!(self.spellers[0], Speller::Level(_)) || values.iter().filter(|value| !value.is_nan()).count() <= 2 {
+        if is_dots {
             let (labels, mut steps) = (self.labels(0), (0..values.len()).collect::<Vec<_>>());
             steps.sort_by(|&a, &b| curves[0][b].total_cmp(&curves[0][a]));
-            let mut rows = RowChart::new(steps.iter().map(|&step| labels[step].clone()).collect(), answers);
-            let faint = individual.iter().map(|curve| (curve, PALETTE[5], 2.0));
+            let mut rows = RowChart::new(steps.iter().map(|&step| &labels[step]), answers);
+            let faint = individual.iter().map(|curve| (curve, NEUTRAL, 2.0));
             for (curve, colour, radius) in
-                faint.chain(curves.iter().zip(PALETTE).map(|(curve, colour)| (curve, colour, 4.5)))
+                faint.chain(curves.iter().zip(&colours).map(|(curve, colour)| (curve, &**colour, 4.5)))
             {
                 steps.iter().enumerate().for_each(|(row, &step)| rows.dot(row, curve[step], 0.0, colour, radius));
             }
@@ -110,14 +142,14 @@ impl<'a> Effect<'a> {
         }
         let mut plot = Plot::new(Scale::of_feature(&self.names[0], &values, self.spellers[0]), answers);
         let present = |curve: &[f64]| values.iter().copied().zip(curve.to_vec()).filter(|(value, _)| !value.is_nan());
-        individual.iter().for_each(|curve| plot.line(present(curve), PALETTE[5], 0.8));
-        for (curve, colour) in curves.iter().zip(PALETTE) {
-            plot.line(present(curve), colour, 2.5);
+        individual.iter().for_each(|curve| plot.line(present(curve), NEUTRAL, 0.8));
+        for ((curve, colour), (dashes, _)) in curves.iter().zip(&colours).zip(patterns) {
+            plot.patterned_line(present(curve), colour, dashes);
             plot.dots(present(curve), colour, 2.5, 1.0);
         }
         if let Some(step) = values.iter().position(|value| value.is_nan()) {
             let answers: Vec<String> = curves.iter().map(|curve| self.spell(curve[step])).collect();
-            legend.0.push((None, format!("Where it is missing: {}", answers.join(", "))));
+            legend.remark(&format!("Where it is missing: {}", answers.join(", ")));
         }
         plot.legend = legend;
         plot.finish(&title)
@@ -129,8 +161,15 @@ impl<'a> Effect<'a> {
             answers.iter().fold((f64::MAX, f64::MIN), |(low, high), &answer| (low.min(answer), high.max(answer)));
         let cell = |&answer: &f64| (if high > low { (answer - low) / (high - low) } else { 0.0 }, self.spell(answer));
         let [rows, columns] = [0, 1].map(|axis| (self.names[axis].clone(), self.labels(axis)));
-        let legend = Legend(vec![(None, format!("Mean {}", self.meaning(self.outputs[0])))]);
-        Heat { rows, columns, cells: answers.iter().map(cell).collect(), legend }
+        let mut legend = Legend::default();
+        legend.remark(&format!("Mean {}", self.meaning(self.outputs[0])));
+        self.remark_on_omissions(&mut legend);
+        let colour = colours::of_class(self.outputs[0]);
+        Heat { rows, columns, cells: answers.iter().map(cell).collect(), colour, legend }
+    }
+
+    fn remark_on_omissions(&self, legend: &mut Legend) {
+        self.omitted_classes().into_iter().chain(self.omitted_levels()).for_each(|sentence| legend.remark(&sentence));
     }
 
     fn point(&self, point: usize, individual: &[Vec<f64>]) -> Point {

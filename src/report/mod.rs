@@ -3,8 +3,11 @@
 //! Names and labels come from the user's file, and stay text wherever they go. All markup is written through `maud`,
 //! which escapes whatever it is given.
 
+mod cautions;
 mod chart;
+mod colours;
 mod effect;
+mod labels;
 mod overview;
 mod page;
 mod svg;
@@ -12,8 +15,10 @@ mod tree;
 mod values;
 pub mod words;
 
+pub use cautions::is_below_chance;
 pub use effect::Effect;
+pub use labels::Labels;
 pub use overview::Overview;
-pub use page::page;
+pub use page::{THRESHOLDS, page};
 pub use tree::{Branch, Outline};
 pub use values::Speller;

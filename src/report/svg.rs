@@ -1,16 +1,13 @@
-//! What every picture shares: its outer element, its colours, and text that fits.
+//! What every picture shares: its outer element, and text that fits.
 //!
-//! Styling is by attributes, so a picture looks the same in a page and in a file of its own.
+//! Styling is by attributes, so a picture is whole in a file of its own, where it brings its white paper.
 
 use maud::{Markup, html};
 
-use super::words;
+use super::colours::{INK, PAPER};
+use super::{Labels, words};
 
-pub const INK: &str = "#1f2933";
-pub const MUTED: &str = "#5f6b7a";
-pub const RULE: &str = "#d9dee4";
-/// Okabe and Ito's colours, which the colour-blind can tell apart.
-pub const PALETTE: [&str; 7] = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555"];
+const LINE: f64 = 15.0;
 
 /// A picture of this size, which a screen reader calls `title`.
 pub fn picture(width: f64, height: f64, title: &str, body: Markup) -> Markup {
@@ -18,7 +15,7 @@ pub fn picture(width: f64, height: f64, title: &str, body: Markup) -> Markup {
         svg xmlns="http://www.w3.org/2000/svg" viewBox={ "0 0 " (px(width)) " " (px(height)) } width=(px(width))
             height=(px(height)) role="img" font-family="system-ui, sans-serif" font-size="12" fill=(INK) {
             title { (words::safe(title)) }
-            rect width="100%" height="100%" fill="#fff" {}
+            rect width="100%" height="100%" fill=(PAPER) {}
             (body)
         }
     }
@@ -29,14 +26,42 @@ pub fn px(value: f64) -> f64 {
     (value * 10.0).round() / 10.0
 }
 
-/// A user's text, cut to about `width` pixels.
-pub fn fit(text: &str, width: f64) -> String {
-    let (text, mut used) = (words::safe(text), 0.0);
-    let fits = |&character: &char| {
-        used += advance(character);
-        used <= width
-    };
-    words::cut(&text, text.chars().take_while(fits).count())
+/// A user's names, shortened to about `width` pixels.
+pub fn labels(names: &[impl AsRef<str>], width: f64) -> Labels {
+    Labels::measured(names, width, advance)
+}
+
+/// A user's text, whole, on as many lines as it needs.
+#[derive(Clone)]
+pub struct Paragraph(Vec<String>);
+
+impl Paragraph {
+    /// Lines of about `width` pixels, which end between words where they can.
+    pub fn new(text: &str, width: f64) -> Self {
+        let mut lines = vec![String::new()];
+        for word in words::safe(text).split_inclusive([' ', '_', '/']) {
+            let pieces = if width_of(word) > width { word.split_inclusive(|_| true).collect() } else { vec![word] };
+            for piece in pieces {
+                match lines.last_mut().filter(|line| width_of(line) + width_of(piece) <= width) {
+                    Some(line) => *line += piece,
+                    None => lines.push(piece.to_owned()),
+                }
+            }
+        }
+        Self(lines)
+    }
+
+    pub fn width(&self) -> f64 {
+        self.0.iter().map(|line| width_of(line)).fold(0.0, f64::max)
+    }
+
+    pub fn height(&self) -> f64 {
+        LINE * self.0.len() as f64
+    }
+
+    pub fn draw(&self, x: f64, top: f64) -> Markup {
+        html! { @for (index, line) in self.0.iter().enumerate() { text x=(px(x)) y=(px(top + 12.0 + LINE * index as f64)) { (line) } } }
+    }
 }
 
 /// About how many pixels a text takes.

@@ -25,12 +25,7 @@ pub fn safe(text: &str) -> String {
 
 /// A user's name for something, cut to a length that keeps a table readable.
 pub fn short(text: &str) -> String {
-    cut(text, 32)
-}
-
-/// The first `most` characters of the text, and an ellipsis if there were more.
-pub fn cut(text: &str, most: usize) -> String {
-    match text.char_indices().nth(most) {
+    match text.char_indices().nth(32) {
         Some((end, _)) => format!("{}…", &text[..end]),
         None => text.to_owned(),
     }

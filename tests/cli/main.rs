@@ -12,6 +12,7 @@ mod model_file;
 #[path = "../common/sandbox.rs"]
 #[allow(dead_code, reason = "other suites use the rest")]
 mod sandbox;
+mod screen;
 mod selection;
 mod showing;
 mod weights;

@@ -1,11 +1,13 @@
 //! The report in headless Chromium.
 
+use std::collections::{HashMap, HashSet};
 use std::io::Write;
 use std::process::Command;
 
 use serde_json::{Value, json};
 
 use crate::generated::random;
+use crate::sandbox::number;
 use crate::support::*;
 
 const FLAGS: &str = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking \
@@ -39,6 +41,15 @@ fn open(folder: &Sandbox) -> (Vec<Value>, Vec<String>) {
     )
 }
 
+/// Takes pairs of a name and a colour. No name has two colours, and no colour two names.
+fn assert_one_colour_each(pairs: &Value) {
+    let mut colours = HashMap::new();
+    for pair in pairs.as_array().unwrap() {
+        assert_eq!(*colours.entry(&pair[0]).or_insert(&pair[1]), &pair[1], "{}", pair[0]);
+    }
+    assert_eq!(colours.values().collect::<HashSet<_>>().len(), colours.len(), "{colours:?}");
+}
+
 #[test]
 fn every_chart_is_drawn_without_errors_or_requests_and_names_stay_text() {
     if !has_chromium() {
@@ -51,28 +62,39 @@ fn every_chart_is_drawn_without_errors_or_requests_and_names_stay_text() {
     let prices = numbered("size,when,y", 300, |row| {
         format!("{},2024-03-{:02},{}", row % 50, 1 + row % 28, 1e5 * ((row % 50) as f64 + random.unit()))
     });
+    let long =
+        |what: &str, number| format!("THE_{what}_THAT_IS_NUMBERED_{number}_IN_THE_SECOND_WAVE_OF_THE_HOUSEHOLD_SURVEY");
+    let survey = numbered(&format!("{},{},y", long("COLUMN", 1), long("COLUMN", 2)), 400, |row| {
+        format!("{},{},{}", long("LEVEL", row % 5), row % 10 + random.below(3), long("CLASS", row % 10))
+    });
     let of_classes = ["Confusion matrix", "ROC curve", "Precision-recall curve", "Reliability curve"];
     let cases = [
         (hostile_table(), &of_classes[..], &["<script>alert(1)</script>", "a\"b", "<b>yes", "</svg><img src=x>"][..]),
         (letters, &of_classes, &["The effect of u"]),
-        (prices, &["Predicted against actual"], &["The effect of when", "2024-03-"]),
+        (survey, &of_classes, &[&long("LEVEL", 4), &long("CLASS", 9)]),
+        (prices, &["Predicted against actual", "Median miss by answer"], &["The effect of when", "2024-03-"]),
     ];
     for (table, own_charts, texts) in cases {
         let folder = Sandbox::trained(&table, "--trees 30");
         folder.ok("report model.json data.csv -o page.html");
         let (widths, console) = open(&folder);
-        assert_eq!((widths.len(), console), (2, Vec::new()));
+        assert_eq!((widths.len(), console), (3, Vec::new()));
+        assert_eq!(Vec::from_iter(widths.iter().map(|found| found["dark"] == true)), [false, true, false]);
+        assert_one_colour_each(&widths[0]["colours"]);
         for found in widths {
             let drawn = found["drawn"].to_string();
             assert_mentions(&drawn, own_charts);
-            assert_mentions(
-                &drawn,
-                &["Error by number of trees", "Permutation importance", "SHAP summary", "A decision tree"],
-            );
+            assert_mentions(&drawn, &["Error by number of trees", "Permutation importance", "SHAP summary"]);
             assert_eq!(found["charts"], found["drawn"].as_array().unwrap().len());
             assert_eq!(
-                json!([found["requests"], found["intruders"], found["scrolls"], found["clipped"]]),
-                json!([0, 0, false, []])
+                json!([found["requests"], found["intruders"], found["patches"], found["scrolls"], found["clipped"]]),
+                json!([0, 0, 0, false, []])
+            );
+            assert!(
+                number(&found["contrast"]) >= 4.5 && number(&found["smallest"]) >= 7.5,
+                "{} {}",
+                found["contrast"],
+                found["smallest"]
             );
             assert_mentions(found["text"].as_str().unwrap(), texts);
         }
@@ -86,8 +108,11 @@ fn the_probe_notices_a_page_that_is_spoiled() {
     }
     let folder = Sandbox::trained(&hostile_table(), "--trees 5");
     let page = folder.ok("report model.json data.csv -o -");
-    folder.write("page.html", page.replace("<h1>", "<img src=data.csv><h1>").replace("class=\"mark\"", ""));
+    let page = page.replace("<h1>", "<img src=data.csv><style>svg { min-width: 500px }</style><h1>");
+    folder.write("page.html", page.replace("class=\"mark\"", "").replace("fill: var(", "color: var("));
     let (widths, console) = open(&folder);
     assert_mentions(&console.concat(), &["Content Security Policy"]);
     assert_eq!(json!([widths[0]["intruders"], widths[0]["drawn"]]), json!([1, []]));
+    assert!(widths[1]["scrolls"] == true && widths[1]["clipped"] != json!([]));
+    assert!(number(&widths[1]["patches"]) > 0.0 && number(&widths[1]["contrast"]) < 2.0);
 }

@@ -90,6 +90,28 @@ fn an_effect_is_the_mean_prediction_for_a_table_that_has_the_value_in_every_row(
 }
 
 #[test]
+fn permutation_importance_is_also_a_share_of_the_loss() {
+    let folder = Sandbox::trained(&shop(), "--trees 20");
+    folder.write("new.csv", shop().replace("west", "east"));
+    for (table, scores) in [("data.csv", "oob"), ("new.csv", "test")] {
+        let first = &folder.json(&format!("importance {table}"))["importance"][0];
+        let share = number(&first["value"]) / number(&folder.json(&format!("eval {table}"))[scores]["brier"]);
+        assert!((number(&first["share"]) - share).abs() < 1e-9);
+        assert_mentions(&folder.ok(&format!("importance {table}")), &[&format!("{:.1}%", 100.0 * share)]);
+    }
+    assert_eq!(folder.json("importance")["importance"][0].get("share"), None);
+}
+
+#[test]
+fn the_column_of_predictions_takes_any_name_that_is_free() {
+    let folder = Sandbox::trained(&shop(), "--trees 5");
+    let plain = folder.ok("predict model.json data.csv --keep y");
+    assert_eq!(folder.ok("predict model.json data.csv --keep y --as y"), plain.replace("y,prediction", "y_input,y"));
+    folder.fails("predict model.json data.csv --proba --as p_yes", 2, "another column");
+    folder.fails("predict model.json data.csv --as ''", 2, "--as");
+}
+
+#[test]
 fn neither_threads_nor_the_cpu_change_a_byte() {
     let folder = Sandbox::trained(&shop(), "--trees 20");
     let commands = [

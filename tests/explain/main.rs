@@ -8,6 +8,7 @@ mod generated;
 mod importance;
 mod impute;
 mod proximity;
+mod report;
 #[path = "../common/sandbox.rs"]
 #[allow(dead_code, reason = "other suites use the rest")]
 mod sandbox;

@@ -7,17 +7,19 @@ use anyhow::{Result, bail};
 use clap::{Args, ValueEnum};
 use rforest::dataset::Schema;
 use rforest::explain::{Axis, Columns, Dependence};
-use rforest::report::Effect;
+use rforest::report::{Effect, Labels};
 use rforest::table::{did_you_mean, listed, quoted};
 
 use crate::cli::csv_out::CsvFlags;
 use crate::cli::output::Output;
 use crate::cli::records::{Cell, Records};
 use crate::cli::table_flags::TableFlags;
-use crate::cli::terminal::{self, Grid, Terminal};
+use crate::cli::terminal::{self, Grid, NAME_WIDTH, Terminal};
 use crate::cli::{Usage, model_data, model_file, progress};
 
 const PLOT_WIDTH: usize = 40;
+/// A name, and the words before it.
+const HEADING_WIDTH: usize = NAME_WIDTH + 20;
 
 /// Show how the prediction follows one or two columns (partial dependence)
 #[derive(Args)]
@@ -88,6 +90,13 @@ impl Command {
         let dependence =
             progress::following(terminal, "Predicting", |done| Dependence::new(&model, &rows, axes, individual, done));
         let effect = Effect::new(model.schema(), dependence, class);
+        terminal.notes(effect.omitted_levels().iter().map(|sentence| format!("{sentence} --grid sets how many.")));
+        terminal.notes(
+            effect
+                .omitted_classes()
+                .filter(|_| !terminal.json)
+                .map(|sentence| format!("{sentence} --class names another.")),
+        );
         match format {
             Format::Csv => write_csv(&effect, self.tables.csv, terminal, &output),
             Format::Svg => terminal.result_in(&output, &effect, || effect.svg()),
@@ -136,8 +145,10 @@ fn plot_text(effect: &Effect) -> String {
 
     let title = format!("{} to {}", effect.spell(low), effect.spell(high));
     let meanings = effect.outputs.iter().map(|&output| format!("Mean {}", effect.meaning(output)));
-    let mut grid = Grid::new(2, [terminal::short(&effect.names[0]), title].into_iter().chain(meanings));
-    for (step, label) in effect.labels(0).iter().enumerate() {
+    let header: Vec<String> = [effect.names[0].clone(), title].into_iter().chain(meanings).collect();
+    let (header, labels) = (Labels::new(&header, HEADING_WIDTH), Labels::new(&effect.labels(0), NAME_WIDTH));
+    let mut grid = Grid::new(2, &header.shown);
+    for (step, label) in labels.shown.iter().enumerate() {
         let (least, most) = ends(&mut individual.iter().map(|curve| curve[step]));
         let reach = if individual.is_empty() { 0..0 } else { place(least)..place(most) + 1 };
         let mark = |at| {
@@ -149,20 +160,21 @@ fn plot_text(effect: &Effect) -> String {
                 '·'
             }
         };
-        let cells = [terminal::short(label), (0..PLOT_WIDTH).map(mark).collect()];
+        let cells = [label.clone(), (0..PLOT_WIDTH).map(mark).collect()];
         grid.row(cells.into_iter().chain(curves.iter().map(|curve| effect.spell(curve[step]))));
     }
-    grid.text()
+    grid.text() + &terminal::key(&[&header, &labels])
 }
 
 fn grid_text(effect: &Effect) -> String {
-    let (output, across) = (effect.outputs[0], effect.labels(1));
-    let mut grid = Grid::new(1, [&effect.names[0]].into_iter().chain(&across).map(|label| terminal::short(label)));
-    for (label, answers) in effect.labels(0).iter().zip(effect.dependence.curve(output).chunks(across.len())) {
-        grid.row([terminal::short(label)].into_iter().chain(answers.iter().map(|&answer| effect.spell(answer))));
+    let (output, names) = (effect.outputs[0], Labels::new(&effect.names, NAME_WIDTH));
+    let [down, across] = [0, 1].map(|axis| Labels::new(&effect.labels(axis), NAME_WIDTH));
+    let mut grid = Grid::new(1, names.shown[..1].iter().chain(&across.shown));
+    for (label, answers) in down.shown.iter().zip(effect.dependence.curve(output).chunks(across.shown.len())) {
+        grid.row([label.clone()].into_iter().chain(answers.iter().map(|&answer| effect.spell(answer))));
     }
-    let title = format!("Mean {}, with {} across", effect.meaning(output), quoted(&effect.names[1]));
-    format!("{}\n\n{}", terminal::bold(&title), grid.text())
+    let title = format!("Mean {}, with {} across", effect.meaning(output), quoted(&names.shown[1]));
+    format!("{}\n\n{}{}", terminal::bold(&title), grid.text(), terminal::key(&[&names, &down, &across]))
 }
 
 fn write_csv(effect: &Effect, csv: CsvFlags, terminal: Terminal, output: &Output) -> Result<()> {
@@ -172,9 +184,15 @@ fn write_csv(effect: &Effect, csv: CsvFlags, terminal: Terminal, output: &Output
     let names =
         ["effect".to_owned()].into_iter().chain((1..curves.len()).map(|row| format!("individual_{row}"))).collect();
     let labels: Vec<Vec<String>> = (0..effect.names.len()).map(|axis| effect.labels(axis)).collect();
-    Records::new(&effect.names, names, csv, terminal, output).write_all(output, curves[0].len(), |point| {
-        let values =
-            labels.iter().zip(dependence.steps(point)).map(|(labels, step)| Cell::Text(labels[step].as_str().into()));
-        values.chain(curves.iter().map(move |curve| Cell::Number(curve[point])))
-    })
+    Records::new(&effect.names, names, csv, terminal, output).without_table().write_all(
+        output,
+        curves[0].len(),
+        |point| {
+            let values = labels
+                .iter()
+                .zip(dependence.steps(point))
+                .map(|(labels, step)| Cell::Text(labels[step].as_str().into()));
+            values.chain(curves.iter().map(move |curve| Cell::Number(curve[point])))
+        },
+    )
 }

@@ -7,6 +7,7 @@ use clap::{Args, ValueEnum};
 use rforest::dataset::Loaded;
 use rforest::explain::{self, Columns, EvalKind, EvalSet, Importance, Shap};
 use rforest::model::Model;
+use rforest::report::Labels;
 use serde::Serialize;
 
 use crate::cli::reading::ReadingFlags;
@@ -15,7 +16,7 @@ use crate::cli::{Usage, model_data, model_file, progress, words};
 
 /// A longer list is cut short on the screen, but never in JSON.
 const USUAL_LINES: usize = 40;
-const BAR_WIDTH: f64 = 30.0;
+const BAR_WIDTH: f64 = 16.0;
 
 /// Rank the columns by how much they matter to a model
 #[derive(Args)]
@@ -74,6 +75,9 @@ struct Entry {
     feature: String,
     #[serde(flatten)]
     figures: Importance,
+    /// For permutation, the value over the loss with nothing shuffled; null if there is no loss.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    share: Option<Option<f64>>,
 }
 
 impl Command {
@@ -142,6 +146,7 @@ impl Ranking {
         let entry = |(column, figures): (usize, Importance)| Entry {
             feature: model.schema().columns()[column].name.clone(),
             figures,
+            share: None,
         };
         Self { method, measure, importance: explain::ranked(importance).into_iter().map(entry).collect() }
     }
@@ -166,33 +171,33 @@ impl Ranking {
             progress::following(terminal, "Shuffling", |done| eval_set.permutation_importance(model, seed, done));
         let loss = if model.schema().classes().is_some() { "Brier score" } else { "mean squared error" };
         let rows = words::counted(eval_set.dataset.rows(), &format!("{kind} row"));
-        Ok(Self::new(
-            model,
-            Method::Permutation,
-            format!("Rise in {loss} when a column is shuffled, on {rows}"),
-            &importance,
-        ))
+        let measure = format!("Rise in {loss} when a column is shuffled, on {rows}");
+        let (mut ranking, whole) = (Self::new(model, Method::Permutation, measure, &importance), eval_set.loss(model));
+        for entry in &mut ranking.importance {
+            entry.share = Some(whole.map(|whole| entry.figures.value / whole));
+        }
+        Ok(ranking)
     }
 
     pub fn text(&self, top: Option<usize>) -> String {
         let shown = &self.importance[..self.importance.len().min(top.unwrap_or(USUAL_LINES))];
         let largest = shown[0].figures.value.max(f64::MIN_POSITIVE);
         let p_value = (self.method == Method::Corrected).then_some("p-value");
-        let mut grid = Grid::new(2, ["Column", "", "Importance", "Standard error"].into_iter().chain(p_value));
-        for Entry { feature, figures } in shown {
+        let share = (self.method == Method::Permutation).then_some("Share of loss");
+        let mut grid =
+            Grid::new(2, ["Column", "", "Importance", "Standard error"].into_iter().chain(share).chain(p_value));
+        let names = Labels::new(&Vec::from_iter(shown.iter().map(|entry| &entry.feature)), terminal::NAME_WIDTH);
+        for (Entry { figures, share, .. }, name) in shown.iter().zip(&names.shown) {
             let error = figures.standard_error.map_or("n/a".to_owned(), words::figure);
-            let cells = [terminal::short(feature), bar(figures.value / largest), words::figure(figures.value), error];
-            grid.row(
-                cells
-                    .into_iter()
-                    .chain(figures.p_value.map(|p| if p < 0.001 { "<0.001".to_owned() } else { words::score(p) })),
-            );
+            let cells = [name.clone(), bar(figures.value / largest), words::figure(figures.value), error];
+            let p_value = figures.p_value.map(|p| if p < 0.001 { "<0.001".to_owned() } else { words::score(p) });
+            grid.row(cells.into_iter().chain(share.map(words::percent)).chain(p_value));
         }
         let more = match self.importance.len() - shown.len() {
             0 => String::new(),
             more => format!("… and {}; --json lists them all.\n", words::counted(more, "more column")),
         };
-        format!("{}\n\n{}{more}", terminal::bold(&self.measure), grid.text())
+        format!("{}\n\n{}{more}{}", terminal::bold(&self.measure), grid.text(), terminal::key(&[&names]))
     }
 }
 

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
+use clap::builder::NonEmptyStringValueParser;
 use rforest::dataset::Batches;
 use rforest::model::Ask;
 use rforest::read::Source;
@@ -19,11 +20,13 @@ use crate::cli::terminal::Terminal;
 /// Predict each row of a table, as CSV
 #[derive(Args)]
 #[command(after_help = "\
-Columns are matched by name, and extra ones are ignored. With --json each row is one JSON object.
+Columns are matched by name, and extra ones are ignored. With --json each row is one JSON object. A terminal \
+gets a table with rounded numbers; a file or a pipe gets every digit.
 
 Examples:
   rf predict model.json test.csv
   rf predict model.json test.csv --keep id --proba -o predictions.csv
+  rf predict model.json test.csv --keep Id --as SalePrice -o submission.csv
   rf predict model.json test.csv --interval 0.9
   cat test.csv | rf predict model.json -")]
 pub struct Predict {
@@ -37,6 +40,9 @@ pub struct Predict {
     /// Copy these input columns to the front of each row
     #[arg(long, value_name = "COLUMNS")]
     keep: Vec<String>,
+    /// The name of the column of predictions
+    #[arg(long = "as", value_name = "NAME", default_value = "prediction", value_parser = NonEmptyStringValueParser::new())]
+    name: String,
     /// Add each class's probability
     #[arg(long)]
     proba: bool,
@@ -57,7 +63,8 @@ impl Predict {
         let model = model_file::open(&self.model)?;
         let predictor = model.predictor(&Ask { quantiles: self.quantiles, ..self.ask.ask(&model, terminal) })?;
         let mut batches = Batches::open(&Source::new(self.data), &self.reading.options(), model.schema(), &self.keep)?;
-        let layout = Layout::new(&predictor, batches.kept_names(), self.proba, self.csv, terminal, &output)?;
+        let layout =
+            Layout::new(&predictor, batches.kept_names(), &self.name, self.proba, self.csv, terminal, &output)?;
 
         let rows_at_once = model.forest.output.rows_at_once();
         output.write(|out| {

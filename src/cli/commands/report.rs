@@ -19,7 +19,7 @@ The page needs no other file and fetches nothing. Given the training table, it s
 
 Examples:
   rf report model.json data.csv
-  rf report fraud.json test.csv --positive yes -o fraud.html")]
+  rf report fraud.json test.csv --positive yes --threshold 0.2 -o fraud.html")]
 pub struct Report {
     /// A model made by rf train
     model: PathBuf,
@@ -31,6 +31,9 @@ pub struct Report {
     /// Of two classes, the one that counts as the event [default: the rarer in training]
     #[arg(long, value_name = "CLASS", allow_hyphen_values = true)]
     positive: Option<String>,
+    /// Choose the positive class from this probability up
+    #[arg(long, value_name = "T", allow_negative_numbers = true)]
+    threshold: Option<f64>,
     /// The seed of the samples
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
@@ -42,7 +45,8 @@ impl Report {
     pub fn run(self, terminal: Terminal) -> Result<()> {
         let output = Output::new(Some(&self.output), &[&self.model, &self.data])?;
         let model = model_file::open(&self.model)?;
-        let predictor = model.predictor(&Ask { positive: self.positive, ..Ask::default() })?;
+        let predictor =
+            model.predictor(&Ask { positive: self.positive, threshold: self.threshold, ..Ask::default() })?;
         let data = model_data::labelled(&model, &self.data, &self.reading, terminal)?;
         // The page is for sending, so it does not tell where the file lies.
         let name = Source::new(self.data.file_name().unwrap_or_default()).to_string();

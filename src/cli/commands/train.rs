@@ -6,7 +6,6 @@ use std::time::Instant;
 use anyhow::{Result, bail};
 use clap::Args;
 use rforest::dataset::{ColumnKind, Dataset, Loaded};
-use rforest::metrics::Scores;
 use rforest::model::{Evaluation, Model, Recipe, ShardNumber, Trained};
 use rforest::table::{listed, quoted};
 use serde::Serialize;
@@ -255,10 +254,8 @@ fn unscored_note(trained: &Trained) -> Option<String> {
     })
 }
 
-/// Leaving a row out tilts the rest slightly against its class. Where the features say nothing, that tilt is all there is.
 fn below_chance_note(model: &Model) -> Option<&'static str> {
-    let Scores::Classification(scores) = &model.header.oob.as_ref()?.scores else { return None };
-    (scores.roc_auc(None)? < 0.3).then_some("The OOB scores are worse than chance. That is how OOB looks when the features say nothing, not a signal in reverse; rf cv gives a second opinion.")
+    rforest::report::is_below_chance(model).then_some("The OOB scores are worse than chance. That is how OOB looks when the features say nothing, not a signal in reverse; rf cv gives a second opinion.")
 }
 
 /// One line for each row of the input. A row that was dropped, set aside or never left out has no prediction.

@@ -12,34 +12,37 @@ pub use scale::Scale;
 
 use maud::{Markup, html};
 
-use super::svg::{self, MUTED, px};
+use super::colours::MUTED;
+use super::svg::{Paragraph, px};
 
 const WIDTH: f64 = 360.0;
-const LINE: f64 = 17.0;
 
 /// Lines below a chart: one for each name with its colour, or for a remark without one.
-#[derive(Default)]
-pub struct Legend(pub Vec<(Option<&'static str>, String)>);
+#[derive(Clone, Default)]
+pub struct Legend(Vec<(Option<String>, Paragraph)>);
 
 impl Legend {
+    pub fn entry(&mut self, colour: &str, text: &str) {
+        self.0.push((Some(colour.to_owned()), Paragraph::new(text, WIDTH - 26.0)));
+    }
+
+    pub fn remark(&mut self, text: &str) {
+        self.0.push((None, Paragraph::new(text, WIDTH - 11.0)));
+    }
+
     fn height(&self) -> f64 {
-        LINE * self.0.len() as f64
+        self.0.iter().map(|(_, text)| text.height() + 2.0).sum()
     }
 
-    fn draw(&self, top: f64) -> Markup {
-        html! {
-            @for (line, (colour, text)) in self.0.iter().enumerate() {
-                @let y = top + LINE * (line as f64 + 0.5);
-                @if let Some(colour) = colour { circle cx="12" cy=(px(y)) r="4.5" fill=(colour) {} }
-                text x=(if colour.is_some() { 22 } else { 7 }) y=(px(y + 4.0)) fill=(MUTED) { (svg::fit(text, WIDTH - 36.0)) }
+    fn draw(&self, mut top: f64) -> Markup {
+        let entry = |(colour, text): &(Option<String>, Paragraph)| {
+            let y = top;
+            top += text.height() + 2.0;
+            html! {
+                @if let Some(colour) = colour { circle.key cx="12" cy=(px(y + 8.0)) r="4.5" fill=(colour) {} }
+                g fill=(MUTED) { (text.draw(if colour.is_some() { 22.0 } else { 7.0 }, y)) }
             }
-        }
+        };
+        html! { @for entry in self.0.iter().map(entry) { (entry) } }
     }
-}
-
-/// The colour that lies this share of the way from one to another.
-pub fn blend(from: [u8; 3], to: [u8; 3], share: f64) -> String {
-    let [red, green, blue] =
-        [0, 1, 2].map(|part| (f64::from(from[part]) * (1.0 - share) + f64::from(to[part]) * share) as u8);
-    format!("#{red:02x}{green:02x}{blue:02x}")
 }

@@ -5,10 +5,10 @@ use std::fmt::Write;
 use maud::{Markup, html};
 
 use super::{Legend, Scale, WIDTH};
-use crate::report::svg::{self, MUTED, RULE, px};
+use crate::report::colours::{MUTED, RULE};
+use crate::report::svg::{self, px};
 
-/// From the bottom of the axes to their top.
-const UP: [f64; 2] = [214.0, 24.0];
+const HEIGHT: f64 = 190.0;
 
 pub struct Plot {
     x: Scale,
@@ -30,31 +30,39 @@ impl Plot {
         });
     }
 
+    /// A thick line with these lengths of dash and gap.
+    pub fn patterned_line(&mut self, points: impl IntoIterator<Item = (f64, f64)>, colour: &str, dashes: &str) {
+        self.line(points, colour, 2.5);
+        let line = self.marks.pop();
+        self.marks.extend(line.map(|line| html! { g stroke-dasharray=(dashes) { (line) } }));
+    }
+
     /// A dashed line to compare with, and what it stands for.
     pub fn guide(&mut self, ends: [(f64, f64); 2], meaning: &str) {
         self.marks.push(html! { path d=(self.path(ends)) stroke=(MUTED) stroke-dasharray="4 4" {} });
-        self.legend.0.push((None, format!("Dashed: {meaning}")));
+        self.legend.remark(&format!("Dashed: {meaning}"));
     }
 
     pub fn dots(&mut self, points: impl IntoIterator<Item = (f64, f64)>, colour: &str, radius: f64, opacity: f64) {
         let dots = html! {
             g.mark fill=(colour) fill-opacity=(opacity) {
-                @for (x, y) in points { circle cx=(self.x.place(x, self.across())) cy=(self.y.place(y, UP)) r=(radius) {} }
+                @for (x, y) in points { circle cx=(self.x.place(x, self.across())) cy=(self.y.place(y, self.up())) r=(radius) {} }
             }
         };
         self.marks.push(dots);
     }
 
     pub fn finish(self, title: &str) -> Markup {
-        let ([left, right], end) = (self.across(), UP[0] + Scale::DEPTH);
+        let ([left, right], [bottom, top]) = (self.across(), self.up());
+        let end = bottom + self.x.depth();
         let body = html! {
-            text x="2" y="13" { (svg::fit(&self.y.label, WIDTH - 16.0)) }
+            (self.y.label.draw(2.0, 1.0))
             @for (tick, text) in &self.y.ticks {
-                @let y = self.y.place(*tick, UP);
+                @let y = self.y.place(*tick, self.up());
                 path d={ "M" (px(left)) " " (y) "H" (right) } stroke=(RULE) {}
                 text x=(px(left - 5.0)) y=(px(y + 4.0)) text-anchor="end" fill=(MUTED) { (text) }
             }
-            (self.x.draw_below([left, right], [UP[1], UP[0]]))
+            (self.x.draw_below([left, right], [top, bottom]))
             @for mark in &self.marks { (mark) }
             (self.legend.draw(end))
         };
@@ -65,11 +73,17 @@ impl Plot {
         [self.y.widest_tick() + 12.0, WIDTH - 16.0]
     }
 
+    /// From the bottom of the axes to their top.
+    fn up(&self) -> [f64; 2] {
+        let top = self.y.label.height() + 9.0;
+        [top + HEIGHT, top]
+    }
+
     /// Points within a pixel of the one before are dropped, so a curve's size does not follow its rows.
     fn path(&self, points: impl IntoIterator<Item = (f64, f64)>) -> String {
         let across = self.across();
         let mut places: Vec<_> =
-            points.into_iter().map(|(x, y)| (self.x.place(x, across), self.y.place(y, UP))).collect();
+            points.into_iter().map(|(x, y)| (self.x.place(x, across), self.y.place(y, self.up()))).collect();
         places.dedup_by(|a, b| (a.0 - b.0).abs() + (a.1 - b.1).abs() < 1.0);
         places.iter().fold(String::new(), |mut path, (x, y)| {
             write!(path, "{}{x} {y}", if path.is_empty() { "M" } else { "L" }).ok();

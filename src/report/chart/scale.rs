@@ -3,7 +3,8 @@
 use maud::{Markup, html};
 
 use crate::report::Speller;
-use crate::report::svg::{self, MUTED, RULE, px};
+use crate::report::colours::{MUTED, RULE};
+use crate::report::svg::{self, Paragraph, px};
 use crate::report::values::number;
 use crate::table::DatePart;
 
@@ -13,7 +14,7 @@ pub struct Scale {
     low: f64,
     high: f64,
     pub ticks: Vec<(f64, String)>,
-    pub label: String,
+    pub label: Paragraph,
 }
 
 impl Scale {
@@ -65,7 +66,8 @@ impl Scale {
                 .unwrap_or(10.0 * power);
         let ticks =
             (0..8).map(|index| ((low / step).ceil() + f64::from(index)) * step).take_while(|&tick| tick <= high);
-        Self { low, high, ticks: ticks.map(|tick| (tick, spell(tick))).collect(), label: label.to_owned() }
+        let label = Paragraph::new(label, super::WIDTH - 16.0);
+        Self { low, high, ticks: ticks.map(|tick| (tick, spell(tick))).collect(), label }
     }
 
     /// Where a value falls, when the axis runs from one pixel to another.
@@ -78,7 +80,9 @@ impl Scale {
     }
 
     /// How much room [`Self::draw_below`] takes.
-    pub const DEPTH: f64 = 40.0;
+    pub fn depth(&self) -> f64 {
+        25.0 + self.label.height()
+    }
 
     /// Rules from `top` to `bottom`, and under them as many of the ticks' texts as fit.
     pub fn draw_below(&self, across: [f64; 2], [top, bottom]: [f64; 2]) -> Markup {
@@ -94,12 +98,15 @@ impl Scale {
                 @let x = self.place(*tick, across);
                 path d={ "M" (x) " " (px(top)) "V" (px(bottom)) } stroke=(RULE) {}
                 @if index % every == zero % every {
-                    text x=(px(x.min(super::WIDTH - svg::width_of(text) / 2.0))) y=(px(bottom + 15.0)) text-anchor="middle" fill=(MUTED) { (text) }
+                    text x=(px(inside(x, svg::width_of(text)))) y=(px(bottom + 15.0)) text-anchor="middle" fill=(MUTED) { (text) }
                 }
             }
-            @let label = svg::fit(&self.label, super::WIDTH - 16.0);
-            @let middle = across[0].midpoint(across[1]).min(super::WIDTH - svg::width_of(&label) / 2.0);
-            text x=(px(middle)) y=(px(bottom + 33.0)) text-anchor="middle" { (label) }
+            g text-anchor="middle" { (self.label.draw(inside(across[0].midpoint(across[1]), self.label.width()), bottom + 21.0)) }
         }
     }
+}
+
+/// The place nearest to `middle` where a text of this width stays in the chart.
+fn inside(middle: f64, width: f64) -> f64 {
+    middle.min(super::WIDTH - width / 2.0).max(width / 2.0)
 }

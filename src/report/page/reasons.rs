@@ -2,61 +2,85 @@
 
 use maud::{Markup, html};
 
-use super::{Findings, Size, figure, name, sampled};
+use super::Findings;
+use super::parts::{figure, name, only, sampled, table};
 use crate::explain::{Columns, ranked};
 use crate::forest::Combine;
-use crate::report::chart::{RowChart, Scale, blend};
-use crate::report::svg::PALETTE;
+use crate::report::chart::{RowChart, Scale};
+use crate::report::colours::{NEUTRAL, blend};
 use crate::report::words;
 
 const MOST_COLUMNS: usize = 12;
-/// The first two colours of the palette, for low and high values.
-const LOW: [u8; 3] = [0x00, 0x72, 0xb2];
-const HIGH: [u8; 3] = [0xd5, 0x5e, 0x00];
+const MOST_LISTED: usize = 500;
+/// Gold for low values and violet for high ones, which are not the colours of the first classes.
+const LOW: [u8; 3] = [0xd4, 0xa5, 0x00];
+const HIGH: [u8; 3] = [0x8b, 0x46, 0xe6];
 const UNORDERED: &str = "#8b95a1";
 
 pub fn section(found: &Findings) -> Markup {
+    let (loss, columns) = (found.eval_set.loss(found.model), found.importance.len());
     html! {
         section {
             h2 { "What does it rely on?" }
-            p { "These charts show what the forest uses, which need not be what causes " (name(found.model.schema().target_name())) "." }
-            div.cards.pair { (importance(found)) (shap_summary(found)) }
+            p {
+                "These charts show what the forest uses, which need not be what causes " (name(found.model.schema().target_name())) ". "
+                "Their orders can differ, since the first asks how much a column helps to get the answers right, and the second how far it "
+                "moves them, rightly or not. A column that others can stand in for may move answers a long way and hardly be missed."
+            }
+            div.cards.pair { (importance(found, loss)) (shap_summary(found)) }
+            @if columns > MOST_COLUMNS { (every_column(found, loss)) }
         }
         section {
             h2 { "How do the main columns move the answer?" }
             p {
                 "Each chart gives every row the same value of one column, leaves the rest as they are, and shows the mean answer. "
                 "Each has a scale of its own."
-                @if found.model.forest.output.width() > 3 { " The three classes that move most are shown." }
+                (only(found.effects.len(), "top", columns, "column"))
                 (sampled(found.effect_rows, found.eval_set.population))
             }
             div.cards {
-                @for effect in &found.effects { figure { h3 { (words::safe(&effect.names[0])) } div.chart { (effect.picture()) } } }
+                @for effect in &found.effects { figure { h3 { (words::safe(&effect.names[0])) } (effect.picture()) } }
             }
         }
     }
 }
 
-fn importance(found: &Findings) -> Markup {
+fn every_column(found: &Findings, loss: Option<f64>) -> Markup {
+    let (all, listed) = (found.importance.len(), found.importance.len().min(MOST_LISTED));
+    let spell = |rise: f64| loss.map_or_else(|| words::figure(rise), |loss| words::percent(rise / loss));
+    let rows = html! {
+        @for (column, importance) in &found.importance[..listed] {
+            tr {
+                td { (words::safe(found.name(*column))) } td { (spell(importance.value)) }
+                td { (importance.standard_error.map(|error| spell(2.0 * error)).unwrap_or_default()) }
+            }
+        }
+    };
+    html! {
+        details {
+            summary { "How much " @if listed < all { "the top " (listed) " of " } @else { "all " } (words::count(all)) " columns matter" }
+            (table(&["Column", "Rise in squared error", "Give or take"], rows))
+        }
+    }
+}
+
+/// Squared units mean little to a reader, so the rise is a share of the `loss`, if there is any.
+fn importance(found: &Findings, loss: Option<f64>) -> Markup {
     let top = &found.importance[..found.importance.len().min(MOST_COLUMNS)];
-    // Squared units mean little to a reader, so the rise is a share of the error, if there is any.
-    let loss = Some(found.evaluation.scores.loss()).map(|loss| loss * loss).filter(|&loss| loss > 1e-100);
     let unit = loss.unwrap_or(1.0);
     let bars =
         || top.iter().map(|(_, column)| (column.value / unit, 2.0 * column.standard_error.unwrap_or(0.0) / unit));
     let reach = bars().flat_map(|(value, error)| [0.0, value - error, value + error]);
     let scale = Scale::new("Rise in squared error", reach, loss.is_some());
-    let mut rows = RowChart::new(top.iter().map(|&(column, _)| found.name(column).to_owned()).collect(), scale);
-    bars().enumerate().for_each(|(row, (value, error))| rows.bar(row, value, error));
+    let mut rows = RowChart::new(top.iter().map(|&(column, _)| found.name(column)), scale);
+    bars().enumerate().for_each(|(row, (value, error))| rows.bar(row, value, error, NEUTRAL));
     rows.mark_zero();
     figure(
         "Which columns matter",
-        Size::Card,
         rows.finish("Permutation importance"),
         html! {
-            "How much worse the answers get when a column is shuffled. If a bar's black line reaches zero, that may be chance."
-            @if top.len() < found.importance.len() { " These are the top " (top.len()) " of " (words::count(found.importance.len())) "." }
-            (sampled(found.eval_set.dataset.rows(), found.eval_set.population))
+            "How much worse the answers get when a column is shuffled. If a bar's thin line reaches zero, that may be chance."
+            (only(top.len(), "top", found.importance.len(), "column")) (found.sampled())
         },
     )
 }
@@ -69,13 +93,13 @@ fn shap_summary(found: &Findings) -> Markup {
         .map(|(column, _)| column)
         .collect();
     let subject = match (schema.classes(), found.evaluation.positive) {
-        (Some(classes), Some(class)) => format!("the vote for {}", words::short(&classes[class])),
-        (Some(_), None) => "the vote for the chosen class".to_owned(),
-        (None, _) => words::short(schema.target_name()),
+        (Some(classes), Some(class)) => format!("the probability of {}", classes[class]),
+        (Some(_), None) => "the probability of the chosen class".to_owned(),
+        (None, _) => schema.target_name().to_owned(),
     };
     let values = shap.rows().flat_map(|row| top.iter().map(|&column| row[column])).chain([0.0]);
     let scale = Scale::new(&format!("Push on {subject}"), values, schema.classes().is_some());
-    let mut rows = RowChart::new(top.iter().map(|&column| found.name(column).to_owned()).collect(), scale);
+    let mut rows = RowChart::new(top.iter().map(|&column| found.name(column)), scale);
     rows.mark_zero();
     let (columns, mut has_unordered) = (Columns::of(schema), false);
     for (row, &column) in top.iter().enumerate() {
@@ -97,16 +121,18 @@ fn shap_summary(found: &Findings) -> Markup {
             rows.dot(row, push, 2.0 * (index as f64 * 0.618_034).fract() - 1.0, &colour, 1.8);
         }
     }
-    rows.legend.0 =
-        vec![(Some(PALETTE[1]), "a high value of the column".to_owned()), (Some(PALETTE[0]), "a low value".to_owned())];
-    rows.legend.0.extend(has_unordered.then(|| (Some(UNORDERED), "a category, or missing".to_owned())));
+    rows.legend.entry(&blend(LOW, HIGH, 1.0), "a high value of the column");
+    rows.legend.entry(&blend(LOW, HIGH, 0.0), "a low value");
+    if has_unordered {
+        rows.legend.entry(UNORDERED, "a category, or missing");
+    }
     figure(
         "Which way they push",
-        Size::Card,
         rows.finish("SHAP summary"),
         html! {
-            "Each dot is one row's SHAP value. To the right, the column raised the answer for that row, and to the left it lowered it."
+            "Each dot is one row. To the right, the column raised that row's answer, and to the left it lowered it (SHAP values)."
             @if found.model.forest.combine == Combine::Median { " This is of the trees' mean, not of their median." }
+            (only(top.len(), "top", found.importance.len(), "column"))
             (sampled(found.shap_rows.rows(), found.eval_set.population))
         },
     )

@@ -1,11 +1,12 @@
-//! An outline as indented rules, as a Graphviz graph, and as a picture.
+//! An outline as indented rules, as a Graphviz graph, as a picture, and as a list on a page.
 
 use std::fmt::Write;
 
 use maud::{Markup, html};
 
 use super::{Branch, Outline};
-use crate::report::svg::{self, MUTED, PALETTE, RULE, px};
+use crate::report::colours::{self, MUTED, RULE};
+use crate::report::svg::{self, px};
 use crate::report::words::counted;
 
 /// Deeper rules show their depth as a number, or the text would grow with the square of it.
@@ -36,7 +37,7 @@ impl Outline {
             }
             let arrow = if node.leaf { " →" } else { ":" };
             let more = node.more().map_or(String::new(), |more| format!(" … {more}"));
-            writeln!(text, "{}{arrow} {}{more}", node.rule(usize::MAX), node.answer()).ok();
+            writeln!(text, "{}{arrow} {}{more}", node.rule(usize::MAX), node.answer(usize::MAX)).ok();
         }
         text
     }
@@ -50,7 +51,13 @@ impl Outline {
                 .to_owned();
         for (place, node) in self.nodes.iter().enumerate() {
             let more = node.more().map_or(String::new(), |more| format!("\\n{more}"));
-            writeln!(text, "  {place} [label=\"{}{more}\", color=\"{}\"];", escape(node.answer()), node.colour()).ok();
+            writeln!(
+                text,
+                "  {place} [label=\"{}{more}\", color=\"{}\"];",
+                escape(node.answer(2 * MOST_CHARACTERS)),
+                node.colour()
+            )
+            .ok();
             if let Some(parent) = node.parent {
                 writeln!(text, "  {parent} -> {place} [label=\"{}\"];", escape(node.rule(2 * MOST_CHARACTERS))).ok();
             }
@@ -63,12 +70,30 @@ impl Outline {
         self.picture().into_string() + "\n"
     }
 
+    /// The node at `place` and those below it as nested list items, which wrap to any width. For shallow outlines only.
+    pub(in crate::report) fn list_item(&self, place: usize) -> Markup {
+        let node = &self.nodes[place];
+        let children = (place..self.nodes.len()).filter(|&child| self.nodes[child].parent == Some(place));
+        html! {
+            li {
+                div {
+                    (node.rule(usize::MAX)) ": "
+                    span {
+                        @if node.class.is_some() { (colours::swatch(node.class_index)) }
+                        (node.answer(usize::MAX)) @if let Some(more) = node.more() { " … " (more) }
+                    }
+                }
+                ul { @for child in children { (self.list_item(child)) } }
+            }
+        }
+    }
+
     /// The tree grows to the right, so that long conditions lie along the lines of the page.
-    pub(in crate::report) fn picture(&self) -> Markup {
+    fn picture(&self) -> Markup {
         let nodes = &self.nodes;
         let mut widths = vec![0.0; nodes.iter().map(|node| node.depth + 1).max().unwrap_or(0)];
         for node in nodes {
-            let text = svg::width_of(&node.rule(MOST_CHARACTERS)).max(svg::width_of(&node.answer()));
+            let text = svg::width_of(&node.rule(MOST_CHARACTERS)).max(svg::width_of(&node.answer(MOST_CHARACTERS)));
             widths[node.depth] = (text + 2.0 * PADDING).max(widths[node.depth]);
         }
         let mut width = 1.0;
@@ -101,9 +126,9 @@ impl Outline {
                 g {
                     title { (node.rule(50 * MOST_CHARACTERS)) @if let Some(more) = node.more() { "; " (more) } }
                     rect.mark x=(px(x)) y=(px(y - BOX_HEIGHT / 2.0)) width=(px(own)) height=(BOX_HEIGHT) rx="5" fill=(node.colour())
-                        fill-opacity="0.12" stroke=(if node.leaf { node.colour() } else { RULE }) {}
+                        fill-opacity="0.12" stroke=(if node.leaf { node.colour() } else { RULE.to_owned() }) {}
                     text x=(px(x + PADDING)) y=(px(y - 3.0)) { (node.rule(MOST_CHARACTERS)) }
-                    text x=(px(x + PADDING)) y=(px(y + 12.0)) fill=(MUTED) { (node.answer()) }
+                    text x=(px(x + PADDING)) y=(px(y + 12.0)) fill=(MUTED) { (node.answer(MOST_CHARACTERS)) }
                 }
             }
         };
@@ -116,7 +141,7 @@ impl Branch {
         (self.hidden > 0).then(|| counted(self.hidden, "more node"))
     }
 
-    fn colour(&self) -> &'static str {
-        PALETTE[self.class_index % PALETTE.len()]
+    fn colour(&self) -> String {
+        colours::of_class(self.class_index)
     }
 }

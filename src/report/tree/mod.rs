@@ -5,6 +5,7 @@ mod draw;
 
 use serde::Serialize;
 
+use super::labels::abridge;
 use super::words;
 use crate::forest::{Combine, Node, Tree};
 use crate::model::Model;
@@ -109,18 +110,22 @@ struct Open {
 }
 
 impl Branch {
-    /// The condition, cut to `most` characters, and where missing values go.
+    /// The condition, in at most `most` characters, and where missing values go.
     fn rule(&self, most: usize) -> String {
-        words::cut(&words::safe(&self.condition), most) + if self.missing { ", or missing" } else { "" }
+        abridge(&words::safe(&self.condition), most as f64, |_| 1.0) + if self.missing { ", or missing" } else { "" }
     }
 
-    /// `Adelie 97.0% of 130`, or `4,207 from 130`.
-    fn answer(&self) -> String {
+    /// `Adelie (97.0% of 130)`, or `4,207 (from 130)`. The class takes at most `most` characters.
+    fn answer(&self, most: usize) -> String {
         let weight =
             if self.weight.fract() == 0.0 { words::count(self.weight as u64) } else { words::figure(self.weight) };
         match &self.class {
             Some(class) => {
-                format!("{} ({} of {weight})", words::short(&words::safe(class)), words::percent(self.value))
+                format!(
+                    "{} ({} of {weight})",
+                    abridge(&words::safe(class), most as f64, |_| 1.0),
+                    words::percent(self.value)
+                )
             }
             None => format!("{} (from {weight})", words::figure(self.value)),
         }
