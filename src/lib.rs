@@ -1,82 +1,107 @@
 //! Random forests for tables: the library behind the `rf` program.
 //!
-//! From a file to a model and back:
+//! From a file to a saved model, and back to labels and probabilities:
 //!
 //! ```
-//! use rforest::dataset::{self, Roles};
-//! use rforest::model::{Model, Recipe};
-//! use rforest::read::{ReadOptions, Source};
-//! use rforest::train::{Settings, UNWATCHED};
+//! use rforest::{Data, Model, Options};
 //!
-//! let roles = Roles { target: "species".into(), ..Roles::default() };
-//! let data = dataset::load(&[Source::new("data/penguins.csv")], &ReadOptions::default(), &roles)?;
-//! let model = Model::train(&data, &Recipe::new(Settings::for_dataset(&data.dataset)), UNWATCHED)?.model;
+//! # let folder = tempfile::tempdir()?;
+//! # let path = folder.path().join("penguins.json");
+//! let model = Model::train(&Data::from_file("data/penguins.csv"), &Options::new("species"))?;
+//! assert!(model.oob_scores().unwrap().accuracy > Some(0.97));
+//! model.save(&path)?;
 //!
-//! let mut json = Vec::new();
-//! model.write_json(&mut json)?;
-//! let answers = Model::from_bytes(&json)?.predict(&data.dataset.features);
-//! assert_eq!(model.schema().classes().unwrap()[answers.points[0] as usize], "Adelie");
+//! let answers = Model::load(&path)?.predict(&Data::from_file("data/new-penguins.csv"))?;
+//! assert_eq!(answers.labels, ["Adelie", "Gentoo", "Chinstrap"]);
+//! assert!(answers.probabilities[0][0] > 0.9);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
 //! From numbers that are already in memory:
 //!
 //! ```
-//! use rforest::dataset::{Dataset, Feature, Features, Target};
-//! use rforest::train::{self, Settings};
+//! use rforest::{Data, Model, Options};
 //!
 //! let hours: Vec<f64> = (0..100).map(f64::from).collect();
-//! let target = Target { values: hours.iter().map(|hours| 3.0 * hours).collect(), classes: None };
-//! let dataset = Dataset::new(vec![Feature::number(hours)], target);
-//! let forest = train::fit(&dataset, &Settings { trees: 50, ..Settings::for_dataset(&dataset) })?;
+//! let data = Data::from_matrix(&hours, 1)?.with_numbers("pay", hours.iter().map(|hours| 3.0 * hours))?;
+//! let model = Model::train(&data, &Options::new("pay").trees(50))?;
 //!
-//! let predicted = forest.predict(&Features::new(vec![Feature::number(vec![40.0])]));
-//! assert!((predicted.values[0] - 120.0).abs() < 5.0);
-//! # Ok::<(), train::Error>(())
+//! let pay = model.predict(&Data::from_matrix(&[40.0], 1)?)?.numbers[0];
+//! assert!((pay - 120.0).abs() < 5.0);
+//! assert!(model.predict(&Data::from_matrix(&[40.0, 7.0], 2)?).is_err());
+//! # Ok::<(), rforest::Error>(())
 //! ```
 //!
 //! The library never prints or exits: notes and errors come back as data. Work runs on rayon's current thread pool, and
 //! neither its size nor the CPU changes a result.
 //!
-//! Data flows down this list, and a module uses only those above it.
-//!
-//! | Module | Job |
+//! | Feature, each on by default | Adds |
 //! |---|---|
-//! | [`table`] | named columns, and what their cells mean |
-//! | [`read`] | a file → a table |
-//! | [`dataset`] | a table → features, target and schema |
-//! | [`forest`] | trees, and the predictor |
-//! | [`metrics`] | predictions and truth → scores |
-//! | [`train`] | a dataset → a forest |
-//! | [`uncertainty`] | out-of-bag predictions, calibration, intervals, quantiles |
-//! | [`model`] | all of that as one thing that can be saved |
-//! | [`export`] | a model → ONNX |
-//! | [`tuning`] | cross-validation and tuning |
-//! | [`explain`] | importance, SHAP, partial dependence, proximity, imputation |
-//! | [`report`] | a model → words, pictures and a page |
+//! | `cli` | the `rf` program, with its report and `onnx` |
+//! | `onnx` | `Model::to_onnx` |
+//! | `parquet`, `xlsx`, `zstd` | reading Parquet, workbooks and Zstandard |
+//!
+//! docs/architecture.md shows what lies behind these names.
 
-pub mod atomic_file;
-pub mod dataset;
-pub mod explain;
-pub mod export;
-pub mod forest;
-pub mod impute;
-pub mod memory;
-pub mod metrics;
-pub mod model;
-pub mod read;
-pub mod report;
-pub mod simd;
-pub mod sparse;
-pub mod table;
-pub mod train;
-pub mod tuning;
-pub mod uncertainty;
+// Parts of the inside serve only the program or Python, so only a build with both can tell what is unused.
+#![cfg_attr(not(feature = "python"), allow(dead_code, unused_imports))]
 
-// The wheel holds the program too, which knows the library by its public name.
-#[cfg(feature = "python")]
-extern crate self as rforest;
-#[cfg(feature = "python")]
+mod api;
+mod atomic_file;
+#[cfg(feature = "cli")]
 mod cli;
+mod dataset;
+mod explain;
+#[cfg(feature = "onnx")]
+mod export;
+mod forest;
+mod impute;
+mod memory;
+mod metrics;
+mod model;
 #[cfg(feature = "python")]
 mod python;
+mod read;
+#[cfg(feature = "cli")]
+mod report;
+mod simd;
+mod sparse;
+mod steps;
+mod table;
+mod train;
+mod tuning;
+mod uncertainty;
+
+#[cfg(feature = "cli")]
+extern crate self as rforest;
+
+pub use api::{Data, Error, ErrorKind, Explanation, Model, Options, Predictions, Scores};
+pub use dataset::Task;
+pub use forest::Combine;
+pub use model::ClassWeights;
+pub use train::{Criterion, FeatureCount, Sampling, Splitter};
+
+/// What `main` needs. It is no part of the library's interface.
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod program {
+    pub use crate::cli::allocator::Allocator;
+    pub use crate::cli::early_exit::out_of_memory;
+    pub use crate::cli::run;
+}
+
+/// The inside, for this project's own tests and fuzzers. It changes without notice.
+#[cfg(feature = "internals")]
+#[doc(hidden)]
+pub mod internals {
+    macro_rules! open {
+        ($($module:ident)*) => {$(
+            pub mod $module {
+                pub use crate::$module::*;
+            }
+        )*};
+    }
+    open!(dataset explain forest impute metrics model read steps table train tuning uncertainty);
+    #[cfg(feature = "cli")]
+    open!(export report);
+}

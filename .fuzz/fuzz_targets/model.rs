@@ -2,8 +2,8 @@
 
 #![no_main]
 
-use rforest::dataset::{Feature, Features};
-use rforest::model::{Ask, Model};
+use rforest::internals::dataset::{Feature, Features};
+use rforest::internals::model::{Ask, Model};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let Ok(model) = Model::from_bytes(bytes) else { return };

@@ -2,9 +2,9 @@
 
 #![no_main]
 
-use rforest::dataset::{Batches, Roles, describe, load, load_like};
-use rforest::read::{ReadOptions, Source};
-use rforest::table::Case;
+use rforest::internals::dataset::{Batches, Roles, describe, load, load_like};
+use rforest::internals::read::{ReadOptions, Source};
+use rforest::internals::table::Case;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let sources = [Source::from_bytes("data", bytes)];

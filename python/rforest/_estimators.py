@@ -24,7 +24,8 @@ class RandomForestClassifier(ClassifierMixin, Forest):
     """A random forest for classes, with the parameters of `sklearn.ensemble.RandomForestClassifier`.
 
     Beyond those: `splitter` says which thresholds are tried; `balance` gives each tree as many rows of every class as
-    the rarest has; and `calibrate` fits the probabilities to the out-of-bag predictions.
+    the rarest has; `calibrate` fits the probabilities to the out-of-bag predictions; and `plain=False` takes the steps
+    that `rf train` does, which is more accurate.
     """
 
     classes_: NDArray[Any]
@@ -57,6 +58,7 @@ class RandomForestClassifier(ClassifierMixin, Forest):
         splitter: Splitter = "fast",
         balance: bool = False,
         calibrate: bool = False,
+        plain: bool = True,
     ) -> None:
         self.__dict__.update({name: value for name, value in locals().items() if name != "self"})
 
@@ -80,7 +82,7 @@ class RandomForestClassifier(ClassifierMixin, Forest):
         return self._intervals(X, level)[:, : self.n_classes_] > 0
 
     def shap_values(self, X: Any) -> Shap:
-        """What each column added to each class's share of the vote, before any calibration."""
+        """What each column added to each class's probability."""
         self._check_fitted()
         return self._shap(X, self.n_classes_)
 
@@ -139,8 +141,9 @@ class RandomForestClassifier(ClassifierMixin, Forest):
 class RandomForestRegressor(RegressorMixin, Forest):
     """A random forest for numbers, with the parameters of `sklearn.ensemble.RandomForestRegressor`.
 
-    Beyond those: `splitter` says which thresholds are tried, and `quantile_forest` keeps the training targets for
-    `predict_quantiles`.
+    Beyond those: `splitter` says which thresholds are tried; `quantile_forest` keeps the training targets for
+    `predict_quantiles`; `log_target` learns log(1 + y); and `plain=False` takes the steps that `rf train` does, which
+    is more accurate.
     """
 
     oob_prediction_: Vector
@@ -169,6 +172,8 @@ class RandomForestRegressor(RegressorMixin, Forest):
         categorical_features: ArrayLike | None = None,
         splitter: Splitter = "fast",
         quantile_forest: bool = False,
+        log_target: bool = False,
+        plain: bool = True,
     ) -> None:
         self.__dict__.update({name: value for name, value in locals().items() if name != "self"})
 

@@ -22,9 +22,12 @@ _SETTINGS = {
     "balance": "balance",
     "calibrate": "calibrate",
     "quantile_forest": "quantile_forest",
+    "log_target": "log_target",
 }
 # Parameters that we lack, and the one value of each that asks for nothing.
 _LACKING = {"ccp_alpha": 0.0, "monotonic_cst": None}
+# The settings that limit leaves, and the value of each that does not.
+_NO_LIMITS = {"max_depth": None, "min_split": 2, "min_leaf": 1, "min_leaf_weight": 0, "max_leaves": None, "min_gain": 0}
 _CRITERIA = {"mse": "squared_error", "mae": "absolute_error"}
 
 
@@ -47,10 +50,15 @@ def settings_of(parameters: Mapping[str, Any], rows: int, features: int) -> dict
     if isinstance(max_features, int):
         max_features = min(max_features, features)
     seed = parameters["random_state"]
+    takes_steps = not parameters["plain"]
+    if takes_steps and (parameters["warm_start"] or not parameters["bootstrap"]):
+        raise ValueError("plain=False judges the whole forest out of bag, so it needs bootstrap and no warm_start")
+    is_free = all(settings[setting] == free for setting, free in _NO_LIMITS.items())
     return settings | {
+        "steps": {"leaf_size": takes_steps and is_free, "correction": takes_steps, "calibration": takes_steps},
         "max_features": "all" if max_features is None else str(max_features),
         "seed": int(seed if isinstance(seed, Integral) else check_random_state(seed).randint(2**31)),
-        "oob": bool(parameters["oob_score"] or settings.get("calibrate") or settings.get("balance")),
+        "oob": bool(parameters["oob_score"] or takes_steps or settings.get("calibrate") or settings.get("balance")),
         **_sampling(parameters, rows),
     }
 
@@ -66,6 +74,7 @@ def parameters_of(settings: Mapping[str, Any], has_oob: bool) -> dict[str, Any]:
         "bootstrap": settings["sampling"] != "none",
         "max_samples": None if fraction == 1 else float(fraction),
         "oob_score": has_oob,
+        "plain": not any(settings["steps"].values()),
         "random_state": settings["seed"],
     }
 

@@ -71,10 +71,11 @@ def train(
 ) -> Summary:
     """Grows a forest across workers, and saves it to `output`.
 
-    Without `sample_rows`, each of `tasks` reads all the files and grows a shard, and the model is the very one that
-    `rf train` gives. With it, each grows a group of trees on its own sample of about that many rows from all the
-    files, so that no worker holds more. `scheduler` is an address or a client; without one, `workers` local processes
-    start. `threads` is the number that one task uses, or -1 for all of its machine's cores.
+    Without `sample_rows`, the model is the very one that `rf train` gives: grown by one worker, since its steps judge
+    the whole forest, or with `plain=True` as a shard in each of `tasks`. With it, each grows a group of trees on its
+    own sample of about that many rows from all the files, so that no worker holds more. `scheduler` is an address or a
+    client; without one, `workers` local processes start. `threads` is the number that one task uses, or -1 for all of
+    its machine's cores.
     """
     paths = _paths(files)
     if refused := options.keys() & {"shard", "oob", "importance", "random_state", "n_estimators", "ntree"}:
@@ -86,12 +87,16 @@ def train(
     flags = _flags({"target": target, "trees": most_tasks if sample_rows else trees, "seed": seed, **options})
     job = _Job([*flags, "--", *paths], max(threads, 0))
     # A mistake in the options shows here, before any worker starts.
-    _native.Job(job.arguments, job.threads)
+    has_shards = _native.Job(job.arguments, job.threads).has_shards()
 
     with _client(scheduler, workers) as client:
         slots = _slots(client, may_grow=scheduler is not None)
         if sample_rows is None:
-            model, notes = _grow_shards(client, job, min(tasks or slots, most_tasks))
+            if has_shards:
+                model, notes = _grow_shards(client, job, min(tasks or slots, most_tasks))
+            else:
+                # A cluster of our own has nothing else to do with this machine's cores.
+                model, notes = _grow_whole(client, _Job(job.arguments, job.threads if scheduler else 0))
             rows = json.loads(model.header())["training"]["rows"]
         else:
             sampler = client.submit(job.run, "sampler", pure=False).result()
@@ -145,6 +150,11 @@ def _slots(client: Client, may_grow: bool) -> int:
     planned = len(getattr(client.cluster, "plan", ()))
     threads = max(1, sum(present), planned * max(present, default=1))
     return threads * math.ceil(_LEAST_TASKS / threads) if may_grow else threads
+
+
+def _grow_whole(client: Client, job: _Job) -> tuple[_native.Model, list[str]]:
+    whole, notes = client.submit(job.run, "whole", pure=False).result()
+    return _native.Model(whole), [*notes, "One worker grew the whole forest; plain=True shares its trees among all."]
 
 
 def _grow_shards(client: Client, job: _Job, count: int) -> tuple[_native.Model, list[str]]:

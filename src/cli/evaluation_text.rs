@@ -80,7 +80,13 @@ fn score_lines(evaluation: &Evaluation, rare: Option<usize>) -> Vec<(String, Str
                 ]);
             }
             lines.extend(label_lines(&scores.confusion).map(owned));
-            lines.extend([("Log loss", score(scores.log_loss)), ("Brier score", score(scores.brier))].map(owned));
+            let losses = [
+                ("Log loss", scores.log_loss),
+                ("  of the base rates", scores.baseline_log_loss(evaluation.known_classes)),
+                ("Brier score", scores.brier),
+                ("  of the base rates", scores.baseline_brier()),
+            ];
+            lines.extend(losses.map(|(label, loss)| owned((label, score(loss)))));
             lines.push((format!("ROC AUC {of}"), score(scores.roc_auc(evaluation.positive))));
             lines.extend(rare.is_none().then_some(average_precision));
         }

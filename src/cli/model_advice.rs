@@ -21,6 +21,7 @@ pub fn message(cause: &(dyn std::error::Error + 'static)) -> Option<String> {
         (Some(MergeError::Differ { difference: Difference::SameTrees, .. }), ..) => {
             "to add trees, train again with another --seed".to_owned()
         }
+        (Some(MergeError::Differ { difference: Difference::Plain, .. }), ..) => "train both with --plain".to_owned(),
         (_, Some(LoadError::Shard(_)), _) => "join all the shards with rf merge".to_owned(),
         (.., Some(Refusal::Dates(_))) => "train with --ignore for it, or turn it into numbers first".to_owned(),
         (.., Some(Refusal::Deep(_))) => format!("train with --max-depth {MOST_DEPTH}"),

@@ -1,7 +1,7 @@
 //! Progress bars. They appear only on a terminal, and leave nothing behind.
 
 use std::ops::ControlFlow;
-use std::sync::Once;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use rforest::explain::Progress;
@@ -64,21 +64,25 @@ pub struct Growth {
     terminal: Terminal,
     bar: ProgressBar,
     trees: Option<usize>,
-    first_tree: Once,
+    /// The tree whose size speaks for the rest, and how many there have been.
+    typical: usize,
+    grown: AtomicUsize,
 }
 
 impl Growth {
     pub fn new(terminal: Terminal, recipe: &Recipe) -> Self {
-        Self::of(terminal, (!recipe.auto_trees).then_some(recipe.settings.trees))
+        // The first trees of a forest that chooses the size of its leaves are larger than those that it keeps.
+        let typical = if recipe.steps.leaf_size { recipe.settings.trees / 4 } else { 0 };
+        Self { typical, ..Self::of(terminal, (!recipe.auto_trees).then_some(recipe.settings.trees)) }
     }
 
     /// Follows so many trees, or an unknown number.
     pub fn of(terminal: Terminal, trees: Option<usize>) -> Self {
-        Self { terminal, bar: bar(terminal, "Growing", trees, "trees"), trees, first_tree: Once::new() }
+        Self { terminal, bar: bar(terminal, "Growing", trees, "trees"), trees, typical: 0, grown: AtomicUsize::new(0) }
     }
 
     pub fn watch(&self, tree: &Tree) -> ControlFlow<()> {
-        self.first_tree.call_once(|| {
+        if self.grown.fetch_add(1, Ordering::Relaxed) == self.typical {
             let size = self.trees.filter(|_| !self.terminal.quiet).map(|trees| trees * Model::json_size(tree));
             if let Some(size) = size.filter(|&size| size >= LARGE_BYTES).map(|size| size as u64) {
                 // Two digits, since one tree says no more.
@@ -88,7 +92,7 @@ impl Growth {
                     format!("The model is heading for about {size}. --min-leaf 5 or fewer --trees would shrink it.");
                 self.bar.suspend(|| self.terminal.note(note));
             }
-        });
+        }
         count_trees(&self.bar)(tree)
     }
 }

@@ -7,9 +7,10 @@ use anyhow::{Result, bail};
 use clap::{Args, ValueEnum};
 use rforest::dataset::{self, Dataset, Loaded, Roles, Task};
 use rforest::forest::Combine;
-use rforest::model::{ClassWeights, Recipe};
+use rforest::model::{ClassWeights, Overrides, Recipe, Trees};
 use rforest::read::Source;
-use rforest::train::{Criterion, FeatureCount, Sampling, Settings, Splitter};
+use rforest::steps::Kind;
+use rforest::train::{Criterion, FeatureCount, Sampling, Splitter};
 
 use super::reading::ReadingFlags;
 use super::terminal::Terminal;
@@ -63,42 +64,51 @@ pub struct ForestFlags {
     /// How many trees, or auto to grow until more would not help [default: 5,000,000 / rows, within 100 to 500]
     #[arg(long, aliases = ["n-estimators", "ntree"], value_name = "N", value_parser = parse_trees)]
     pub trees: Option<Trees>,
+    /// Breiman's forest: no larger leaves, no trees that correct the others, no calibration
+    #[arg(long)]
+    plain: bool,
+    /// Learn log(1 + target), for skewed amounts; answers and scores stay in the target's units
+    #[arg(long)]
+    log_target: bool,
     /// Features tried per split: sqrt, third, log2, all, a count, or a fraction such as 0.5 [default: sqrt; third for regression]
     #[arg(long, alias = "mtry", value_name = "N")]
-    pub max_features: Option<FeatureCount>,
+    max_features: Option<FeatureCount>,
     /// gini or entropy for classes; mse, mae, poisson or friedman_mse for numbers [default: gini, mse]
     #[arg(long, value_name = "NAME", value_parser = by_name::<Criterion>)]
-    pub criterion: Option<Criterion>,
+    criterion: Option<Criterion>,
     /// fast; exact tries every threshold; random gives extremely randomised trees [default: fast]
     #[arg(long, value_name = "NAME", value_parser = by_name::<Splitter>)]
-    pub splitter: Option<Splitter>,
-    /// Fewest distinct rows in a node that is split [default: 2; 5 for regression]
+    splitter: Option<Splitter>,
+    /// Fewest distinct rows in a node that is split [default: by OOB error; with --plain 2, or 5 for regression]
     #[arg(long, alias = "min-samples-split", value_name = "N")]
-    pub min_split: Option<usize>,
+    min_split: Option<usize>,
     /// Fewest distinct rows in a leaf [default: 1]
     #[arg(long, alias = "min-samples-leaf", value_name = "N")]
-    pub min_leaf: Option<usize>,
+    min_leaf: Option<usize>,
     /// Least share of a tree's weight in a leaf [default: 0]
     #[arg(long, alias = "min-weight-fraction-leaf", value_name = "SHARE")]
-    pub min_leaf_weight: Option<f64>,
+    min_leaf_weight: Option<f64>,
     /// Most splits from the root to a leaf [default: no limit]
     #[arg(long, value_name = "N")]
-    pub max_depth: Option<usize>,
+    max_depth: Option<usize>,
     /// Most leaves in a tree, which then grows best split first [default: no limit]
     #[arg(long, alias = "max-leaf-nodes", value_name = "N")]
-    pub max_leaves: Option<usize>,
+    max_leaves: Option<usize>,
     /// Least fall in the tree's mean impurity for which a split is made [default: 0]
     #[arg(long, alias = "min-impurity-decrease", value_name = "GAIN")]
-    pub min_gain: Option<f64>,
+    min_gain: Option<f64>,
     /// bootstrap; subsample draws without replacement; none gives every tree all rows [default: bootstrap]
     #[arg(long, value_name = "NAME", value_parser = by_name::<Sampling>)]
-    pub sampling: Option<Sampling>,
+    sampling: Option<Sampling>,
     /// Rows drawn per tree, as a share of all [default: 1; 0.632 for subsample]
     #[arg(long, value_name = "SHARE")]
-    pub sample_fraction: Option<f64>,
+    sample_fraction: Option<f64>,
     /// Features that one tree may use (random subspace); values as --max-features [default: all]
     #[arg(long, value_name = "N")]
-    pub tree_features: Option<FeatureCount>,
+    tree_features: Option<FeatureCount>,
+    /// A kind of forest to mix in, as rf tune prints it: SHARE:SPLITTER:MAX-FEATURES:MIN-SPLIT:MIN-LEAF; repeatable
+    #[arg(long, value_name = "KIND")]
+    mix: Vec<Kind>,
     /// How trees choose a class: by their mean probability, or by majority [default: soft]
     #[arg(long)]
     vote: Option<Vote>,
@@ -117,12 +127,6 @@ pub struct ForestFlags {
     /// Fit the probabilities to the out-of-bag predictions
     #[arg(long, help_heading = "Rare classes")]
     calibrate: bool,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Trees {
-    Auto,
-    Count(usize),
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -150,7 +154,7 @@ impl TrainingFlags {
 
     /// What each column is for, once the flags have passed the checks that need no table.
     pub fn roles(&self, order: Option<&str>) -> Result<Roles> {
-        let task = self.task.or(self.forest.criterion.map(Criterion::task));
+        let task = self.task.or(self.forest.overrides().task());
         self.forest.check_early(task)?;
         // A row's copy would vouch for it out of bag.
         let mut seen = HashSet::new();
@@ -180,12 +184,7 @@ impl TrainingFlags {
 impl ForestFlags {
     /// The recipe that these flags give for `dataset`.
     pub fn recipe(&self, dataset: &Dataset) -> Recipe {
-        Recipe {
-            auto_trees: self.trees == Some(Trees::Auto),
-            class_weights: self.class_weight.clone(),
-            calibrate: self.calibrate,
-            ..Recipe::new(self.settings(dataset.target.task(), dataset.rows()))
-        }
+        self.overrides().recipe(dataset.target.task(), dataset.rows())
     }
 
     /// Reports the mistakes that no table could put right, before a large one is read.
@@ -197,26 +196,24 @@ impl ForestFlags {
             ));
         }
         let task = task.unwrap_or(if median { Task::Regression } else { Task::Classification });
-        Ok(self.settings(task, 1).check(task, usize::MAX)?)
+        Ok(self.overrides().recipe(task, 1).settings.check(task, usize::MAX)?)
     }
 
-    fn settings(&self, task: Task, rows: usize) -> Settings {
-        let default = Settings::new(task, rows);
-        let sampling = self.sampling.unwrap_or(default.sampling);
-        Settings {
-            trees: if let Some(Trees::Count(trees)) = self.trees { trees } else { default.trees },
-            max_features: self.max_features.unwrap_or(default.max_features),
-            tree_features: self.tree_features.unwrap_or(default.tree_features),
-            criterion: self.criterion.unwrap_or(default.criterion),
-            splitter: self.splitter.unwrap_or(default.splitter),
-            min_split: self.min_split.unwrap_or(default.min_split),
-            min_leaf: self.min_leaf.unwrap_or(default.min_leaf),
-            min_leaf_weight: self.min_leaf_weight.unwrap_or(default.min_leaf_weight),
+    pub fn overrides(&self) -> Overrides {
+        Overrides {
+            trees: self.trees,
+            max_features: self.max_features,
+            tree_features: self.tree_features,
+            criterion: self.criterion,
+            splitter: self.splitter,
+            min_split: self.min_split,
+            min_leaf: self.min_leaf,
+            min_leaf_weight: self.min_leaf_weight,
             max_depth: self.max_depth,
             max_leaves: self.max_leaves,
-            min_gain: self.min_gain.unwrap_or(default.min_gain),
-            sampling,
-            sample_fraction: self.sample_fraction.unwrap_or(sampling.default_fraction()),
+            min_gain: self.min_gain,
+            sampling: self.sampling,
+            sample_fraction: self.sample_fraction,
             balance: self.balance,
             combine: match (self.vote, self.aggregate) {
                 (Some(Vote::Hard), _) => Combine::Majority,
@@ -224,7 +221,12 @@ impl ForestFlags {
                 _ => Combine::Mean,
             },
             seed: self.seed,
-            ..default
+            class_weights: self.class_weight.clone(),
+            calibrate: self.calibrate,
+            log_target: self.log_target,
+            plain: self.plain,
+            mix: self.mix.clone(),
+            ..Overrides::default()
         }
     }
 }

@@ -7,6 +7,7 @@ use crate::table::Numbers;
 /// What kind of thing a forest predicts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Task {
     /// One of a fixed set of classes.
     Classification,

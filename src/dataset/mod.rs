@@ -25,7 +25,7 @@ mod target;
 mod types;
 mod union;
 
-pub use batches::{Batch, Batches};
+pub use batches::Batches;
 pub use data::{Dataset, Feature, Features, Output, Target, Task};
 pub use describe::{ColumnSummary, ColumnType, Description, describe};
 pub use error::{BadCell, BadValue, Error, Instead};

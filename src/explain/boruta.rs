@@ -4,7 +4,6 @@
 //! binomial test on its hits settles it. Rejected columns leave, but their shadows stay: otherwise the last few columns
 //! of noise, which are the luckiest of many, would only have to beat the luckiest of a few.
 
-use rayon::prelude::*;
 use serde::Serialize;
 
 use super::shadows::Shadowed;
@@ -85,8 +84,15 @@ fn scores(
     let sets = LEAST_SHADOWS.div_ceil(columns.count());
     let Shadowed { dataset, columns, settings } = Shadowed::new(dataset, columns, real, sets, settings, round);
     let (forest, bags) = (train::fit(&dataset, &settings)?, Bags::new(&dataset, &settings));
-    let left_out: Vec<_> = (0..settings.trees).into_par_iter().map(|tree| bags.left_out(tree)).collect();
-    let importance = permutation_importance(&forest, &dataset, &columns, Some(&left_out), settings.seed, UNFOLLOWED);
+    let left_out = bags.all_left_out(0..settings.trees);
+    let importance = permutation_importance(
+        (&forest, &Default::default()),
+        &dataset,
+        &columns,
+        Some(&left_out),
+        settings.seed,
+        UNFOLLOWED,
+    );
     let score = |column: Importance| {
         column.standard_error.filter(|&error| error > 0.0).map_or(0.0, |error| column.value / error)
     };

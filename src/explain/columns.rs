@@ -12,6 +12,7 @@ pub struct Columns {
 
 impl Columns {
     /// Every feature is a column of its own.
+    #[cfg(feature = "internals")]
     pub fn plain(features: usize) -> Self {
         Self::with_widths(std::iter::repeat_n(1, features))
     }

@@ -56,6 +56,6 @@ impl EvalSet {
     /// The [permutation importance](permutation_importance) of the model's columns on these rows.
     pub fn permutation_importance(&self, model: &Model, seed: u64, progress: Progress) -> Vec<Importance> {
         let columns = Columns::of(model.schema());
-        permutation_importance(&model.forest, &self.dataset, &columns, self.left_out.as_deref(), seed, progress)
+        permutation_importance(model.linked(), &self.dataset, &columns, self.left_out.as_deref(), seed, progress)
     }
 }

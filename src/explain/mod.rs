@@ -25,7 +25,9 @@ pub use importance::{Importance, ranked};
 pub use impurity::impurity_importance;
 pub use learning::LearningCurve;
 pub use permutation::permutation_importance;
-pub use proximity::{Neighbour, Proximity};
+#[cfg(feature = "internals")]
+pub use proximity::Neighbour;
+pub use proximity::Proximity;
 pub use shadows::trees_for_width;
 pub use shap::Shap;
 

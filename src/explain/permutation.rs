@@ -13,6 +13,7 @@ use super::{Columns, Importance, Progress, Stream, shuffled};
 use crate::dataset::{Dataset, Features};
 use crate::forest::{Block, Forest, Node, Router, RowSet, Shape};
 use crate::metrics::with_mean_one;
+use crate::uncertainty::Link;
 
 /// Rows that walk together, so that their cache misses overlap. A `u64` has a bit for each.
 const TILE: usize = 64;
@@ -23,12 +24,12 @@ const MOST_SUMS: usize = 1 << 21;
 const ENOUGH_ROWS: usize = 5000;
 const MOST_SHUFFLES: usize = 10;
 
-/// For each column, the rise in mean squared error, or in Brier score, of the mean of the trees. The standard error is
+/// For each column, the rise in mean squared error, or in Brier score, of the model's answer. The standard error is
 /// over the rows, which count by their weights.
 ///
 /// For the training rows, pass the rows that each tree `left_out`: a row is then judged by those trees alone.
 pub fn permutation_importance(
-    forest: &Forest,
+    (forest, link): (&Forest, &Link),
     dataset: &Dataset,
     columns: &Columns,
     left_out: Option<&[RowSet]>,
@@ -39,8 +40,15 @@ pub fn permutation_importance(
     let shuffles = 0..(ENOUGH_ROWS / rows.max(1)).clamp(1, MOST_SHUFFLES);
     let shuffle = |round| dataset.features.take(&shuffled(rows, seed, Stream::Donors, round));
     let weights = with_mean_one(&Vec::from_iter((0..rows).map(|row| dataset.weight(row))));
-    let job =
-        Job { forest, dataset, columns, left_out, weights, donors: shuffles.into_par_iter().map(shuffle).collect() };
+    let job = Job {
+        forest,
+        link,
+        dataset,
+        columns,
+        left_out,
+        weights,
+        donors: shuffles.into_par_iter().map(shuffle).collect(),
+    };
 
     let size = (MOST_SUMS / (columns.count() * job.width())).min(rows / 16).clamp(1, MOST_BLOCK_ROWS);
     let size = if size < TILE { size } else { size / TILE * TILE };
@@ -65,6 +73,7 @@ pub fn permutation_importance(
 
 struct Job<'a> {
     forest: &'a Forest,
+    link: &'a Link,
     dataset: &'a Dataset,
     columns: &'a Columns,
     left_out: Option<&'a [RowSet]>,
@@ -105,8 +114,12 @@ impl Job<'_> {
         for donors in &self.donors {
             let sums = self.sums(donors, rows.clone());
             for (row, answer) in sums.answers.chunks_exact(width).enumerate() {
-                let error = |answer: &[f64]| target.output.squared_error(answer, target.values[rows.start + row]);
-                let (before, changes) = (error(answer), sums.changes[row * columns * width..].chunks_exact(width));
+                let error = |sum: &mut [f64]| {
+                    self.link.apply(sum);
+                    target.output.squared_error(sum, target.values[rows.start + row])
+                };
+                let (before, changes) =
+                    (error(&mut answer.to_vec()), sums.changes[row * columns * width..].chunks_exact(width));
                 for (rise, changes) in rises[row * columns..][..columns].iter_mut().zip(changes) {
                     if changes.iter().any(|&change| change != 0.0) {
                         shuffled
@@ -114,7 +127,7 @@ impl Job<'_> {
                             .zip(answer)
                             .zip(changes)
                             .for_each(|((out, was), change)| *out = was + change);
-                        *rise += error(&shuffled) - before;
+                        *rise += error(&mut shuffled) - before;
                     }
                 }
             }
@@ -286,7 +299,8 @@ mod tests {
             let (forest, bags) = (train::fit(&dataset, &settings).unwrap(), Bags::new(&dataset, &settings));
             let sets: Vec<RowSet> = (0..5).map(|tree| bags.left_out(tree)).collect();
             for left_out in [None, Some(&sets[..])] {
-                let fast = permutation_importance(&forest, &dataset, &columns, left_out, 7, UNFOLLOWED);
+                let fast =
+                    permutation_importance((&forest, &Link::default()), &dataset, &columns, left_out, 7, UNFOLLOWED);
                 assert!(fast[0].value > 0.01);
                 for (fast, slow) in fast.iter().zip(slow(&forest, &dataset, &columns, left_out)) {
                     assert!((fast.value - slow).abs() < 1e-12, "{} against {slow}", fast.value);

@@ -12,6 +12,7 @@ mod leaves;
 mod members;
 mod places;
 mod predict;
+mod prune;
 mod shape;
 mod walk;
 
@@ -66,6 +67,7 @@ pub struct Tree {
 /// How the trees' answers become one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Combine {
     /// The mean of the leaves' values or class shares.
     #[default]

@@ -48,6 +48,20 @@ impl ClassScores {
         Self { confusion, log_loss, brier, roc_aucs, average_precisions, histograms }
     }
 
+    /// The log loss of always giving each class its share of the scored rows. Like the model, the guess gives nothing to
+    /// the classes after the first `known`, which training never saw.
+    pub fn baseline_log_loss(&self, known: usize) -> f64 {
+        let shares = self.confusion.shares().into_iter().enumerate().filter(|&(_, share)| share > 0.0);
+        shares.fold(0.0, |sum, (class, share)| {
+            sum - share * libm::log(if class < known { share } else { LEAST_PROBABILITY })
+        })
+    }
+
+    /// The Brier score of always giving each class its share of the scored rows.
+    pub fn baseline_brier(&self) -> f64 {
+        self.confusion.shares().into_iter().map(|share| share * (1.0 - share)).sum()
+    }
+
     /// The area under the ROC curve of the `positive` class, or without one the mean over the classes.
     pub fn roc_auc(&self, positive: Option<usize>) -> Option<f64> {
         one_or_mean(&self.roc_aucs, positive)

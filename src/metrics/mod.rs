@@ -13,8 +13,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::dataset::Output;
 pub use classes::ClassScores;
-pub use confusion::{Confusion, PerClass, RowWeight};
-pub use histogram::{Histogram, Reliability};
+pub use confusion::{Confusion, PerClass};
+pub use histogram::Histogram;
 pub use numbers::NumberScores;
 pub use outcomes::Outcomes;
 pub use ranking::{Ranking, RankingPoint};

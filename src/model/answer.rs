@@ -119,17 +119,22 @@ impl Header {
     /// For two balanced classes, the probability of `class` at which the vote is even.
     pub fn balanced_threshold(&self, class: usize) -> Option<f64> {
         let calibration =
-            self.calibration.as_ref().filter(|_| self.recipe.settings.balance && self.rarer_class().is_some())?;
+            self.link.calibration.as_ref().filter(|_| self.recipe.settings.balance && self.rarer_class().is_some())?;
         let mut even = [0.5; 2];
         calibration.apply(&mut even);
         Some(even[class])
     }
 
-    /// Calibrates the forest's output, and returns each row's number or label.
+    /// Takes the sum of the trees through the link, and returns each row's number or label.
     pub(crate) fn settle(&self, predictions: &mut Predictions, threshold: Option<(usize, f64)>) -> Vec<f64> {
         let balanced_vote = self.recipe.settings.balance.then(|| predictions.points());
-        if let Some(calibration) = &self.calibration {
-            predictions.values.par_chunks_mut(calibration.offsets.len()).for_each(|row| calibration.apply(row));
+        if !self.link.is_identity() {
+            let rows = predictions.values.par_chunks_mut(predictions.output.width());
+            rows.with_min_len(256).for_each(|row| self.link.apply(row));
+        }
+        if self.link.log_target {
+            // A small step in log(1 + y) is one of 1 + y times as much in y.
+            predictions.spreads.iter_mut().zip(&predictions.values).for_each(|(spread, value)| *spread *= 1.0 + value);
         }
         match threshold {
             Some((positive, threshold)) => {

@@ -14,6 +14,8 @@ pub struct Evaluation {
     pub scores: Scores,
     /// The classes' names; none for regression.
     pub classes: Vec<String>,
+    /// How many of them, from the first, the model knows.
+    pub known_classes: usize,
     /// With two classes, the one that counts as the event.
     pub positive: Option<usize>,
     /// The probability from which the label was the positive class, if one was asked for.
@@ -44,7 +46,8 @@ impl Predictor<'_> {
         let scores = Scores::new(outcomes, schema.output());
         let coverage = self.interval.map(|interval| interval.measure(outcomes));
         let classes = schema.classes().unwrap_or_default().to_vec();
-        Evaluation { scores, classes, positive: self.positive, threshold: self.threshold, coverage }
+        let known_classes = self.model.forest.output.width();
+        Evaluation { scores, classes, known_classes, positive: self.positive, threshold: self.threshold, coverage }
     }
 
     /// The OOB scores that the model keeps. A threshold is taken to the nearest 0.001.
@@ -58,6 +61,7 @@ impl Predictor<'_> {
         Some(Evaluation {
             scores,
             classes: self.model.schema().classes().unwrap_or_default().to_vec(),
+            known_classes: self.model.forest.output.width(),
             positive: self.positive,
             threshold: self.threshold.map(Histogram::nearest_threshold),
             coverage: self.interval.map(|interval| interval.oob),
@@ -116,7 +120,9 @@ impl Serialize for Evaluation {
                 map.serialize_entry("kappa", &confusion.kappa())?;
                 map.serialize_entry("balanced_accuracy", &confusion.balanced_accuracy())?;
                 map.serialize_entry("log_loss", &scores.log_loss)?;
+                map.serialize_entry("baseline_log_loss", &scores.baseline_log_loss(self.known_classes))?;
                 map.serialize_entry("brier", &scores.brier)?;
+                map.serialize_entry("baseline_brier", &scores.baseline_brier())?;
                 map.serialize_entry("roc_auc", &scores.roc_auc(self.positive))?;
                 map.serialize_entry("average_precision", &scores.average_precision(self.positive))?;
                 map.serialize_entry("positive", &self.positive.map(|class| &self.classes[class]))?;

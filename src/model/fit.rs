@@ -4,15 +4,18 @@ use rayon::prelude::*;
 
 use super::{Evaluation, Header, Model, OobSummary, Recipe, Training};
 use crate::dataset::{Dataset, Loaded, Output, Target};
-use crate::forest::Forest;
-use crate::metrics::{Outcomes, Scores};
-use crate::train::{Bags, Error, Trainer, Watcher};
+use crate::forest::{Forest, Predictions};
+use crate::metrics::{Outcomes, Scores, with_mean_one};
+use crate::steps::{self, Grown, StepsTaken};
+use crate::train::{Bags, Error, Settings, Trainer, Watcher};
 use crate::uncertainty::{Calibration, Conformal, Oob, OobSums, Quantiles};
 
 /// The sizes at which `--trees auto` may stop. They are fixed, so that threads cannot change the count.
 const AUTO_SIZES: [usize; 10] = [50, 100, 150, 200, 300, 400, 600, 1000, 1500, 2000];
 /// It stops when endless trees would lower the loss by less than this share.
 const AUTO_TOLERANCE: f64 = 0.0025;
+/// About how many probabilities the step of calibration is fitted to.
+const CALIBRATION_VALUES: usize = 200_000;
 
 /// A model, with what training learned that the model does not keep.
 #[derive(Clone, Debug)]
@@ -44,11 +47,17 @@ impl Model {
         let (recipe, parts) = recipe.prepare(data)?;
         let dataset = &parts.training;
         let bags = Bags::new(dataset, &recipe.settings);
-        let (forest, oob) = grow(dataset, &bags, &recipe, watcher)?;
+        let Grown { forest, oob, taken, beats_guessing } = grow(&recipe.learned(dataset), &bags, &recipe, watcher)?;
 
         let mut header = Header::new(data, &recipe, dataset);
         header.recipe.settings.trees = forest.trees.len();
-        let oob = oob.and_then(|oob| header.learn_from(&oob, &dataset.target, parts.own_weights.as_deref()));
+        header.steps = recipe.steps.any().then_some(taken);
+        header.link.range = forest.groups.iter().any(|group| group.corrects).then(|| match forest.output {
+            Output::Number => header.link.learned(&dataset.target).range(),
+            Output::Classes(_) => [0.0, 1.0],
+        });
+        let oob = oob.and_then(|oob| header.learn_from(&oob, dataset, parts.own_weights.as_deref()));
+        header.steps.iter_mut().filter(|_| !beats_guessing).for_each(|steps| steps.calibration_gain = 0.0);
         let quantiles = recipe.quantile_forest.then(|| Quantiles::fill(dataset, &bags, forest.first_stage()));
         let model = Self { header, forest, quantiles };
         let holdout = parts.holdout.map(|holdout| model.plain_predictor().evaluate(&holdout, &data.schema));
@@ -67,16 +76,32 @@ impl Header {
             runs: Vec::new(),
             shard: None,
         };
-        Self { schema: data.schema.clone(), recipe: recipe.clone(), training, oob: None, calibration: None }
+        Self {
+            schema: data.schema.clone(),
+            recipe: recipe.clone(),
+            training,
+            oob: None,
+            link: recipe.link(),
+            steps: None,
+        }
     }
 
     /// Fits the calibration and the intervals, and keeps the scores, in which rows count by `weights`.
-    pub(super) fn learn_from(&mut self, oob: &Oob, target: &Target, weights: Option<&[f64]>) -> Option<OobRows> {
+    pub(super) fn learn_from(&mut self, oob: &Oob, training: &Dataset, weights: Option<&[f64]>) -> Option<OobRows> {
+        let target = &training.target;
         let rows = Some(oob.rows()).filter(|rows| !rows.is_empty())?;
         let truth = |row: &u32| (target.values[*row as usize], weights.map_or(1.0, |all| all[*row as usize]));
-        if self.recipe.calibrate || self.recipe.settings.balance {
+        if self.recipe.steps.calibration {
+            // Class weights ask for other probabilities than the true ones, unless calibration was asked for by name.
+            self.calibrate(
+                oob,
+                &rows,
+                target,
+                if self.recipe.calibrate { weights } else { training.weights.as_deref() },
+            );
+        } else if self.recipe.calibrate || self.recipe.settings.balance {
             let actual: Vec<f64> = rows.iter().map(|row| truth(row).0).collect();
-            self.calibration = Some(Calibration::fit(&oob.predictions(&rows), &actual));
+            self.link.calibration = Some(Calibration::fit(&oob.predictions(&rows), &actual));
         }
         let settle = |rows: &[u32]| {
             let mut predictions = oob.predictions(rows);
@@ -87,14 +112,46 @@ impl Header {
         let outcomes = Outcomes::join(oob.output, pieces);
         let (scores, (conformal, convergence)) = rayon::join(
             || Scores::new(&outcomes, oob.output),
-            || (Conformal::fit(&outcomes, target.range()), oob.convergence(target, None)),
+            || (Conformal::fit(&outcomes, target.range()), oob.convergence(&self.link.learned(target), None)),
         );
         self.oob = Some(OobSummary { scores, convergence, conformal });
         Some(OobRows { trees: rows.iter().map(|&row| oob.voters(row as usize)).collect(), rows, outcomes })
     }
+
+    /// The step of calibration. Its few numbers are well settled by a sample of the rows.
+    fn calibrate(&mut self, oob: &Oob, rows: &[u32], target: &Target, weights: Option<&[f64]>) {
+        let (width, output) = (oob.output.width(), oob.output);
+        let most = (CALIBRATION_VALUES / width).max(30 * width);
+        let sample: Vec<u32> = rows.iter().copied().step_by(rows.len().div_ceil(most)).collect();
+        let actual: Vec<f64> = sample.iter().map(|&row| target.values[row as usize]).collect();
+        let weights =
+            with_mean_one(&Vec::from_iter(sample.iter().map(|&row| weights.map_or(1.0, |all| all[row as usize]))));
+        let mut shares = oob.predictions(&sample);
+        self.link.clamp(&mut shares.values);
+        let loss = |all: &Predictions| {
+            let rows = all.rows().zip(&actual).zip(&weights);
+            rows.map(|((row, &actual), weight)| weight * output.squared_error(row, actual)).sum::<f64>().sqrt()
+        };
+        let (calibration, before) = (Calibration::fit_with_prior(&shares, &actual, &weights), loss(&shares));
+        shares.values.chunks_exact_mut(width).for_each(|row| calibration.apply(row));
+        self.steps.iter_mut().for_each(|steps| steps.calibration_gain = (1.0 - loss(&shares) / before).max(0.0));
+        self.link.calibration = Some(calibration);
+    }
 }
 
-fn grow(dataset: &Dataset, bags: &Bags, recipe: &Recipe, watcher: Watcher) -> Result<(Forest, Option<Oob>), Error> {
+fn grow(dataset: &Dataset, bags: &Bags, recipe: &Recipe, watcher: Watcher) -> Result<Grown, Error> {
+    if !recipe.steps.any() && recipe.mix.is_empty() {
+        return grow_plain(dataset, bags, recipe, watcher);
+    }
+    let trees = match recipe.auto_trees {
+        true => grow_plain(dataset, bags, recipe, watcher)?.forest.trees.len(),
+        false => recipe.settings.trees,
+    };
+    let settings = Settings { trees, ..recipe.settings.clone() };
+    steps::grow(&Trainer::new(dataset)?, &settings, recipe.steps, &recipe.mix, watcher)
+}
+
+fn grow_plain(dataset: &Dataset, bags: &Bags, recipe: &Recipe, watcher: Watcher) -> Result<Grown, Error> {
     let (mut trainer, settings) = (Some(Trainer::new(dataset)?), &recipe.settings);
     let (mut trees, mut sums, mut oob) = (Vec::new(), None, None);
     let mut sizes = if recipe.auto_trees { &AUTO_SIZES } else { std::slice::from_ref(&settings.trees) }.iter();
@@ -104,7 +161,7 @@ fn grow(dataset: &Dataset, bags: &Bags, recipe: &Recipe, watcher: Watcher) -> Re
         trainer.take_if(|_| !recipe.auto_trees);
         if recipe.has_oob() {
             let sums = sums.get_or_insert_with(|| OobSums::new(dataset.rows(), false));
-            sums.add(dataset, bags, &batch, trees.len(), settings.combine);
+            sums.add(dataset, &batch, &bags.all_left_out(trees.len()..size), settings.combine);
             let oob = oob.insert(Oob::plain(sums, size, &dataset.target));
             trainer.take_if(|_| {
                 oob.convergence(&dataset.target, None).is_none_or(|rest| rest.remaining_gain(size) <= AUTO_TOLERANCE)
@@ -112,7 +169,8 @@ fn grow(dataset: &Dataset, bags: &Bags, recipe: &Recipe, watcher: Watcher) -> Re
         }
         trees.extend(batch);
     }
-    Ok((Forest::plain(trees, dataset.target.output, settings.combine), oob))
+    let forest = Forest::plain(trees, dataset.target.output, settings.combine);
+    Ok(Grown { forest, oob, taken: StepsTaken::default(), beats_guessing: false })
 }
 
 fn class_rows(target: &Target) -> Vec<usize> {

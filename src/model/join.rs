@@ -7,7 +7,7 @@ use super::{Header, Model, Run};
 use crate::dataset::{Renumbering, Schema};
 use crate::forest::{Entry, Forest, LeafEntries, Leaves, LevelPlaces, Tree, TreeGroup};
 use crate::train::Settings;
-use crate::uncertainty::Quantiles;
+use crate::uncertainty::{Calibration, Quantiles};
 
 /// All the trees under one header, which has no OOB summary yet. Each model counts by its number of trees.
 pub fn join(parts: Vec<Model>) -> Result<Model, String> {
@@ -76,7 +76,18 @@ fn joint_header(parts: &[Model]) -> Result<(Header, Vec<Renumbering>), String> {
         training.fingerprint.clear();
     }
     (training.shard, header.recipe.auto_trees) = (None, false);
-    Ok((Header { schema, oob: None, calibration: None, ..header }, renumberings))
+    let ranges = parts.iter().filter_map(|part| part.header.link.range);
+    header.link.range = ranges.reduce(|[least, most], other| [least.min(other[0]), most.max(other[1])]);
+    // Forests of one recipe vote alike, so until the OOB rows are seen again the mean of their maps serves them all.
+    let weighed = |part: &Model| Some((part.forest.trees.len() as f64, part.header.link.calibration.clone()?));
+    let maps: Vec<_> = parts.iter().filter_map(weighed).collect();
+    if maps.iter().any(|(_, map)| map.offsets.len() != schema.output().width()) {
+        return Err("its parts are calibrated for different classes".to_owned());
+    }
+    header.link.calibration = Calibration::mean(&maps);
+    header.recipe.steps =
+        parts.iter().map(|part| part.header.recipe.steps).find(|steps| steps.any()).unwrap_or_default();
+    Ok((Header { schema, oob: None, steps: None, ..header }, renumberings))
 }
 
 /// The same tree for a schema with more levels and classes. A level that is new to it counts as missing.

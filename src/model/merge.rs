@@ -8,7 +8,8 @@ use serde_json::Value;
 use super::join::join;
 use super::shard::{OobTotals, Shard};
 use super::{Difference, Header, MergeError, Model, Recipe, Run, ShardNumber, Trained};
-use crate::dataset::{Loaded, Schema, Target};
+use crate::dataset::{Dataset, Loaded, Schema, Target};
+use crate::steps::Steps;
 use crate::train::Settings;
 use crate::uncertainty::Oob;
 
@@ -77,15 +78,20 @@ impl Merger {
                 return Err(MergeError::Pooled);
             }
             let set = model.training_set(data)?.ok_or(MergeError::OtherTable)?;
-            let answers = model.header.recipe.has_oob().then(|| Oob::new(&set.dataset, &set.bags, &model.forest));
-            (oob, training_rows) = (answers.map(|oob| (oob, set.dataset.target, set.own_weights)), set.rows);
+            let answers = model
+                .header
+                .recipe
+                .has_oob()
+                .then(|| Oob::new(&model.header.recipe.learned(&set.dataset), &set.bags, &model.forest));
+            (oob, training_rows) = (answers.map(|oob| (oob, set.dataset, set.own_weights)), set.rows);
         } else if let Some(OobTotals { targets, weights, totals }) = self.oob {
             let target = Target { values: targets, output: model.forest.output };
-            oob = Some((Oob::plain(&totals, model.forest.trees.len(), &target), target, weights));
+            let answers = Oob::plain(&totals, model.forest.trees.len(), &model.header.link.learned(&target));
+            oob = Some((answers, Dataset::new(Vec::new(), target), weights));
         } else if model.header.recipe.calibrate || model.header.recipe.settings.balance {
             return Err(MergeError::NeedsTable);
         }
-        let oob = oob.and_then(|(oob, target, weights)| model.header.learn_from(&oob, &target, weights.as_deref()));
+        let oob = oob.and_then(|(oob, rows, weights)| model.header.learn_from(&oob, &rows, weights.as_deref()));
         Ok(Trained { model, oob, training_rows, holdout: None })
     }
 
@@ -127,11 +133,17 @@ impl Merger {
                 [one, other].map(|Header { recipe, .. }| {
                     let thinning = if is_one_table { recipe.settings.thinning.clone() } else { Vec::new() };
                     let settings = Settings { trees: 0, seed: 0, thinning, ..recipe.settings.clone() };
-                    Recipe { settings, auto_trees: false, oob: true, ..recipe.clone() }
+                    Recipe { settings, auto_trees: false, oob: true, steps: Steps::default(), ..recipe.clone() }
                 })
             }
             _ => return Err(Difference::ShardAndWhole),
         };
+        // A few trees take no steps, and are too few to upset the calibration of a forest that did.
+        let is_plain =
+            |header: &Header| !header.recipe.steps.any() && header.recipe.settings.trees >= Steps::LEAST_TREES;
+        if is_plain(one) && other.recipe.steps.any() || is_plain(other) && one.recipe.steps.any() {
+            return Err(Difference::Plain);
+        }
         let [Ok(Value::Object(one)), Ok(other)] = recipes.map(serde_json::to_value) else { return Ok(()) };
         let Some((name, value)) = one.into_iter().find(|(name, value)| other[name] != *value) else { return Ok(()) };
         let values = Box::new([value, other[&name].clone()]);

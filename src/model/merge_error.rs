@@ -49,6 +49,8 @@ pub enum Difference {
     Classes(Vec<String>),
     #[error("set different rows aside as their holdout; train both without one")]
     Holdout,
+    #[error("are a plain forest and one that took the default steps")]
+    Plain,
     #[error("are a shard and a whole forest; merge the shards on their own first")]
     ShardAndWhole,
     #[error("were grown with different settings: {} is {} and {}", .0.replace('_', "-"), .1[0], .1[1])]

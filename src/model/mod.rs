@@ -1,6 +1,7 @@
 //! A trained model: the forest, with what it was trained on, how, and how well.
 
 mod answer;
+mod class_weights;
 mod evaluation;
 mod file;
 mod fit;
@@ -8,6 +9,7 @@ mod join;
 mod merge;
 mod merge_error;
 mod origin;
+mod overrides;
 mod recipe;
 mod save;
 mod shard;
@@ -16,16 +18,19 @@ mod training_set;
 use crate::dataset::Schema;
 use crate::forest::Forest;
 use crate::metrics::Scores;
-use crate::uncertainty::{Calibration, Conformal, Convergence, Quantiles};
+use crate::steps::StepsTaken;
+use crate::uncertainty::{Conformal, Convergence, Link, Quantiles};
 pub use answer::{Answers, Ask, Predictor, find_class};
+pub use class_weights::ClassWeights;
+pub(crate) use class_weights::balancing_weights;
 pub use evaluation::Evaluation;
-pub use file::{FORMAT_VERSION, Form, LoadError};
-pub use fit::{OobRows, Trained};
+pub use file::{Form, LoadError};
+pub use fit::Trained;
 pub use merge::Merger;
 pub use merge_error::{Difference, MergeError};
 pub use origin::Run;
-pub(crate) use recipe::balancing_weights;
-pub use recipe::{ClassWeights, Parts, Recipe};
+pub use overrides::{Overrides, Trees};
+pub use recipe::{Parts, Recipe};
 pub use save::{OpenError, SaveError};
 pub use shard::{Shard, ShardNumber};
 pub use training_set::TrainingSet;
@@ -52,8 +57,10 @@ pub struct Header {
     pub training: Training,
     /// How it fared on the rows that each tree left out.
     pub oob: Option<OobSummary>,
-    /// The map from vote shares to probabilities, if there is one.
-    pub calibration: Option<Calibration>,
+    /// The map from the sum of the trees to the answer.
+    pub link: Link,
+    /// What the forest decided from its OOB rows, unless it is plain.
+    pub steps: Option<StepsTaken>,
 }
 
 /// What a model was grown on.
@@ -85,6 +92,11 @@ pub struct OobSummary {
 }
 
 impl Model {
+    /// The forest with its link, which between them give the answer.
+    pub fn linked(&self) -> (&Forest, &Link) {
+        (&self.forest, &self.header.link)
+    }
+
     /// The columns, and how to read them.
     pub fn schema(&self) -> &Schema {
         &self.header.schema

@@ -1,12 +1,15 @@
 //! How a model is made from a table: the forest's settings, and the steps before and after growing it.
 
-use std::str::FromStr;
+use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
+use super::class_weights::{ClassWeights, balancing_weights, weights_by_class};
 use crate::dataset::{Dataset, Loaded, Schema, Task};
-use crate::table::quoted;
+use crate::forest::Combine;
+use crate::steps::{Kind, Steps};
 use crate::train::{Error, MOST_THINNING, Sampling, Setting, Settings, folds};
+use crate::uncertainty::Link;
 
 /// Everything that decides which model a table gives.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -26,16 +29,12 @@ pub struct Recipe {
     pub calibrate: bool,
     /// Whether to keep the training targets, for quantiles.
     pub quantile_forest: bool,
-}
-
-/// What each class's rows weigh.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum ClassWeights {
-    /// In inverse proportion to the class's size, so that all classes weigh the same.
-    Balanced,
-    /// By name. A class that is not named weighs 1.
-    Named(Vec<(String, f64)>),
+    /// Whether to learn log(1 + target).
+    pub log_target: bool,
+    /// The steps that the forest may take where its OOB rows favour them.
+    pub steps: Steps,
+    /// The kinds of forest to mix; if there are none, `settings` give the only one.
+    pub mix: Vec<Kind>,
 }
 
 /// A table divided as a recipe says.
@@ -64,6 +63,22 @@ impl Recipe {
             oob: true,
             calibrate: false,
             quantile_forest: false,
+            log_target: false,
+            steps: Steps::default(),
+            mix: Vec::new(),
+        }
+    }
+
+    /// The link that the recipe fixes in advance.
+    pub fn link(&self) -> Link {
+        Link { log_target: self.log_target, ..Link::default() }
+    }
+
+    /// `dataset` as the trees learn it.
+    pub fn learned<'a>(&self, dataset: &'a Dataset) -> Cow<'a, Dataset> {
+        match self.link().learned(&dataset.target) {
+            Cow::Owned(target) => Cow::Owned(Dataset { target, ..dataset.clone() }),
+            Cow::Borrowed(_) => Cow::Borrowed(dataset),
         }
     }
 
@@ -80,16 +95,30 @@ impl Recipe {
         task.allows([
             (Setting::Calibrate, self.calibrate, Task::Classification),
             (Setting::ClassWeight, self.class_weights.is_some(), Task::Classification),
+            (Setting::LogTarget, self.log_target, Task::Regression),
             (Setting::QuantileForest, self.quantile_forest, Task::Regression),
         ])?;
         let needs_oob = [
             (Setting::Calibrate, self.calibrate),
             (Setting::Balance, self.settings.balance),
             (Setting::AutoTrees, self.auto_trees),
+            (Setting::Mix, !self.mix.is_empty()),
         ];
         if let Some((setting, _)) = needs_oob.into_iter().find(|&(_, used)| used && !self.has_oob()) {
             let other = if self.oob { Setting::NoSampling } else { Setting::NoOob };
             return Err(Error::Conflict(setting, "works from out-of-bag predictions", other));
+        }
+        self.mix.iter().try_for_each(|kind| kind.applied_to(&self.settings).check(task, features))?;
+        if !self.mix.is_empty() {
+            let clashes = [
+                (Setting::AutoTrees, self.auto_trees),
+                (Setting::HardVote, self.settings.combine == Combine::Majority),
+                (Setting::Median, self.settings.combine == Combine::Median),
+            ];
+            if let Some((other, _)) = clashes.into_iter().find(|&(_, used)| used) {
+                return Err(Error::Conflict(Setting::Mix, "shares out the trees and averages them", other));
+            }
+            Setting::Trees.require(self.settings.trees >= 2 * self.mix.len(), "must be at least 2 for each kind")?;
         }
         if self.settings.balance && self.class_weights.is_some() {
             return Err(Error::Conflict(Setting::Balance, "already makes up for the rare class", Setting::ClassWeight));
@@ -101,6 +130,12 @@ impl Recipe {
     pub fn prepare(&self, data: &Loaded) -> Result<(Self, Parts), Error> {
         self.check(data.schema.task(), data.dataset.features.len())?;
         let (mut recipe, parts) = (self.clone(), self.divide(&data.dataset, &data.schema)?);
+        let [least, _] = parts.training.target.range();
+        if self.log_target && least <= -1.0 {
+            return Err(Error::Unmet(Setting::LogTarget, format!("needs a target above -1, but it holds {least}")));
+        }
+        recipe.steps =
+            if self.has_oob() { self.steps.fit_for(&self.settings, &parts.training) } else { Steps::default() };
         recipe.settings.thinning = if self.settings.sampling == Sampling::None { Vec::new() } else { parts.thinning() };
         Ok((recipe, parts))
     }
@@ -163,60 +198,5 @@ impl Parts {
         Some(Vec::from_iter(self.class_weights.iter().map(one_in)))
             .filter(|all| all.iter().any(|&n| n > 1))
             .unwrap_or_default()
-    }
-}
-
-fn weights_by_class(named: &[(String, f64)], schema: &Schema) -> Result<Vec<f64>, Error> {
-    let refuse = |problem: String| Error::Invalid(Setting::ClassWeight, problem);
-    let mut weights = vec![None; schema.classes().map_or(0, <[_]>::len)];
-    for (name, weight) in named {
-        if weights[super::find_class(schema, name).map_err(refuse)?].replace(*weight).is_some() {
-            return Err(refuse(format!("names {} twice", quoted(name))));
-        }
-    }
-    Ok(weights.into_iter().map(|weight| weight.unwrap_or(1.0)).collect())
-}
-
-/// For each class, the factor that makes all classes weigh the same.
-pub(crate) fn balancing_weights(dataset: &Dataset) -> Vec<f64> {
-    let mut totals = vec![0.0; dataset.target.output.width()];
-    for (row, &class) in dataset.target.values.iter().enumerate() {
-        totals[class as usize] += dataset.weight(row);
-    }
-    let even_share = totals.iter().sum::<f64>() / totals.iter().filter(|&&total| total > 0.0).count() as f64;
-    totals.iter().map(|total| even_share / total).collect()
-}
-
-impl FromStr for ClassWeights {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        if text == "balanced" {
-            return Ok(Self::Balanced);
-        }
-        // A label may hold commas and equals signs, so a pair ends only where a number follows the last sign.
-        let (mut named, mut start) = (Vec::new(), 0);
-        for end in text.match_indices(',').map(|(at, _)| at).chain([text.len()]) {
-            let pair = text[start..end].rsplit_once('=');
-            if let Some((name, Ok(weight))) = pair.map(|(name, weight)| (name, weight.trim().parse::<f64>())) {
-                named.push((name.trim().to_owned(), weight));
-                start = end + 1;
-            }
-        }
-        if start <= text.len() || !named.iter().all(|(_, weight)| *weight >= 0.0 && weight.is_finite()) {
-            return Err("use balanced, or classes with weights of 0 or more, such as fraud=20,ok=1".to_owned());
-        }
-        Ok(Self::Named(named))
-    }
-}
-
-impl std::fmt::Display for ClassWeights {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self {
-            Self::Balanced => f.write_str("balanced"),
-            Self::Named(named) => f.write_str(
-                &named.iter().map(|(name, weight)| format!("{name}={weight}")).collect::<Vec<_>>().join(","),
-            ),
-        }
     }
 }

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::training_set::hash_weighting;
 use super::{Header, Model, Parts, Recipe, Run};
 use crate::dataset::{Loaded, Output, Target};
+use crate::steps::Steps;
 use crate::train::{Error, Setting, Settings, Trainer, Watcher};
 use crate::uncertainty::{OobSums, Quantiles};
 
@@ -80,7 +81,8 @@ impl Model {
             grow_part(data, recipe, number.trees(forest_trees), watcher)?;
         let oob = recipe.has_oob().then(|| {
             let mut totals = OobSums::new(training.rows(), false);
-            totals.add(&training, &model.bags(&training), &model.forest.trees, 0, model.forest.combine);
+            let left_out = model.bags(&training).all_left_out(0..model.forest.trees.len());
+            totals.add(&recipe.learned(&training), &model.forest.trees, &left_out, model.forest.combine);
             OobTotals { targets: training.target.values.clone(), weights: own_weights, totals }
         });
         model.header.training.shard = Some(Shard { number, forest_trees, weighting: hash_weighting(&training), oob });
@@ -99,9 +101,13 @@ fn grow_part(data: &Loaded, recipe: &Recipe, numbers: Range<usize>, watcher: Wat
     if recipe.auto_trees {
         return Err(Error::Conflict(Setting::AutoTrees, "judges the whole forest", Setting::Shard));
     }
-    let (recipe, parts) = recipe.prepare(data)?;
+    if !recipe.mix.is_empty() {
+        return Err(Error::Conflict(Setting::Mix, "weighs whole forests", Setting::Shard));
+    }
+    // Every step judges the whole forest.
+    let (recipe, parts) = Recipe { steps: Steps::default(), ..recipe.clone() }.prepare(data)?;
     let dataset = &parts.training;
-    let forest = Trainer::new(dataset)?.grow(&recipe.settings, numbers.clone(), watcher)?;
+    let forest = Trainer::new(&recipe.learned(dataset))?.grow(&recipe.settings, numbers.clone(), watcher)?;
     let mut header = Header::new(data, &recipe, dataset);
     header.set_runs(vec![Run { first: numbers.start, trees: numbers.len(), ..header.runs().remove(0) }]);
     let mut model = Model { header, forest, quantiles: None };

@@ -35,11 +35,25 @@ impl Job {
         Ok(Self { command, roles, options, threads })
     }
 
+    /// Whether the forest is plain, so that its trees can be grown apart.
+    fn has_shards(&self) -> bool {
+        let (asked, task) = (self.command.overrides(), dataset::Task::Regression);
+        !asked.recipe(task, 1).steps.any() && asked.mix.is_empty()
+    }
+
+    /// Reads all the files, and grows the whole forest. Gives what a shard does.
+    fn whole(&self, py: Python<'_>) -> PyResult<(Vec<u8>, Vec<String>)> {
+        work::run(py, self.threads, |stop| {
+            let data = self.load()?;
+            let trained = model::Model::train(&data, &self.command.recipe(&data.dataset), &|_| stop.flow())?;
+            Ok((compact(&trained.model)?, notes(&data)))
+        })
+    }
+
     /// Reads all the files, and grows one shard. Gives its compact form, and the notes on reading.
     fn shard(&self, py: Python<'_>, index: usize, count: usize) -> PyResult<(Vec<u8>, Vec<String>)> {
         work::run(py, self.threads, |stop| {
-            let sources: Vec<Source> = self.command.training.data.iter().map(Source::new).collect();
-            let data = dataset::load(&sources, &self.options, &self.roles)?;
+            let data = self.load()?;
             let (recipe, number) = (self.command.recipe(&data.dataset), ShardNumber { index, count });
             Ok((compact(&model::Model::train_shard(&data, &recipe, number, &|_| stop.flow())?)?, notes(&data)))
         })
@@ -99,6 +113,11 @@ impl Job {
 }
 
 impl Job {
+    fn load(&self) -> Result<Loaded> {
+        let sources: Vec<Source> = self.command.training.data.iter().map(Source::new).collect();
+        Ok(dataset::load(&sources, &self.options, &self.roles)?)
+    }
+
     fn sampling<T: Send>(
         &self,
         py: Python<'_>,

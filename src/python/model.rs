@@ -123,7 +123,7 @@ impl Model {
         let (frame, forest, columns) = (arrays.frame()?, &self.0.forest, Columns::of(self.0.schema()));
         let explain = |rows| {
             let features = frame.features(self.0.schema(), rows)?;
-            let shap = Shap::new(forest, &features, &columns, &vec![output; features.rows()], UNFOLLOWED);
+            let shap = Shap::new(self.0.linked(), &features, &columns, &vec![output; features.rows()], UNFOLLOWED);
             Ok(shap.rows().zip(&shap.base).flat_map(|(values, base)| values.iter().chain([base])).copied().collect())
         };
         let values = work::run(py, threads, |stop| {

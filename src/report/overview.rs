@@ -7,6 +7,7 @@ use super::words::{self, count, counted};
 use crate::forest::{Combine, Shape, Tree};
 use crate::metrics::mean;
 use crate::model::{Model, Recipe};
+use crate::steps::StepsTaken;
 use crate::table::{listed, quoted};
 use crate::train::{FeatureCount, Sampling};
 
@@ -21,6 +22,7 @@ pub struct Overview<'a> {
     features: Vec<&'a str>,
     rows: usize,
     settings: &'a Recipe,
+    steps: Option<&'a StepsTaken>,
     trees: usize,
     nodes: usize,
     depth: Spread,
@@ -47,6 +49,7 @@ impl<'a> Overview<'a> {
             features: schema.columns().iter().map(|column| column.name.as_str()).collect(),
             rows: model.header.training.rows,
             settings: &model.header.recipe,
+            steps: model.header.steps.as_ref(),
             trees: trees.len(),
             nodes: model.forest.node_count(),
             depth: Spread::of(trees, Shape::depth),
@@ -66,7 +69,14 @@ impl<'a> Overview<'a> {
             Combine::Majority => "the majority of the trees",
             Combine::Median => "the median of the trees",
         };
-        let calibrated = if self.model.header.calibration.is_some() { ", calibrated" } else { "" };
+        let (link, correcting) = (&self.model.header.link, self.trees - self.model.forest.first_stage().len());
+        let answer = [
+            Some(combine.to_owned()),
+            (correcting > 0).then(|| format!("corrected by {} of them", count(correcting))),
+            link.calibration.as_ref().map(|_| "calibrated".to_owned()),
+            link.log_target.then(|| "learned as log(1 + target)".to_owned()),
+        ];
+        let mix = recipe.mix.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ");
         let oob = self.model.plain_predictor().oob_evaluation();
         let facts = [
             ("Task", Some(format!("{} of {}", self.task, quoted(self.target)))),
@@ -86,8 +96,10 @@ impl<'a> Overview<'a> {
                 "Splits",
                 Some(format!("{}, {}, among {}", settings.criterion, settings.splitter, counted(per_split, "feature"))),
             ),
+            ("Mix", Some(mix).filter(|mix| !mix.is_empty())),
             ("Limits", Some(self.limits())),
-            ("Answer", Some(format!("{combine}{calibrated}"))),
+            ("Answer", Some(answer.into_iter().flatten().collect::<Vec<_>>().join(", "))),
+            ("Steps", self.steps.map(describe_steps)),
             ("Quantiles", recipe.quantile_forest.then(|| "the training targets are kept".to_owned())),
             ("Seed", Some(settings.seed.to_string())),
             ("Out of bag", oob.as_ref().map(words::headline).map(|(figure, text)| format!("{figure} {text}"))),
@@ -107,7 +119,10 @@ impl<'a> Overview<'a> {
     fn limits(&self) -> String {
         let settings = &self.settings.settings;
         let limits = [
-            Some(format!("{} to split", counted(settings.min_split, "row"))),
+            Some(format!(
+                "{} to split",
+                counted(self.steps.and_then(|steps| steps.min_split).unwrap_or(settings.min_split), "row")
+            )),
             Some(format!("{} in a leaf", count(settings.min_leaf))),
             (settings.min_leaf_weight > 0.0).then(|| format!("weight share {}", settings.min_leaf_weight)),
             settings.max_depth.map(|depth| format!("depth {depth}")),
@@ -115,6 +130,24 @@ impl<'a> Overview<'a> {
             (settings.min_gain > 0.0).then(|| format!("gain {}", settings.min_gain)),
         ];
         limits.into_iter().flatten().collect::<Vec<_>>().join(", ")
+    }
+}
+
+/// One line on the steps that a forest took, each with the share of the OOB loss that it saved.
+pub fn describe_steps(steps: &StepsTaken) -> String {
+    let leaves = steps
+        .min_split
+        .map(|rows| (format!("larger leaves ({} to split)", counted(rows, "row")), steps.leaf_size_gain));
+    let correction = (steps.correcting_trees > 0)
+        .then(|| (format!("{} that correct the rest", counted(steps.correcting_trees, "tree")), steps.correction_gain));
+    let calibration = steps.calibrated.then(|| ("calibration".to_owned(), steps.calibration_gain));
+    let taken = || [leaves.clone(), correction.clone(), calibration.clone()].into_iter().flatten();
+    let with_gain =
+        |(step, gain): (String, f64)| if gain >= 0.0005 { format!("{step} {}", words::percent(gain)) } else { step };
+    match taken().map(|(_, gain)| gain).reduce(f64::max) {
+        None => "none would help".to_owned(),
+        Some(..0.0005) => format!("{}, with no gain to claim", listed(taken().map(|(step, _)| step))),
+        Some(_) => format!("loss cut by {}", listed(taken().map(with_gain))),
     }
 }
 

@@ -24,7 +24,9 @@ pub fn quoted_list(texts: &[impl AsRef<str>]) -> String {
 
 /// 12,345
 pub fn count(number: impl TryInto<u64>) -> String {
-    indicatif::HumanCount(number.try_into().unwrap_or(u64::MAX)).to_string()
+    let digits = number.try_into().unwrap_or(u64::MAX).to_string();
+    let groups = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy);
+    groups.collect::<Vec<_>>().join(",")
 }
 
 /// 1 row; 12,345 rows

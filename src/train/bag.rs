@@ -2,6 +2,9 @@
 //! so it can be drawn again instead of stored.
 
 use std::collections::HashMap;
+use std::ops::Range;
+
+use rayon::prelude::*;
 
 use super::{Purpose, Random, Sampling, Settings};
 use crate::dataset::Dataset;
@@ -92,6 +95,11 @@ impl<'a> Bags<'a> {
     /// The rows that tree number `tree` never drew. Those thinned out do not count, as their groups may be in.
     pub fn left_out(&self, tree: usize) -> RowSet {
         RowSet::matching(&self.drawn(tree).0, |&count| count == 0)
+    }
+
+    /// The same for each of several trees.
+    pub fn all_left_out(&self, trees: Range<usize>) -> Vec<RowSet> {
+        trees.into_par_iter().map(|tree| self.left_out(tree)).collect()
     }
 
     fn draw(&self, random: &mut Random, population: usize, full_size: usize, mut add: impl FnMut(usize)) {

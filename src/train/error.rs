@@ -32,6 +32,8 @@ pub enum Setting {
     Holdout,
     NoOob,
     QuantileForest,
+    LogTarget,
+    Mix,
     Shard,
     Folds,
     Positive,

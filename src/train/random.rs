@@ -18,6 +18,8 @@ pub enum Purpose {
     Explanation,
     /// The labels that a response gives a tree.
     Labels,
+    /// The signs that measure what a second stage owes to a row's own target.
+    Probes,
 }
 
 /// A reproducible stream of random numbers.

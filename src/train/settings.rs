@@ -52,6 +52,7 @@ pub struct Settings {
 /// What a split should improve.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Criterion {
     /// Gini impurity.
     Gini,
@@ -73,6 +74,7 @@ pub enum Criterion {
 /// Which thresholds are tried.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Splitter {
     /// Every threshold in small nodes. In large ones, the edges of buckets, then every threshold near the winner.
     Fast,
@@ -85,6 +87,7 @@ pub enum Splitter {
 /// How each tree's rows are drawn.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Sampling {
     /// With replacement.
     Bootstrap,
@@ -96,6 +99,7 @@ pub enum Sampling {
 
 /// A number of features, given outright or as a function of how many there are.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum FeatureCount {
     /// The square root.
     Sqrt,
@@ -147,6 +151,14 @@ impl Settings {
     /// The defaults for `dataset`.
     pub fn for_dataset(dataset: &Dataset) -> Self {
         Self::new(dataset.target.task(), dataset.rows())
+    }
+
+    /// The share of the rows that a bag holds.
+    pub fn distinct_share(&self) -> f64 {
+        match self.sampling {
+            Sampling::Bootstrap => 1.0 - libm::exp(-self.sample_fraction),
+            Sampling::Subsample | Sampling::None => self.sample_fraction,
+        }
     }
 
     /// How many features a tree may use, and how many of those a node tries.

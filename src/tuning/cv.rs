@@ -95,7 +95,12 @@ pub fn cross_validate(
     ask: &Ask,
     watcher: Watcher,
 ) -> Result<CrossValidation, Error> {
-    let needs_oob = recipe.calibrate || recipe.auto_trees || recipe.settings.balance || ask.interval.is_some();
+    let needs_oob = recipe.steps.any()
+        || !recipe.mix.is_empty()
+        || recipe.calibrate
+        || recipe.auto_trees
+        || recipe.settings.balance
+        || ask.interval.is_some();
     let recipe = Recipe { oob: needs_oob, ..recipe.clone() };
     // The rarer class of one fold need not be that of another.
     let second_rows = data.dataset.target.values.iter().filter(|&&class| class == 1.0).count();

@@ -1,5 +1,6 @@
 //! The settings that tuning turns, and the values that it tries for each.
 
+use crate::model::Overrides;
 use crate::train::{FeatureCount, Sampling, Settings, Splitter};
 
 /// Up to this many features, an exhaustive search tries every count.
@@ -23,6 +24,17 @@ pub enum Hyperparameter {
 impl Hyperparameter {
     /// Every parameter, in the order that they usually matter.
     pub const ALL: [Self; 5] = [Self::MaxFeatures, Self::MinSplit, Self::Sampling, Self::MinLeaf, Self::Splitter];
+
+    /// Whether the user has fixed it, so that it is not to be searched.
+    pub fn is_given(self, asked: &Overrides) -> bool {
+        match self {
+            Self::MaxFeatures => asked.max_features.is_some(),
+            Self::MinSplit => asked.min_split.is_some(),
+            Self::MinLeaf => asked.min_leaf.is_some(),
+            Self::Sampling => asked.sampling.is_some() || asked.sample_fraction.is_some(),
+            Self::Splitter => asked.splitter.is_some(),
+        }
+    }
 
     /// `settings` with each value of this parameter, in order, and the place of `settings` itself among them.
     pub(super) fn grid(
@@ -78,17 +90,9 @@ impl Hyperparameter {
             Self::MaxFeatures => settings.feature_counts(features).1 as f64,
             Self::MinSplit => settings.min_split as f64,
             Self::MinLeaf => settings.min_leaf as f64,
-            Self::Sampling => distinct_share(settings),
+            Self::Sampling => settings.distinct_share(),
             Self::Splitter => f64::from(settings.splitter == Splitter::Random),
         }
-    }
-}
-
-/// The share of the rows that a bag holds.
-pub(super) fn distinct_share(settings: &Settings) -> f64 {
-    match settings.sampling {
-        Sampling::Bootstrap => 1.0 - libm::exp(-settings.sample_fraction),
-        Sampling::Subsample | Sampling::None => settings.sample_fraction,
     }
 }
 

@@ -8,7 +8,7 @@ use crate::dataset::Dataset;
 use crate::forest::Forest;
 use crate::model::balancing_weights;
 use crate::train::{Bags, Error, Settings, Trainer, Watcher};
-use crate::uncertainty::Oob;
+use crate::uncertainty::{GroupOob, Oob};
 
 /// Rows to train on, and the rows to test on if not by OOB.
 pub struct TuningSet {
@@ -40,29 +40,34 @@ impl<'a> Objective<'a> {
     }
 
     /// The RMSE, or root Brier score, to expect of `settings.trees` trees, from growing only `trees`.
-    pub fn loss(&self, settings: &Settings, trees: usize) -> Result<f64, Error> {
+    /// Judging by OOB, it gives the small forest's answers too.
+    pub fn loss(&self, settings: &Settings, trees: usize) -> Result<(f64, Option<GroupOob>), Error> {
         let (mut squares, mut rows) = (0.0, 0.0);
         for (trainer, test) in &self.sets {
             let (dataset, forest) = (trainer.dataset(), trainer.grow(settings, 0..trees, self.watcher)?);
             let oob = || {
-                let oob = Oob::new(dataset, &Bags::new(dataset, settings), &forest);
-                oob.convergence(&dataset.target, Some(&row_weights(dataset, settings)))
+                let mut oob = Oob::new(dataset, &Bags::new(dataset, settings), &forest);
+                (oob.convergence(&dataset.target, Some(&row_weights(dataset, settings))), oob.groups.remove(0).1)
             };
             let Some(test) = test else {
-                return Ok(oob().map_or(f64::INFINITY, |convergence| convergence.loss(settings.trees)));
+                let (convergence, answers) = oob();
+                return Ok((
+                    convergence.map_or(f64::INFINITY, |convergence| convergence.loss(settings.trees)),
+                    Some(answers),
+                ));
             };
             let variance =
-                if trees < settings.trees { oob().map_or(0.0, |convergence| convergence.variance) } else { 0.0 };
+                if trees < settings.trees { oob().0.map_or(0.0, |convergence| convergence.variance) } else { 0.0 };
             let noise = variance / trees as f64 - variance / settings.trees as f64;
             squares += (mean_squared_error(&forest, test, &row_weights(test, settings)) - noise) * test.rows() as f64;
             rows += test.rows() as f64;
         }
-        Ok((squares / rows).max(0.0).sqrt())
+        Ok(((squares / rows).max(0.0).sqrt(), None))
     }
 }
 
 /// Rows count as they do in growing, or the search would favour the settings that undo weights and balance.
-fn row_weights(dataset: &Dataset, settings: &Settings) -> Vec<f64> {
+pub fn row_weights(dataset: &Dataset, settings: &Settings) -> Vec<f64> {
     let mut weights = dataset.weights.clone().unwrap_or_else(|| vec![1.0; dataset.rows()]);
     if settings.balance {
         let by_class = balancing_weights(dataset);

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::OobSums;
 use crate::dataset::{Dataset, Output, Target};
-use crate::forest::{Combine, Forest, Predictions, Tree, TreeGroup};
+use crate::forest::{Combine, Forest, Predictions, RowSet, Tree, TreeGroup};
 use crate::sparse::SparseRows;
 use crate::train::Bags;
 
@@ -52,11 +52,10 @@ impl Convergence {
 }
 
 impl GroupOob {
-    /// The answers of `trees`, which are numbered from `first_tree` in `bags`.
-    pub fn new(dataset: &Dataset, bags: &Bags, trees: &[Tree], first_tree: usize, how: (bool, Combine)) -> Self {
-        let (corrects, combine) = how;
+    /// The answers of `trees`, given the rows that each left out.
+    pub fn new(dataset: &Dataset, trees: &[Tree], left_out: &[RowSet], corrects: bool, combine: Combine) -> Self {
         let mut sums = OobSums::new(dataset.rows(), corrects);
-        sums.add(dataset, bags, trees, first_tree, combine);
+        sums.add(dataset, trees, left_out, combine);
         sums.finish(&dataset.target)
     }
 
@@ -64,14 +63,40 @@ impl GroupOob {
     pub fn noise(&self, row: usize) -> f64 {
         self.spreads[row] * self.spreads[row] / f64::from(self.voters[row].max(1))
     }
+
+    /// How much of that a new row would be spared, if it had `trees` trees.
+    pub fn excess_noise(&self, row: usize, trees: f64) -> f64 {
+        self.noise(row) - self.spreads[row] * self.spreads[row] / trees
+    }
+
+    /// The answers of these trees and `others` as one group.
+    pub fn pooled(&self, others: &Self, output: Output) -> Self {
+        let (mut both, mut means) = (Self::default(), [vec![0.0; output.width()], vec![0.0; output.width()]]);
+        for row in 0..self.voters.len() {
+            let ([own, other], voters) = (&mut means, self.voters[row] + others.voters[row]);
+            self.means.read(row, own);
+            others.means.read(row, other);
+            let (share, mut apart) = (f64::from(others.voters[row]) / f64::from(voters.max(1)), 0.0);
+            for (own, other) in own.iter_mut().zip(other) {
+                apart += (*other - *own) * (*other - *own);
+                *own = if self.voters[row] == 0 { *other } else { *own + share * (*other - *own) };
+            }
+            let scatter = |part: &Self| part.spreads[row] * part.spreads[row] * f64::from(part.voters[row].max(1) - 1);
+            let scatter = scatter(self) + scatter(others) + apart * share * f64::from(self.voters[row]);
+            both.spreads.push((scatter / f64::from(voters.max(2) - 1)).sqrt());
+            both.means.push_dense(own);
+            both.voters.push(voters);
+        }
+        both
+    }
 }
 
 impl Oob {
     /// The answers of a forest whose trees drew `bags` from `dataset`.
     pub fn new(dataset: &Dataset, bags: &Bags, forest: &Forest) -> Self {
         let answers = |(group, trees): (TreeGroup, std::ops::Range<usize>)| {
-            let how = (group.corrects, forest.combine);
-            (group, GroupOob::new(dataset, bags, &forest.trees[trees.clone()], trees.start, how))
+            let left_out = bags.all_left_out(trees.clone());
+            (group, GroupOob::new(dataset, &forest.trees[trees], &left_out, group.corrects, forest.combine))
         };
         Self { groups: forest.group_ranges().map(answers).collect(), output: forest.output }
     }
@@ -88,8 +113,22 @@ impl Oob {
 
     /// The rows that have a prediction.
     pub fn rows(&self) -> Vec<u32> {
-        let has_answer = |row: usize| self.groups.iter().all(|(group, oob)| group.can_answer(oob.voters[row] as usize));
-        (0..self.groups[0].1.voters.len() as u32).filter(|&row| has_answer(row as usize)).collect()
+        (0..self.groups[0].1.voters.len() as u32).filter(|&row| self.has_answer(row as usize)).collect()
+    }
+
+    /// Writes a row's truth less its answer; zeros if it has none.
+    pub fn misses(&self, row: usize, target: f64, out: &mut [f64]) {
+        out.fill(0.0);
+        if self.has_answer(row) {
+            let (own, truth) = self.output.truth(target);
+            self.add_means(row, out);
+            out[own] -= truth;
+            out.iter_mut().for_each(|miss| *miss = 0.0 - *miss);
+        }
+    }
+
+    fn has_answer(&self, row: usize) -> bool {
+        self.groups.iter().all(|(group, oob)| group.can_answer(oob.voters[row] as usize))
     }
 
     /// The predictions for some of those.

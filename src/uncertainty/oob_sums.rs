@@ -8,7 +8,7 @@ use super::GroupOob;
 use crate::dataset::{Dataset, Output, Target};
 use crate::forest::{Block, Combine, RowSet, Tree, median, variance};
 use crate::sparse::SparseRows;
-use crate::train::{Bags, MAX_TARGET, Settings};
+use crate::train::{MAX_TARGET, Settings};
 
 /// The bits of one tree's answer. The other 21 of an `i64` are headroom for a million trees.
 const FRACTION_BITS: i32 = 42;
@@ -43,10 +43,8 @@ impl OobSums {
         Self { sums, rows: rayon::iter::repeat_n(RowSums::default(), rows).collect(), corrects }
     }
 
-    /// Adds `trees`, which are numbered from `first_tree` in `bags`.
-    pub fn add(&mut self, dataset: &Dataset, bags: &Bags, trees: &[Tree], first_tree: usize, combine: Combine) {
-        let numbers = first_tree..first_tree + trees.len();
-        let left_out: Vec<RowSet> = numbers.into_par_iter().map(|tree| bags.left_out(tree)).collect();
+    /// Adds `trees`, given the rows that each left out.
+    pub fn add(&mut self, dataset: &Dataset, trees: &[Tree], left_out: &[RowSet], combine: Combine) {
         let (output, scale, origins) =
             (dataset.target.output, scale_of(&dataset.target), self.origins(&dataset.target));
         let (width, size) = (output.width(), Block::best_size(&dataset.features, dataset.rows(), trees));
@@ -55,7 +53,7 @@ impl OobSums {
             let (start, mut sums) = (index * size, vec![0; rows.len() * width]);
             (start..).zip(sums.chunks_exact_mut(width)).for_each(|(row, sums)| earlier.read(row, sums));
             let mut block = Block::new(&dataset.features, start..start + rows.len());
-            for (tree, left_out) in trees.iter().zip(&left_out) {
+            for (tree, left_out) in trees.iter().zip(left_out) {
                 block.answers(tree, Some(left_out), |row, leaf| {
                     let (totals, origin) = (&mut rows[row], origins.get(start + row).unwrap_or(&0.0));
                     totals.trees += 1;

@@ -1,7 +1,7 @@
 //! The compact form loses nothing, and notices damage.
 
-use rforest::model::{LoadError, Model};
-use rforest::train::{Purpose, Random};
+use rforest::internals::model::{LoadError, Model};
+use rforest::internals::train::{Purpose, Random};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::support::*;

@@ -1,9 +1,9 @@
 //! Whole forests join into one that predicts their mean.
 
-use rforest::dataset::load_like;
-use rforest::metrics::Scores;
-use rforest::model::Model;
-use rforest::read::{ReadOptions, Source};
+use rforest::internals::dataset::load_like;
+use rforest::internals::metrics::Scores;
+use rforest::internals::model::Model;
+use rforest::internals::read::{ReadOptions, Source};
 
 use crate::sandbox::Run;
 use crate::support::*;

@@ -3,6 +3,7 @@
 mod compact;
 mod fixtures;
 mod forests;
+mod library;
 mod manual;
 #[path = "../common/sandbox.rs"]
 #[allow(dead_code, reason = "other suites use the rest")]

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use rforest::train::{Purpose, Random};
+use rforest::internals::train::{Purpose, Random};
 
 pub use crate::sandbox::Sandbox;
 

@@ -1,6 +1,6 @@
 //! Small tables of the kinds that have broken other forest tools, through training, saving, loading and predicting.
 
-use rforest::train::{Purpose, Random};
+use rforest::internals::train::{Purpose, Random};
 
 use crate::sandbox::*;
 

@@ -1,7 +1,7 @@
 //! A model that was edited is refused on loading, or else serves every command without a panic.
 
-use rforest::model::Model;
-use rforest::train::{Purpose, Random};
+use rforest::internals::model::Model;
+use rforest::internals::train::{Purpose, Random};
 use serde_json::{Value, json};
 
 use crate::sandbox::*;
@@ -46,8 +46,11 @@ fn no_edit_makes_a_model_that_loads_and_then_panics() {
     }));
     let values = json!([null, 0, 1, -1, 2, 0.5, u32::MAX, u64::MAX, 1e308, [], "x"]);
     let jobs = ["kind --balance", "kind --group site --class-weight balanced", "amount --quantile-forest --weight w"];
+    // Enough trees for a second stage, in the last job.
+    let jobs =
+        jobs.map(|job| format!("{job} --trees 2")).into_iter().chain(["amount --log-target --trees 40".to_owned()]);
     for job in jobs {
-        let train = format!("train data.csv --target {job} --trees 2 --max-depth 3");
+        let train = format!("train data.csv --target {job} --max-depth 3");
         sandbox.ok(&format!("{train} --seed 1 -o other.json"));
         let (model, mut places): (Value, _) =
             (serde_json::from_str(&sandbox.ok(&format!("{train} -o -"))).unwrap(), Vec::new());

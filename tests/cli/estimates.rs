@@ -1,7 +1,7 @@
 //! What the program reports about a model can be trusted.
 
-use rforest::metrics::mean;
-use rforest::train::{Purpose, Random};
+use rforest::internals::metrics::mean;
+use rforest::internals::train::{Purpose, Random};
 
 use crate::sandbox::*;
 

@@ -1,6 +1,6 @@
 //! Tables with very many levels or classes, and targets that end at zero.
 
-use rforest::train::{Purpose, Random};
+use rforest::internals::train::{Purpose, Random};
 
 use crate::sandbox::*;
 

@@ -7,7 +7,7 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, Command, Stdio};
 
-use rforest::model::{LoadError, Model, OpenError, SaveError};
+use rforest::internals::model::{LoadError, Model, OpenError, SaveError};
 
 use crate::sandbox::*;
 

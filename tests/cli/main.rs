@@ -15,4 +15,5 @@ mod sandbox;
 mod screen;
 mod selection;
 mod showing;
+mod steps;
 mod weights;

@@ -65,14 +65,23 @@ fn the_page_of_python_predicts_as_rf_does() {
     sandbox.write("predict.py", page.split("```python\n").nth(1).unwrap().split("```").next().unwrap());
     sandbox.write("penguins.csv", sandbox.read("data/penguins.csv").replace("Dream", "Elsewhere"));
     sandbox.write("machines.csv", sandbox.read("data/machines.csv"));
+    // Smooth targets get a second stage, and small trees give many levels one place.
+    let made = numbered("a,b,code,band,y", 3000, |row| {
+        let y = row % 53 + row % 47 + row % 300 * 7 % 30;
+        format!("{},{},v{},k{},{y}", row % 53, row % 47, row % 300, y / 45)
+    });
+    ["made.csv", "data/made.csv"].into_iter().for_each(|name| sandbox.write(name, &made));
     for (table, flags) in [
         ("penguins", "--target species --min-leaf 9"),
         ("penguins", "--target body_mass_g"),
         ("penguins", "--target body_mass_g --aggregate median"),
         ("machines", "--target failure --balance --vote hard --min-leaf 5"),
         ("machines", "--target age_years --task regression"),
+        ("made", "--target band --ignore y --trees 40"),
+        ("made", "--target y --ignore band --trees 40 --log-target --max-depth 3"),
     ] {
-        sandbox.ok(&format!("train data/{table}.csv {flags} --trees 8"));
+        sandbox.ok(&format!("train data/{table}.csv {flags} {}", if table == "made" { "" } else { "--trees 8" }));
+        assert_eq!(sandbox.model("model.json").forest.groups.len(), if table == "made" { 2 } else { 1 });
         let python = Run::of(
             Command::new("python3")
                 .args(["predict.py", "model.json", &format!("{table}.csv")])

@@ -1,6 +1,6 @@
 //! The model file: the same everywhere, whole after loading, and refused in plain words when damaged.
 
-use rforest::model::Model;
+use rforest::internals::model::Model;
 use serde_json::{Value, json};
 
 use crate::sandbox::*;

@@ -1,6 +1,6 @@
 //! `rf cv` and `rf tune`.
 
-use rforest::train::{Purpose, Random};
+use rforest::internals::train::{Purpose, Random};
 use serde_json::Value;
 
 use crate::sandbox::*;

@@ -1,6 +1,6 @@
 //! Weights, class weights and groups do what they say, in training and in all that is measured afterwards.
 
-use rforest::train::{Purpose, Random};
+use rforest::internals::train::{Purpose, Random};
 
 use crate::sandbox::*;
 

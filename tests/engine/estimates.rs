@@ -1,11 +1,11 @@
 //! Out-of-bag estimates are what they claim to be, and are honest.
 
 use proptest::prelude::*;
-use rforest::dataset::{Dataset, Feature, Output, Task};
-use rforest::forest::{Block, Combine, Forest, Predictions};
-use rforest::metrics::{Outcomes, Ranking, mean};
-use rforest::train::{self, Bags, Settings, folds};
-use rforest::uncertainty::{Calibration, Conformal, Oob, Quantiles};
+use rforest::internals::dataset::{Dataset, Feature, Output, Task};
+use rforest::internals::forest::{Block, Combine, Forest, Predictions};
+use rforest::internals::metrics::{Outcomes, Ranking, mean};
+use rforest::internals::train::{self, Bags, Settings, folds};
+use rforest::internals::uncertainty::{Calibration, Conformal, GroupOob, Oob, Quantiles};
 
 use crate::generated::*;
 
@@ -49,6 +49,20 @@ proptest! {
             }
         }
         prop_assert_eq!(predicted.next(), None);
+    }
+
+    #[test]
+    fn two_groups_of_trees_pool_into_the_answers_of_one(seed: u64, has_classes: bool, first in 1..7usize) {
+        let dataset = table(seed, 60, if has_classes { Task::Classification } else { Task::Regression });
+        let settings = Settings { trees: 7, ..Settings::for_dataset(&dataset) };
+        let (forest, left_out) = (train::fit(&dataset, &settings).unwrap(), Bags::new(&dataset, &settings).all_left_out(0..7));
+        let [one, other, whole] = [0..first, first..7, 0..7]
+            .map(|trees| GroupOob::new(&dataset, &forest.trees[trees.clone()], &left_out[trees], false, Combine::Mean));
+        let pooled = one.pooled(&other, forest.output);
+        prop_assert_eq!(&pooled.voters, &whole.voters);
+        for row in (0..60).filter(|&row| whole.voters[row] > 0) {
+            prop_assert!((pooled.means.get(row, 0) - whole.means.get(row, 0)).abs() + (pooled.noise(row) - whole.noise(row)).abs() < 1e-9);
+        }
     }
 
     #[test]

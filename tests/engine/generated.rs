@@ -1,10 +1,10 @@
 //! Seeded random tables, and settings for single trees.
 
 use proptest::test_runner::{Config, RngSeed};
-use rforest::dataset::{Dataset, Feature, Output, Target, Task};
-use rforest::forest::{Predictions, Tree};
-use rforest::metrics::Outcomes;
-use rforest::train::{self, Criterion, FeatureCount, Purpose, Random, Sampling, Settings, Splitter};
+use rforest::internals::dataset::{Dataset, Feature, Output, Target, Task};
+use rforest::internals::forest::{Predictions, Tree};
+use rforest::internals::metrics::Outcomes;
+use rforest::internals::train::{self, Criterion, FeatureCount, Purpose, Random, Sampling, Settings, Splitter};
 
 pub const CRITERIA: [Criterion; 6] =
     [Criterion::Gini, Criterion::Entropy, Criterion::Mse, Criterion::FriedmanMse, Criterion::Mae, Criterion::Poisson];

@@ -1,9 +1,9 @@
 //! Changes to the data or the machine that must not change the forest.
 
 use proptest::prelude::*;
-use rforest::dataset::{Dataset, Feature, Features, Task};
-use rforest::forest::Combine;
-use rforest::train::{self, Bags, Criterion, Purpose, Random, Settings, Trainer, UNWATCHED};
+use rforest::internals::dataset::{Dataset, Feature, Features, Task};
+use rforest::internals::forest::Combine;
+use rforest::internals::train::{self, Bags, Criterion, Purpose, Random, Settings, Trainer, UNWATCHED};
 
 use crate::generated::*;
 use crate::oracle::Oracle;

@@ -1,9 +1,9 @@
 //! Every limit holds, and nothing breaks at the edges of the sizes that the engine switches on.
 
 use proptest::prelude::*;
-use rforest::dataset::{Dataset, Feature, Task};
-use rforest::forest::{Node, Tree};
-use rforest::train::{self, Bags, Criterion, FeatureCount, Sampling, Settings, Splitter};
+use rforest::internals::dataset::{Dataset, Feature, Task};
+use rforest::internals::forest::{Node, Tree};
+use rforest::internals::train::{self, Bags, Criterion, FeatureCount, Sampling, Settings, Splitter};
 
 use crate::generated::*;
 use crate::oracle::Oracle;
@@ -182,4 +182,26 @@ fn data_that_cannot_be_trained_on_is_an_error() {
     }
     let negative = Dataset { target: numbers(vec![1.0, -2.0]), ..good };
     assert!(train::fit(&negative, &exact_tree(Criterion::Poisson)).unwrap_err().to_string().contains("-2"));
+}
+
+proptest! {
+    #![proptest_config(cases(40))]
+
+    #[test]
+    fn a_pruned_tree_holds_the_means_of_the_rows_that_reach_its_leaves(seed: u64, has_classes: bool, share in 0.0..1.2) {
+        let criterion = if has_classes { Criterion::Gini } else { Criterion::Mse };
+        let dataset = table(seed, 150, criterion.task());
+        let (full, oracle) = (grow(&dataset, &exact_tree(criterion)), Oracle::new(&dataset, criterion));
+        let (pruned, weights) = (full.pruned(share), full.weights());
+        let is_kept = |(node, weight): &(Node, &f64)| matches!(node, Node::Split { .. }) && **weight >= share * weights[0];
+        prop_assert_eq!(pruned.shape.splits().count(), full.shape.nodes().zip(&weights).filter(is_kept).count());
+        for (node, rows) in pruned.shape.nodes().zip(oracle.rows_by_node(&pruned)) {
+            let Node::Leaf(leaf) = node else { continue };
+            prop_assert!((pruned.leaves.weight(leaf) / oracle.weight(&rows) - 1.0).abs() < 1e-6);
+            rforest::Combine::Mean.outputs(pruned.leaves.get(leaf), |output, mean| {
+                let sum = oracle.sum(&rows, |y| if has_classes { f64::from(y == output as f64) } else { y });
+                assert!((mean - sum / oracle.weight(&rows)).abs() < 1e-5);
+            });
+        }
+    }
 }

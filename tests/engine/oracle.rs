@@ -1,8 +1,8 @@
 //! The slow twins: impurity from its definition, the best split by trying them all, and a walk with plain floats.
 
-use rforest::dataset::Dataset;
-use rforest::forest::{Node, Split, Tree};
-use rforest::train::Criterion;
+use rforest::internals::dataset::Dataset;
+use rforest::internals::forest::{Node, Split, Tree};
+use rforest::internals::train::Criterion;
 
 pub struct Oracle<'a> {
     pub dataset: &'a Dataset,

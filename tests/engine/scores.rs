@@ -1,9 +1,9 @@
 //! Scores agree with their definitions, and with figures from scikit-learn.
 
 use proptest::prelude::*;
-use rforest::dataset::Output;
-use rforest::forest::Predictions;
-use rforest::metrics::{ClassScores, Confusion, NumberScores, Outcomes};
+use rforest::internals::dataset::Output;
+use rforest::internals::forest::Predictions;
+use rforest::internals::metrics::{ClassScores, Confusion, NumberScores, Outcomes};
 
 use crate::generated::*;
 
@@ -114,7 +114,7 @@ proptest! {
 
         let of_class = |class: f64| p.iter().zip(&actual).filter(move |(_, actual)| **actual == class).map(|(p, _)| *p);
         let wins = of_class(1.0).flat_map(|own| of_class(0.0).map(move |other| f64::from(own > other) + f64::from(own == other) / 2.0));
-        assert_close(scores.roc_auc(Some(1)), rforest::metrics::mean(wins));
+        assert_close(scores.roc_auc(Some(1)), rforest::internals::metrics::mean(wins));
 
         for threshold in [f64::from(step) / 1000.0, p[5]] {
             let flagged = [0.0, 1.0].map(|class| of_class(class).filter(|&p| p >= threshold).count() as u64);

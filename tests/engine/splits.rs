@@ -1,9 +1,9 @@
 //! Splits and leaves are what their definitions say.
 
 use proptest::prelude::*;
-use rforest::dataset::{Dataset, Feature, Features, Task};
-use rforest::forest::{Block, Combine, Inputs, Leaf, Node};
-use rforest::train::{self, Criterion, Settings, Splitter};
+use rforest::internals::dataset::{Dataset, Feature, Features, Task};
+use rforest::internals::forest::{Block, Combine, Inputs, Leaf, Node};
+use rforest::internals::train::{self, Criterion, Settings, Splitter};
 
 use crate::generated::*;
 use crate::oracle::Oracle;

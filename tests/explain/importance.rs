@@ -1,10 +1,10 @@
 //! Importance and selection, on tables whose truth is known.
 
 use proptest::prelude::*;
-use rforest::dataset::{Dataset, Feature};
-use rforest::explain::{self, Columns, Decision, UNFOLLOWED};
-use rforest::forest::Block;
-use rforest::train::{self, Criterion, Settings};
+use rforest::internals::dataset::{Dataset, Feature};
+use rforest::internals::explain::{self, Columns, Decision, UNFOLLOWED};
+use rforest::internals::forest::Block;
+use rforest::internals::train::{self, Criterion, Settings};
 
 use crate::generated::{self, can_train, cases, classes, column, exact_tree, numbers, random};
 use crate::support::*;

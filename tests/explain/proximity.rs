@@ -1,9 +1,9 @@
 //! Neighbours, outliers and the error by tree count, against what training and prediction say.
 
-use rforest::explain::{EvalSet, LearningCurve, Neighbour, Proximity, UNFOLLOWED};
-use rforest::forest::Combine;
-use rforest::model::{Model, Recipe};
-use rforest::train::{Settings, UNWATCHED};
+use rforest::internals::explain::{EvalSet, LearningCurve, Neighbour, Proximity, UNFOLLOWED};
+use rforest::internals::forest::Combine;
+use rforest::internals::model::{Model, Recipe};
+use rforest::internals::train::{Settings, UNWATCHED};
 
 use crate::generated::random;
 use crate::support::*;

@@ -1,8 +1,8 @@
 //! Shadows must be as lucky as the columns of noise: in grouped rows, and in very wide tables.
 
-use rforest::dataset::{Dataset, Feature};
-use rforest::explain::{self, Columns, Decision, UNFOLLOWED};
-use rforest::train::Settings;
+use rforest::internals::dataset::{Dataset, Feature};
+use rforest::internals::explain::{self, Columns, Decision, UNFOLLOWED};
+use rforest::internals::train::Settings;
 
 use crate::generated::{column, numbers, random};
 use crate::support::*;

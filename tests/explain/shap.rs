@@ -1,10 +1,10 @@
 //! SHAP values against their definition.
 
 use proptest::prelude::*;
-use rforest::dataset::{Dataset, Feature};
-use rforest::explain::{Columns, Shap, UNFOLLOWED};
-use rforest::forest::{Combine, Forest, LevelPlaces, Node, Tree};
-use rforest::train::{self, Criterion, Settings};
+use rforest::internals::dataset::{Dataset, Feature};
+use rforest::internals::explain::{Columns, Shap, UNFOLLOWED};
+use rforest::internals::forest::{Combine, Forest, LevelPlaces, Node, Tree};
+use rforest::internals::train::{self, Criterion, Settings};
 
 use crate::generated::{cases, column, exact_tree, numbers, random};
 use crate::support::{mixed, task};
@@ -63,7 +63,7 @@ proptest! {
         let forest = train::fit(&dataset, &Settings { trees: 3, combine, seed, ..Settings::for_dataset(&dataset) }).unwrap();
         let columns = if grouped { Columns::with_widths([1, 2, 1]) } else { Columns::plain(4) };
         let outputs: Vec<usize> = (0..rows).map(|row| row % forest.output.width()).collect();
-        let shap = Shap::new(&forest, &dataset.features, &columns, &outputs, UNFOLLOWED);
+        let shap = Shap::new((&forest, &Default::default()), &dataset.features, &columns, &outputs, UNFOLLOWED);
         let values: Vec<Vec<f64>> = dataset.features.iter().map(|feature| feature.values.to_vec()).collect();
         for (row, found) in shap.rows().enumerate() {
             let (base, exact) = brute_force(&forest, &columns, outputs[row], &values.iter().map(|values| values[row]).collect::<Vec<_>>());
@@ -89,7 +89,13 @@ fn values_add_up_on_trees_hundreds_deep() {
         let forest = train::fit(&dataset, &exact_tree(Criterion::Mse)).unwrap();
         assert!(forest.trees[0].shape.depth() >= 299);
         let columns = Columns::plain(dataset.features.len());
-        let shap = Shap::new(&forest, &dataset.features, &columns, &vec![0; dataset.rows()], UNFOLLOWED);
+        let shap = Shap::new(
+            (&forest, &Default::default()),
+            &dataset.features,
+            &columns,
+            &vec![0; dataset.rows()],
+            UNFOLLOWED,
+        );
         for (row, values) in shap.rows().enumerate() {
             let miss = shap.base[row] + values.iter().sum::<f64>() - dataset.target.values[row];
             assert!(miss.abs() < 1e-8, "row {row} is off by {miss}");

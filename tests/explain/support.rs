@@ -1,7 +1,7 @@
 //! Tables to explain.
 
-use rforest::dataset::{self, Dataset, Feature, Features, Loaded, Roles, Task};
-use rforest::read::Source;
+use rforest::internals::dataset::{self, Dataset, Feature, Features, Loaded, Roles, Task};
+use rforest::internals::read::Source;
 
 use crate::generated;
 pub use crate::sandbox::{Sandbox, numbered};

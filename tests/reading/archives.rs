@@ -2,7 +2,7 @@
 
 use std::io::{Cursor, Write};
 
-use rforest::read::limits;
+use rforest::internals::read::limits;
 
 use crate::sandbox::Sandbox;
 use crate::support::*;

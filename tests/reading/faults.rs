@@ -1,7 +1,7 @@
 //! Broken files, and files past a limit.
 
-use rforest::dataset::load;
-use rforest::read::{ReadOptions, Source, limits};
+use rforest::internals::dataset::load;
+use rforest::internals::read::{ReadOptions, Source, limits};
 
 use crate::support::*;
 

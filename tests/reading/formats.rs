@@ -1,6 +1,6 @@
 //! Other formats give the dataset that the same table gives as CSV. `fixtures/make.py` wrote the files.
 
-use rforest::read::ReadOptions;
+use rforest::internals::read::ReadOptions;
 
 use crate::support::*;
 
@@ -34,9 +34,11 @@ fn parquet_reads_as_its_csv() {
     assert_is_shop(&gzip(shop));
     assert_is_shop(include_bytes!("fixtures/shop-int96.parquet"));
     assert_mentions(&refusal(&shop[..shop.len() - 1]), &["cut off or damaged"]);
-    let in_place =
-        rforest::read::Source::new(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/reading/fixtures/shop.parquet"));
-    let loaded = rforest::dataset::load(&[in_place], &ReadOptions::default(), &target("y")).unwrap();
+    let in_place = rforest::internals::read::Source::new(concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/tests/reading/fixtures/shop.parquet"
+    ));
+    let loaded = rforest::internals::dataset::load(&[in_place], &ReadOptions::default(), &target("y")).unwrap();
     assert_eq!(loaded.fingerprint, read(SHOP).fingerprint);
 }
 

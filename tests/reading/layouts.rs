@@ -1,7 +1,7 @@
 //! Delimiters, quotes, line ends, encodings and headers.
 
-use rforest::dataset::{Loaded, describe, load};
-use rforest::read::ReadOptions;
+use rforest::internals::dataset::{Loaded, describe, load};
+use rforest::internals::read::ReadOptions;
 
 use crate::support::*;
 

@@ -1,7 +1,7 @@
 //! Units, durations, and the ends of days and months.
 
-use rforest::dataset::load_like;
-use rforest::read::ReadOptions;
+use rforest::internals::dataset::load_like;
+use rforest::internals::read::ReadOptions;
 
 use crate::sandbox::numbered;
 use crate::support::*;

@@ -1,6 +1,6 @@
 //! Schemas that release 0.1.0 saved keep their meaning, and schemas are merged only if they mean the same.
 
-use rforest::dataset::Schema;
+use rforest::internals::dataset::Schema;
 use serde_json::{Value, json};
 
 use crate::sandbox::{Sandbox, numbered};

@@ -1,7 +1,7 @@
 //! What Parquet's writers mean by their columns. `fixtures/make.py` wrote the files.
 
-use rforest::dataset::{Roles, load, load_like};
-use rforest::read::ReadOptions;
+use rforest::internals::dataset::{Roles, load, load_like};
+use rforest::internals::read::ReadOptions;
 use serde_json::json;
 
 use crate::models::first_release;

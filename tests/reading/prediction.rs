@@ -1,7 +1,7 @@
 //! A file read as a model's schema says.
 
-use rforest::dataset::{Batches, Schema, load_like};
-use rforest::read::ReadOptions;
+use rforest::internals::dataset::{Batches, Schema, load_like};
+use rforest::internals::read::ReadOptions;
 use serde_json::json;
 
 use crate::support::*;

@@ -6,8 +6,8 @@ use proptest::num::f64::ANY;
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
-use rforest::read::{Expected, ReadOptions, Reader, Want};
-use rforest::table::{Cells, Numbers};
+use rforest::internals::read::{Expected, ReadOptions, Reader, Want};
+use rforest::internals::table::{Cells, Numbers};
 
 use crate::support::*;
 
@@ -80,7 +80,7 @@ proptest! {
     ) {
         let rows: String = cells.iter().map(|cell| format!("{cell}\tb\n")).collect();
         let text = format!("x\ty\n0.5\ta\n{rows}").replace('.', if comma { "," } else { "." });
-        let decimal = Some(if comma { rforest::table::Decimal::Comma } else { rforest::table::Decimal::Point });
+        let decimal = Some(if comma { rforest::internals::table::Decimal::Comma } else { rforest::internals::table::Decimal::Point });
         let loaded = try_with(text, &ReadOptions { decimal, ..ReadOptions::default() }, &target("y")).unwrap();
         let expected: Vec<_> = cells.iter().map(|cell| cell.parse().ok()).collect();
         prop_assert_eq!(&values(&loaded.dataset.features)[0][1..], expected);

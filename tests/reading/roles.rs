@@ -1,8 +1,8 @@
 //! The target, the task, and which rows and columns are used.
 
-use rforest::dataset::{Error, Loaded, Roles, Task, features_like, from_table, table_like};
-use rforest::read::ReadOptions;
-use rforest::table::{Cells, Column, Table, Texts};
+use rforest::internals::dataset::{Error, Loaded, Roles, Task, features_like, from_table, table_like};
+use rforest::internals::read::ReadOptions;
+use rforest::internals::table::{Cells, Column, Table, Texts};
 
 use crate::support::*;
 

@@ -1,8 +1,8 @@
 //! Near-identical levels, booleans, and spellings of "missing" for one column.
 
-use rforest::dataset::{Loaded, Roles, load_like};
-use rforest::read::ReadOptions;
-use rforest::table::Case;
+use rforest::internals::dataset::{Loaded, Roles, load_like};
+use rforest::internals::read::ReadOptions;
+use rforest::internals::table::Case;
 
 use crate::sandbox::{Sandbox, numbered};
 use crate::support::*;

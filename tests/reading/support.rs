@@ -1,7 +1,7 @@
 //! Short ways to read a table that is written out in a test.
 
-use rforest::dataset::{Batches, Error, Features, Loaded, Roles, Schema, load};
-use rforest::read::{ReadOptions, Source};
+use rforest::internals::dataset::{Batches, Error, Features, Loaded, Roles, Schema, load};
+use rforest::internals::read::{ReadOptions, Source};
 
 pub fn source(bytes: impl AsRef<[u8]>) -> Source {
     Source::from_bytes("data.csv", bytes.as_ref())

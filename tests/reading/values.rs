@@ -1,8 +1,8 @@
 //! Numbers, missing values, levels and dates.
 
-use rforest::dataset::{ColumnKind, Roles};
-use rforest::read::ReadOptions;
-use rforest::table::{DateOrder, Decimal, formula};
+use rforest::internals::dataset::{ColumnKind, Roles};
+use rforest::internals::read::ReadOptions;
+use rforest::internals::table::{DateOrder, Decimal, formula};
 
 use crate::support::*;
 

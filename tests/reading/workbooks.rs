@@ -1,7 +1,7 @@
 //! What a sheet shows. `fixtures/make.py` wrote the files.
 
-use rforest::dataset::{Error, Loaded, load, load_like};
-use rforest::read::ReadOptions;
+use rforest::internals::dataset::{Error, Loaded, load, load_like};
+use rforest::internals::read::ReadOptions;
 use serde_json::json;
 
 use crate::models::first_release;

@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 use clap::Args;
 use rforest::metrics::Scores;
-use rforest::model::Evaluation;
+use rforest::model::{Evaluation, Overrides};
 use rforest::table::quoted;
 use rforest::tuning::{CrossValidation, Folds, cross_validate};
 
@@ -33,9 +33,9 @@ pub struct Cv {
     ask: AskFlags,
     #[command(flatten)]
     training: TrainingFlags,
-    /// Folds need no OOB, so a line copied from `rf train` may as well keep this.
+    /// For a line copied from `rf train`, where it implies --plain.
     #[arg(long = "no-oob", hide = true)]
-    _no_oob: bool,
+    no_oob: bool,
     /// The flags of `rf train` that concern the saved model, to be refused in plain words.
     #[arg(long = "output", short = 'o', aliases = ["holdout", "oob", "shard", "quantile-forest", "importance"], hide = true, num_args = 0..=1, default_missing_value = "")]
     for_saved_model: Option<String>,
@@ -48,7 +48,9 @@ impl Cv {
             bail!(Usage(format!("rf cv scores the folds and saves no model, so {flags} are for rf train")));
         }
         let data = self.training.load(terminal, self.order.as_deref())?;
-        let recipe = self.training.forest.recipe(&data.dataset);
+        let asked = self.training.forest.overrides();
+        let recipe =
+            Overrides { plain: asked.plain || self.no_oob, ..asked }.recipe(data.schema.task(), data.dataset.rows());
         let folds = Folds::new(&data, self.folds, recipe.settings.seed)?;
         let bar = progress::bar(
             terminal,

@@ -24,7 +24,7 @@ const MOST_VALUES: usize = 1 << 22;
 /// Say how much each value of a row pushed its prediction up or down, as CSV
 #[derive(Args)]
 #[command(after_help = "\
-In each row, base and the SHAP values add up to explained: the mean of the trees, or a class's share of their vote. \
+In each row, base and the SHAP values add up to explained: the prediction, or a class's probability. \
 With --json each row is one JSON object.
 
 Examples:
@@ -39,7 +39,7 @@ pub struct Explain {
     /// Give the K largest reasons in words, instead of a number for every column
     #[arg(long, value_name = "K", value_parser = model_data::at_least_one)]
     top: Option<usize>,
-    /// The class whose vote is explained [default: the rarer of two, else each row's predicted class]
+    /// The class whose probability is explained [default: the rarer of two, else each row's predicted class]
     #[arg(long, allow_hyphen_values = true)]
     class: Option<String>,
     /// Copy these input columns to the front of each row
@@ -77,7 +77,7 @@ impl Explain {
                     let answers = model.predict(&rows);
                     let outputs = Shap::outputs(&answers, class);
                     let shap = progress::following(terminal, "Explaining", |done| {
-                        Shap::new(&model.forest, &rows, &columns, &outputs, done)
+                        Shap::new(model.linked(), &rows, &columns, &outputs, done)
                     });
                     let reasons = |row: usize, top| {
                         let reason = |(column, push)| {
@@ -120,12 +120,7 @@ fn meaning(model: &Model, class: Option<usize>) -> Option<String> {
         return (model.forest.combine == Combine::Median).then(|| median.to_owned());
     };
     let class = class.map_or("each row's predicted class".to_owned(), |class| quoted(&classes[class]));
-    Some(match model.header.calibration {
-        Some(_) => format!(
-            "The explained number is the share of the vote for {class}, before it is calibrated into a probability."
-        ),
-        None => format!("The explained number is the probability of {class}; --class names another."),
-    })
+    Some(format!("The explained number is the probability of {class}; --class names another."))
 }
 
 /// `age = 52 raises it by 0.12`

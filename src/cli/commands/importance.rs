@@ -124,7 +124,7 @@ impl Command {
                 let weights: Option<Vec<f64>> = weights.map(|all| chosen.map(|row| all[row as usize]).collect());
                 let outputs = Shap::outputs(&model.predict(&rows), None);
                 let importance = progress::following(terminal, "Explaining", |done| {
-                    Shap::new(&model.forest, &rows, &columns, &outputs, done).importance(weights.as_deref())
+                    Shap::new(model.linked(), &rows, &columns, &outputs, done).importance(weights.as_deref())
                 });
                 Ranking::new(
                     &model,

@@ -3,10 +3,11 @@
 use anyhow::{Result, bail};
 use clap::Args;
 use rforest::explain::{self, Columns, Decision, Verdict};
+use rforest::model::Trees;
 use serde::Serialize;
 
 use crate::cli::terminal::{self, Grid, Terminal};
-use crate::cli::training_flags::{TrainingFlags, Trees};
+use crate::cli::training_flags::TrainingFlags;
 use crate::cli::{Usage, model_data, progress, words};
 
 /// Many small forests decide better than a few large ones.
@@ -59,7 +60,7 @@ impl Select {
         recipe.check(data.schema.task(), data.dataset.features.len())?;
         let (rows, columns) = (recipe.divide(&data.dataset, &data.schema)?.training, Columns::of(&data.schema));
         let verdicts = progress::following(terminal, "Selecting", |done| {
-            explain::boruta(&rows, &columns, &recipe.settings, self.rounds, done)
+            explain::boruta(&recipe.learned(&rows), &columns, &recipe.settings, self.rounds, done)
         })?;
 
         let named = data.schema.columns().iter().zip(verdicts);

@@ -6,7 +6,8 @@ use std::time::Instant;
 use anyhow::{Result, bail};
 use clap::Args;
 use rforest::dataset::{ColumnKind, Dataset, Loaded};
-use rforest::model::{Evaluation, Model, Recipe, ShardNumber, Trained};
+use rforest::model::{Evaluation, Model, Overrides, Recipe, ShardNumber, Trained, Trees};
+use rforest::steps::StepsTaken;
 use rforest::table::{listed, quoted};
 use serde::Serialize;
 
@@ -16,7 +17,7 @@ use crate::cli::model_file::ModelOutput;
 use crate::cli::output::Output;
 use crate::cli::progress::{self, Growth};
 use crate::cli::terminal::{self, Terminal};
-use crate::cli::training_flags::{TrainingFlags, Trees};
+use crate::cli::training_flags::TrainingFlags;
 use crate::cli::words::{self, counted};
 use crate::cli::{Usage, evaluation_text};
 
@@ -34,7 +35,7 @@ pub struct Train {
     /// Where to save the model; a name that ends in .rf gives the compact form [default: model.json, keeping the one before as model.previous.json]
     #[arg(long, short, value_name = "MODEL")]
     output: Option<PathBuf>,
-    /// Grow only part I (from 1) of N, for rf merge
+    /// Grow only part I (from 1) of N, for rf merge; implies --plain
     #[arg(long, value_name = "I/N", requires = "output", conflicts_with = "oob")]
     shard: Option<ShardNumber>,
     #[command(flatten)]
@@ -45,7 +46,7 @@ pub struct Train {
     /// Write each row's OOB prediction, and how many trees made it, as CSV
     #[arg(long, value_name = "FILE", help_heading = "Estimates")]
     oob: Option<PathBuf>,
-    /// Skip the OOB predictions
+    /// Skip the OOB predictions; implies --plain
     #[arg(long, conflicts_with = "oob", help_heading = "Estimates")]
     no_oob: bool,
     /// Keep the training targets in the model, for predict's --quantiles
@@ -67,6 +68,7 @@ pub struct Summary {
     nodes: usize,
     oob: Option<Evaluation>,
     holdout: Option<Evaluation>,
+    steps: Option<StepsTaken>,
     /// The share by which endless trees would lower the RMSE, or the root of the Brier score.
     more_trees_gain: Option<f64>,
     balanced_threshold: Option<f64>,
@@ -120,12 +122,12 @@ impl Train {
     }
 
     pub fn recipe(&self, dataset: &Dataset) -> Recipe {
-        Recipe {
-            holdout: self.holdout,
-            oob: !self.no_oob,
-            quantile_forest: self.quantile_forest,
-            ..self.training.forest.recipe(dataset)
-        }
+        self.overrides().recipe(dataset.target.task(), dataset.rows())
+    }
+
+    pub fn overrides(&self) -> Overrides {
+        let Self { holdout, no_oob, quantile_forest, .. } = *self;
+        Overrides { holdout, no_oob, quantile_forest, ..self.training.forest.overrides() }
     }
 
     fn grow(&self, terminal: Terminal, data: &Loaded, recipe: &Recipe) -> Result<Trained> {
@@ -150,6 +152,7 @@ impl Summary {
             nodes: model.forest.node_count(),
             oob: model.plain_predictor().oob_evaluation(),
             holdout: holdout.clone(),
+            steps: header.steps.clone(),
             more_trees_gain: header.oob.as_ref().and_then(|oob| oob.convergence).map(|rest| rest.remaining_gain(trees)),
             balanced_threshold: header.rarer_class().and_then(|class| header.balanced_threshold(class)),
             seconds,
@@ -164,6 +167,7 @@ impl Summary {
             ("Features".to_owned(), describe_columns(data)),
             ("Forest".to_owned(), self.describe_forest(model)),
         ];
+        facts.extend(self.steps.as_ref().map(|steps| ("Steps".to_owned(), rforest::report::describe_steps(steps))));
         for (name, evaluation) in [("OOB", &self.oob), ("Holdout", &self.holdout)] {
             if let Some(evaluation) = evaluation {
                 let (figure, text) = words::headline(evaluation);
@@ -212,8 +216,11 @@ impl Summary {
 
     fn describe_forest(&self, model: &Model) -> String {
         let per_split = model.header.recipe.settings.feature_counts(model.schema().feature_columns().len()).1;
-        let parts =
-            [counted(self.trees, "tree"), counted(per_split, "feature") + " per split", counted(self.nodes, "node")];
+        let kinds = match model.header.recipe.mix.len() {
+            0 => counted(per_split, "feature") + " per split",
+            kinds => counted(kinds, "kind") + " mixed",
+        };
+        let parts = [counted(self.trees, "tree"), kinds, counted(self.nodes, "node")];
         format!("{}, grown in {}", parts.join(", "), words::seconds(self.seconds.fit))
     }
 }

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 use clap::{Args, ValueEnum};
 use rforest::model::{Model, Recipe};
+use rforest::steps::Kind;
 use rforest::train::{Sampling, Settings, Splitter};
 use rforest::tuning::{Hyperparameter, Search, Trial, Tuned, tune};
 use serde::Serialize;
@@ -15,13 +16,14 @@ use crate::cli::Usage;
 use crate::cli::model_file::ModelOutput;
 use crate::cli::progress::{self, Growth};
 use crate::cli::terminal::{self, Grid, Terminal, bold};
-use crate::cli::training_flags::{ForestFlags, TrainingFlags};
+use crate::cli::training_flags::TrainingFlags;
 use crate::cli::words::{self, counted};
 
-/// Search for the best settings, and save the forest that has them
+/// Search for the best kinds of forest, and save their mix
 #[derive(Args)]
 #[command(after_help = "\
-It searches features per split, node and leaf size, sampling and splitter. A setting that you give stays as it is.
+It searches features per split, node and leaf size, and splitter. A setting that you give stays as it is. With --plain, \
+--folds or a single --only it keeps one winner, and searches the sampling too.
 
 Examples:
   rf tune data.csv --target Class
@@ -64,6 +66,8 @@ enum Setting {
 struct Outcome {
     best: Row,
     trials: Vec<Row>,
+    /// The kinds that were mixed, each with the weight that it got.
+    mix: Vec<Mixed>,
     command: String,
     #[serde(flatten)]
     training: Summary,
@@ -84,7 +88,11 @@ struct Row {
 
 impl Tune {
     pub fn run(self, terminal: Terminal, arguments: &[OsString]) -> Result<()> {
-        let search = Search { parameters: self.parameters()?, folds: self.folds };
+        let search = Search {
+            parameters: self.parameters()?,
+            folds: self.folds,
+            may_add_trees: self.training.forest.trees.is_none(),
+        };
         let destination = ModelOutput::new(self.output.as_deref(), &self.training.data)?;
         let (data, read) = timed(|| self.training.load(terminal, None))?;
         let start = Recipe {
@@ -94,23 +102,23 @@ impl Tune {
         };
 
         let bar = progress::bar(terminal, "Searching", None, "trees");
-        let (Tuned { best, trials }, search_seconds) =
+        let (Tuned { best, trials, recipe }, search_seconds) =
             timed(|| Ok(tune(&data, &start, &search, &progress::count_trees(&bar))?))?;
         drop(bar);
-        let recipe = Recipe { settings: best.settings.clone(), ..start.clone() };
         let growth = Growth::new(terminal, &recipe);
         let (trained, fit) = timed(|| Ok(Model::train(&data, &recipe, &|tree| growth.watch(tree))?))?;
         drop(growth);
         let (saved, write) = timed(|| progress::during(terminal, "Saving", || destination.save(&trained.model)))?;
         if self.holdout.is_none() {
-            terminal.note("The winner's score is a little optimistic, since it was chosen for it. --holdout 0.2 gives one that is not.");
+            terminal.note("The score is a little optimistic, since the settings were chosen for it. --holdout 0.2 gives one that is not.");
         }
 
         let row = |trial: &Trial| Row::new(trial, data.dataset.features.len());
         let outcome = Outcome {
             best: row(&best),
             trials: trials.iter().map(row).collect(),
-            command: repeat_command(arguments, &start.settings, &best.settings),
+            mix: Mixed::all(&trained.model),
+            command: repeat_command(arguments, &start.settings, &recipe),
             training: Summary::new(&trained, Seconds { read, fit, write })?,
             search_seconds,
         };
@@ -122,7 +130,7 @@ impl Tune {
                 "{trials} in {}; loss is the {loss} to expect of {trees}, by {by}",
                 words::seconds(search_seconds)
             );
-            let repeat = format!("{}\n{}", bold("To train the winner again"), terminal::safe(&outcome.command));
+            let repeat = format!("{}\n{}", bold("To train this model again"), terminal::safe(&outcome.command));
             [
                 format!("{}\n{}", bold(&title), outcome.table()),
                 outcome.training.text(&data, &trained.model, saved),
@@ -138,16 +146,13 @@ impl Tune {
     }
 
     fn parameters(&self) -> Result<Vec<Hyperparameter>> {
-        let ForestFlags { max_features, min_split, sampling, sample_fraction, min_leaf, splitter, .. } =
-            &self.training.forest;
-        let settings = [
-            (Setting::MaxFeatures, Hyperparameter::MaxFeatures, max_features.is_some()),
-            (Setting::MinSplit, Hyperparameter::MinSplit, min_split.is_some()),
-            (Setting::Sampling, Hyperparameter::Sampling, sampling.is_some() || sample_fraction.is_some()),
-            (Setting::MinLeaf, Hyperparameter::MinLeaf, min_leaf.is_some()),
-            (Setting::Splitter, Hyperparameter::Splitter, splitter.is_some()),
-        ];
-        let wanted = settings.into_iter().filter(|(setting, ..)| self.only.is_empty() || self.only.contains(setting));
+        let asked = self.training.forest.overrides();
+        if !asked.mix.is_empty() {
+            bail!(Usage("rf tune finds the mix itself; --mix is for rf train".to_owned()));
+        }
+        let names = [Setting::MaxFeatures, Setting::MinSplit, Setting::Sampling, Setting::MinLeaf, Setting::Splitter];
+        let settings = names.into_iter().zip(Hyperparameter::ALL).map(|(name, own)| (name, own, own.is_given(&asked)));
+        let wanted = settings.filter(|(setting, ..)| self.only.is_empty() || self.only.contains(setting));
         if !self.only.is_empty() && wanted.clone().any(|(.., given)| given) {
             bail!(Usage("a setting named in --only is searched, so it cannot also be given a value".to_owned()));
         }
@@ -157,6 +162,20 @@ impl Tune {
             bail!(Usage("every setting that tune searches was given a value; use rf train".to_owned()));
         }
         Ok(parameters)
+    }
+}
+
+#[derive(Serialize)]
+struct Mixed {
+    kind: Kind,
+    weight: f64,
+}
+
+impl Mixed {
+    fn all(model: &Model) -> Vec<Self> {
+        let (mix, groups) = (&model.header.recipe.mix, model.forest.groups.iter().filter(|group| !group.corrects));
+        let weight = |index: usize| groups.clone().skip(index).step_by(mix.len()).map(|group| group.weight).sum();
+        mix.iter().enumerate().map(|(index, kind)| Self { kind: kind.clone(), weight: weight(index) }).collect()
     }
 }
 
@@ -186,12 +205,25 @@ impl Outcome {
             let verdict = [words::figure(row.loss), if *row == self.best { "best" } else { "" }.to_owned()];
             grid.row(names.into_iter().chain(sizes).chain(verdict));
         }
-        grid.text()
+        if self.mix.is_empty() {
+            return grid.text();
+        }
+        let mut mix = Grid::new(1, ["Mixed splitter", "Max features", "Min split", "Min leaf", "Weight"]);
+        for Mixed { kind, weight } in &self.mix {
+            let sizes = [kind.min_split, kind.min_leaf].map(words::count);
+            mix.row(
+                [kind.splitter.to_string(), kind.max_features.to_string()]
+                    .into_iter()
+                    .chain(sizes)
+                    .chain([words::percent(*weight)]),
+            );
+        }
+        format!("{}\n{}", grid.text(), mix.text())
     }
 }
 
 /// The user's own command as `rf train`, with the settings that the search changed.
-fn repeat_command(arguments: &[OsString], start: &Settings, best: &Settings) -> String {
+fn repeat_command(arguments: &[OsString], start: &Settings, tuned: &Recipe) -> String {
     let mut words = vec!["rf".to_owned(), "train".to_owned()];
     let (mut given, mut saw_command) = (arguments.iter().skip(1).map(|argument| argument.to_string_lossy()), false);
     let mut after_flags = Vec::new();
@@ -206,6 +238,7 @@ fn repeat_command(arguments: &[OsString], start: &Settings, best: &Settings) -> 
     }
     let flags = |settings: &Settings| {
         [
+            ("--trees", settings.trees.to_string()),
             ("--max-features", settings.max_features.to_string()),
             ("--min-split", settings.min_split.to_string()),
             ("--min-leaf", settings.min_leaf.to_string()),
@@ -214,7 +247,14 @@ fn repeat_command(arguments: &[OsString], start: &Settings, best: &Settings) -> 
             ("--splitter", settings.splitter.to_string()),
         ]
     };
-    let changed = flags(best).into_iter().zip(flags(start)).filter(|(best, start)| best != start);
-    words.extend(changed.flat_map(|((flag, value), _)| [flag.to_owned(), value]).chain(after_flags));
+    let mix = tuned.mix.iter().map(|kind| ("--mix", kind.to_string()));
+    let changed = flags(&tuned.settings).into_iter().zip(flags(start)).filter(|(best, start)| best != start);
+    words.extend(
+        changed
+            .map(|(changed, _)| changed)
+            .chain(mix)
+            .flat_map(|(flag, value)| [flag.to_owned(), value])
+            .chain(after_flags),
+    );
     shlex::try_join(words.iter().map(String::as_str)).expect("an argument cannot hold a zero byte")
 }

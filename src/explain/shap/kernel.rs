@@ -26,6 +26,8 @@ pub struct ShapBlock<'a> {
     len: usize,
     /// By column, then vector of rows.
     sums: Vec<[f64; LANES]>,
+    /// What each output is worth: by output, then vector of rows.
+    worths: Vec<[f64; LANES]>,
     /// For each column, a bit for each row that passes the current path's tests on it.
     passing: Vec<u64>,
 }
@@ -51,9 +53,14 @@ impl<'a> ShapBlock<'a> {
         rows.next_multiple_of(LANES).min(u64::BITS as usize)
     }
 
-    pub fn new(features: &'a Features, rows: Range<usize>, columns: usize) -> Self {
+    pub fn new(features: &'a Features, rows: Range<usize>, columns: usize, by_row: &[Vec<f64>]) -> Self {
+        let lanes = |output: usize, rows: &[Vec<f64>]| {
+            std::array::from_fn(|lane| rows.get(lane).map_or(0.0, |row| row[output]))
+        };
+        let worths =
+            (0..by_row[0].len()).flat_map(|output| by_row.chunks(LANES).map(move |rows| lanes(output, rows))).collect();
         let sums = vec![[0.0; LANES]; columns * rows.len().div_ceil(LANES)];
-        Self { len: rows.len(), block: Block::new(features, rows), sums, passing: vec![u64::MAX; columns] }
+        Self { len: rows.len(), block: Block::new(features, rows), sums, worths, passing: vec![u64::MAX; columns] }
     }
 
     pub fn len(&self) -> usize {
@@ -118,8 +125,12 @@ impl<'a> ShapBlock<'a> {
             changes.iter_mut().zip(at).for_each(|(change, &point)| *change = Change::new(edge, point));
             let (parents, own) = products[depth * level..].split_at_mut(level);
             let totals = &mut totals[(depth + 1) * level..];
-            let (share, value) = (f64x8::splat(simd, edge.share), f64x8::splat(simd, edge.value));
+            let (share, answers) = (f64x8::splat(simd, edge.share), plan.values.row(edge.child as usize));
             for vector in 0..vectors {
+                let mut value = zero;
+                for &(output, answer) in answers {
+                    value += f64x8::load_array(simd, self.worths[output as usize * vectors + vector]) * answer;
+                }
                 let (came, stays, start) = (mask(before, vector), mask(after, vector), vector * points);
                 let outputs = own[start..].iter_mut().zip(&mut totals[start..]);
                 for (((product, total), &parent), change) in outputs.zip(&parents[start..]).zip(&*changes) {

@@ -5,6 +5,9 @@
 //! g_i(t) = (o_i − z_i) / f_i(t). Here z_j is the share of the weight that passes the path's tests on column j, and o_j
 //! is 1 if the row passes them all, else 0. The integrand is a polynomial, so Gauss–Legendre quadrature is exact, and
 //! every f lies between 0 and 1, so depth costs no precision.
+//!
+//! The values are linear in the leaves, so they pass through the model's link too: for each row, a leaf is worth its
+//! outputs times the link's mean gradient between the base and that row. They then add up to the very answer.
 
 mod kernel;
 mod plan;
@@ -16,16 +19,17 @@ use rayon::prelude::*;
 use super::importance::Tally;
 use super::{Columns, Importance, Progress};
 use crate::dataset::Features;
-use crate::forest::{Combine, Forest};
+use crate::forest::{Combine, Forest, Tree};
 use crate::model::Answers;
 use crate::simd;
+use crate::uncertainty::Link;
 use kernel::ShapBlock;
 use plan::Plan;
 
 /// The SHAP values of some rows. For each row, its base and its values add up to the explained number.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Shap {
-    /// The mean of the trees for each row: a number, or a class's share of the vote before any calibration.
+    /// The answer for each row: a number, or a class's probability.
     pub explained: Vec<f64>,
     /// For each row, what that would be if nothing were known of the row.
     pub base: Vec<f64>,
@@ -39,28 +43,37 @@ impl Shap {
     ///
     /// # Panics
     /// If `outputs` does not have one class of the forest for each row.
-    pub fn new(forest: &Forest, features: &Features, columns: &Columns, outputs: &[usize], progress: Progress) -> Self {
+    pub fn new(
+        (forest, link): (&Forest, &Link),
+        features: &Features,
+        columns: &Columns,
+        outputs: &[usize],
+        progress: Progress,
+    ) -> Self {
         assert_eq!(outputs.len(), features.rows(), "each row needs an output");
         let (rows, width) = (features.rows(), columns.count());
         // A median is no sum of the trees, so it has no exact SHAP values. Their mean is explained in its place.
         let combine = if forest.combine == Combine::Median { Combine::Mean } else { forest.combine };
-        let explained = forest
-            .predict_rows(features, 0..rows, combine)
-            .rows()
-            .zip(outputs)
-            .map(|(row, &output)| row[output])
-            .collect();
-        let mut shap = Self { explained, base: vec![0.0; rows], values: vec![0.0; rows * width], columns: width };
-
-        let mut by_output: Vec<u32> = (0..rows as u32).collect();
-        by_output.sort_by_key(|&row| outputs[row as usize]);
-        for chosen in by_output.chunk_by(|&a, &b| outputs[a as usize] == outputs[b as usize]) {
+        let (sums, base) = (forest.predict_rows(features, 0..rows, combine), base_of(forest));
+        let sum = |row: usize| &sums.values[row * base.len()..][..base.len()];
+        let mut shap = Self {
+            explained: (0..rows).map(|row| link.answer(sum(row), outputs[row])).collect(),
+            base: outputs.iter().map(|&output| link.answer(&base, output)).collect(),
+            values: vec![0.0; rows * width],
+            columns: width,
+        };
+        // Without calibration a class's answer rests on that class alone, so its rows go together and skip most edges.
+        let only = |row: u32| link.calibration.is_none().then_some(outputs[row as usize]);
+        let mut order: Vec<u32> = (0..rows as u32).collect();
+        order.sort_by_key(|&row| only(row));
+        for chosen in order.chunk_by(|&a, &b| only(a) == only(b)) {
             let progress = |done: f64| progress(done * chosen.len() as f64 / rows as f64);
+            let gradient =
+                |place: usize| link.mean_gradient(&base, sum(chosen[place] as usize), outputs[chosen[place] as usize]);
             let features = features.take(chosen);
-            let (base, blocks) = one_output(forest, &features, columns, outputs[chosen[0] as usize], &progress);
+            let blocks = sum_over_trees(forest, &features, columns, (only(chosen[0]), &gradient), &progress);
             let places = blocks.iter().flat_map(|block| (0..block.len()).map(move |place| (block, place)));
             for (&row, (block, place)) in chosen.iter().zip(places) {
-                shap.base[row as usize] = base;
                 for (column, value) in shap.values[row as usize * width..][..width].iter_mut().enumerate() {
                     *value = block.sum(place, column);
                 }
@@ -107,27 +120,49 @@ impl Shap {
     }
 }
 
-/// The base, and the rows with their values summed over the trees in order.
-fn one_output<'a>(
+/// The sum of the trees when nothing is known of a row: each one's mean answer for its training rows.
+fn base_of(forest: &Forest) -> Vec<f64> {
+    let mean = |tree: &Tree| {
+        let (leaves, origin, mut sums) = (0..tree.leaves.count(), plan::origin(tree), vec![0.0; forest.output.width()]);
+        for leaf in leaves.clone() {
+            let weight = tree.leaves.weight(leaf);
+            forest.combine.outputs(tree.leaves.get(leaf), |output, value| sums[output] += weight * (value - origin));
+        }
+        let total: f64 = leaves.map(|leaf| tree.leaves.weight(leaf)).sum();
+        sums.into_iter().map(|sum| origin + sum / total).collect()
+    };
+    let means: Vec<Vec<f64>> = forest.trees.par_iter().map(mean).collect();
+    // Measuring from one tree's mean keeps the digits of a target that is far from zero.
+    let (mut base, first_stage) = (vec![0.0; means[0].len()], forest.first_stage().len());
+    for (position, (mean, weight)) in means.iter().zip(forest.tree_weights()).enumerate() {
+        let distances =
+            mean.iter().zip(&means[0]).map(|(own, first)| if position < first_stage { own - first } else { *own });
+        base.iter_mut().zip(distances).for_each(|(base, distance)| *base += weight * distance);
+    }
+    base.iter().zip(&means[0]).map(|(rise, first)| first + rise).collect()
+}
+
+/// The rows, with their values summed over the trees in order. `gradient` says what each output is worth to a row; if
+/// `only` one is worth anything, the others are passed over.
+fn sum_over_trees<'a>(
     forest: &Forest,
     features: &'a Features,
     columns: &Columns,
-    output: usize,
+    (only, gradient): (Option<usize>, &(dyn Fn(usize) -> Vec<f64> + Sync)),
     progress: Progress,
-) -> (f64, Vec<ShapBlock<'a>>) {
+) -> Vec<ShapBlock<'a>> {
     let (rows, threads) = (features.rows(), rayon::current_num_threads());
     let size = ShapBlock::size_for(rows.div_ceil(threads));
-    let block = |start: usize| ShapBlock::new(features, start..rows.min(start + size), columns.count());
+    let block = |start: usize| {
+        let own = start..rows.min(start + size);
+        let worths = own.clone().map(gradient).map(|all| only.map_or(all.clone(), |output| vec![all[output]]));
+        ShapBlock::new(features, own, columns.count(), &worths.collect::<Vec<_>>())
+    };
     let mut blocks: Vec<ShapBlock> = (0..rows).into_par_iter().step_by(size).map(block).collect();
-    let mut base = 0.0;
     // A plan is larger than its tree, so only a few exist at a time.
     for (trees, weights) in forest.trees.chunks(4 * threads).zip(forest.tree_weights().chunks(4 * threads)) {
-        let plans: Vec<Plan> = trees
-            .par_iter()
-            .zip(weights)
-            .map(|(tree, &weight)| Plan::new(tree, weight, forest.combine, columns, output))
-            .collect();
-        base = plans.iter().fold(base, |sum, plan| sum + plan.base);
+        let plan = |(tree, &weight)| Plan::new(tree, weight, forest.combine, columns, only);
+        let plans: Vec<Plan> = trees.par_iter().zip(weights).map(plan).collect();
         blocks.par_iter_mut().for_each(|block| {
             for (tree, plan) in trees.iter().zip(&plans) {
                 dispatch!(simd::level(), simd => block.add(simd, tree, plan));
@@ -135,5 +170,5 @@ fn one_output<'a>(
             progress((block.len() * trees.len()) as f64 / (rows * forest.trees.len()) as f64);
         });
     }
-    (base, blocks)
+    blocks
 }

@@ -1,12 +1,13 @@
-//! What explaining one output of one tree needs that is the same for every row: its edges, depth first.
+//! What explaining one tree needs that is the same for every row: its edges, depth first.
 
 use super::quadrature::{self, Point};
 use crate::explain::Columns;
 use crate::forest::{Combine, Leaf, Node, Tree};
+use crate::sparse::SparseRows;
 
 pub struct Plan {
-    /// The tree's mean answer for its training rows.
-    pub base: f64,
+    /// For each node, what it answers if it is a leaf, by output. If only one output is explained, it is number 0.
+    pub values: SparseRows<f64>,
     /// Parents before children. Edges with nothing but zeros below them are left out, as most are for one of many classes.
     pub edges: Vec<Edge>,
     /// The most edges on a path.
@@ -27,24 +28,23 @@ pub struct Edge {
     pub share: f64,
     /// The product of the shares of the edges above it on the same column.
     pub passed: f64,
-    /// The child's value if it is a leaf, else 0.
-    pub value: f64,
+    pub child: u32,
 }
 
 impl Plan {
     /// For a tree whose answer is multiplied by `weight`.
-    pub fn new(tree: &Tree, weight: f64, combine: Combine, columns: &Columns, output: usize) -> Self {
+    pub fn new(tree: &Tree, weight: f64, combine: Combine, columns: &Columns, only: Option<usize>) -> Self {
         let weights = tree.weights();
-        let (base, values) = leaf_values(tree, combine, output, &weights);
-        let mut matters = vec![false; values.len()];
+        let values = leaf_values(tree, weight, combine, only);
+        let mut matters = vec![false; weights.len()];
         for (index, node) in tree.shape.nodes().enumerate().rev() {
             matters[index] = match node {
                 Node::Split { left, .. } => matters[left] || matters[left + 1],
-                Node::Leaf(_) => values[index] != 0.0,
+                Node::Leaf(_) => !values.row(index).is_empty(),
             };
         }
 
-        let (mut edges, mut path) = (Vec::with_capacity(values.len()), Vec::<Edge>::new());
+        let (mut edges, mut path) = (Vec::with_capacity(weights.len()), Vec::<Edge>::new());
         // For each column, the product of its shares along the path, and its number of edges there.
         let mut on_path = vec![(1.0, 0_u32); columns.count()];
         let (mut distinct, mut most_distinct, mut most_depth) = (0_usize, 0, 0);
@@ -69,7 +69,7 @@ impl Plan {
                 column: column as u32,
                 share,
                 passed,
-                value: weight * values[child],
+                child: child as u32,
             };
             on_path[column] = (passed * share, uses + 1);
             distinct += usize::from(uses == 0);
@@ -78,25 +78,26 @@ impl Plan {
             path.push(edge);
             waiting.extend([(child, true, depth + 1), (child, false, depth + 1)]);
         }
-        Self { base: weight * base, edges, depth: most_depth, points: quadrature::points(most_distinct.div_ceil(2)) }
+        Self { values, edges, depth: most_depth, points: quadrature::points(most_distinct.div_ceil(2)) }
     }
 }
 
-/// The weighted mean of the leaves, and each node's value. A shift changes no SHAP value, so numbers are measured from
-/// one of them, and a target near a billion keeps its digits.
-fn leaf_values(tree: &Tree, combine: Combine, output: usize, weights: &[f64]) -> (f64, Vec<f64>) {
-    let origin = match tree.leaves.get(0) {
-        Leaf::Number(value) => value,
-        _ => 0.0,
-    };
-    let mut values = vec![0.0; tree.shape.node_count()];
-    for (node, value) in tree.shape.nodes().zip(&mut values) {
+/// A shift changes no SHAP value, so numbers are measured from one of them, and a target near a billion keeps its digits.
+pub fn origin(tree: &Tree) -> f64 {
+    if let Leaf::Number(value) = tree.leaves.get(0) { value } else { 0.0 }
+}
+
+fn leaf_values(tree: &Tree, weight: f64, combine: Combine, only: Option<usize>) -> SparseRows<f64> {
+    let (mut values, mut own, origin) = (SparseRows::default(), Vec::new(), origin(tree));
+    for node in tree.shape.nodes() {
         if let Node::Leaf(leaf) = node {
-            combine.outputs(tree.leaves.get(leaf), |which, answer| {
-                *value += if which == output { answer - origin } else { 0.0 }
+            combine.outputs(tree.leaves.get(leaf), |output, value| {
+                if only.is_none_or(|only| only == output) && value != origin {
+                    own.push((only.map_or(output as u32, |_| 0), weight * (value - origin)));
+                }
             });
         }
+        values.push(own.drain(..));
     }
-    let moment: f64 = values.iter().zip(weights).map(|(value, weight)| value * weight).sum();
-    (origin + moment / weights[0], values)
+    values
 }

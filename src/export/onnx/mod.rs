@@ -61,7 +61,15 @@ pub fn to_bytes(model: &Model) -> Result<Vec<u8>, Refusal> {
         let answer = combine(&mut builder, &inputs, &model.forest, &model.forest.trees[trees])?;
         parts.push(builder.with("Mul", &answer, Tensor::doubles(&[group.weight]), Vec::new()));
     }
-    let answer = builder.apply("Sum", &parts, Vec::new());
+    let mut answer = builder.apply("Sum", &parts, Vec::new());
+    if let Some([least, most]) = model.header.link.range {
+        answer = builder.with("Max", &answer, Tensor::doubles(&[least]), Vec::new());
+        answer = builder.with("Min", &answer, Tensor::doubles(&[most]), Vec::new());
+    }
+    if model.header.link.log_target {
+        answer = builder.apply("Exp", &[answer], Vec::new());
+        answer = builder.with("Sub", &answer, Tensor::doubles(&[1.0]), Vec::new());
+    }
     let mut metadata_props = vec![Entry { key: "target".into(), value: model.schema().target_name().into() }];
     match model.schema().classes() {
         Some(classes) => {
@@ -140,7 +148,7 @@ fn combine(builder: &mut Builder, inputs: &Inputs, forest: &Forest, trees: &[Tre
 }
 
 fn classify(builder: &mut Builder, model: &Model, classes: &[String], shares: &str) {
-    let probabilities = match &model.header.calibration {
+    let probabilities = match &model.header.link.calibration {
         Some(Calibration { slope, offsets }) => {
             let floored = builder.with("Add", shares, Tensor::doubles(&[Calibration::SHARE_FLOOR]), Vec::new());
             let logs = builder.apply("Log", &[floored], Vec::new());

@@ -8,7 +8,7 @@ use super::tree::{Expected, StoredTree, require};
 use crate::forest::{Combine, Forest, TreeGroup};
 use crate::metrics::Scores;
 use crate::model::{Header, Model};
-use crate::uncertainty::Quantiles;
+use crate::uncertainty::{Link, Quantiles};
 
 /// A model's parts as a file holds them, with each tree still in the file's own form `T`.
 pub struct Stored<T> {
@@ -89,7 +89,15 @@ impl Header {
         fit(self.training.rows <= crate::train::MAX_ROWS, "training rows")?;
         fit(self.runs_fit(), "runs of trees")?;
         fit(self.training.shard.as_ref().is_none_or(|shard| shard.fits(self)), "shard's figures")?;
-        if let Some(calibration) = &self.calibration {
+        let Link { range, calibration, .. } = &self.link;
+        // Corrected shares mean nothing until they are clamped and calibrated.
+        let is_mapped = classes.is_none() || *range == Some([0.0, 1.0]) && calibration.is_some();
+        let is_corrected = groups.iter().any(|group| group.corrects);
+        fit(
+            range.is_some() == is_corrected && range.is_none_or(|[least, most]| least <= most && is_mapped),
+            "range's ends",
+        )?;
+        if let Some(calibration) = calibration {
             let moderate = calibration.offsets.iter().chain([&calibration.slope]).all(|number| number.abs() < 1e100);
             fit(moderate && Some(calibration.offsets.len()) == classes, "calibration's numbers")?;
         }

@@ -44,7 +44,14 @@ impl Header {
         });
         let training = StoredTraining { rows, fingerprint, weighting, class_rows, runs, shard };
         let groups = vec![StoredGroup { trees: settings.trees, weight: 1.0, corrects: false }];
-        StoredHeader { schema, settings, training, oob, calibration, forest: StoredForest { groups } }
+        StoredHeader {
+            schema,
+            settings,
+            training,
+            oob,
+            calibration,
+            forest: StoredForest { groups, range: None, steps: None },
+        }
     }
 }
 

@@ -8,8 +8,9 @@ use crate::forest::{Combine, TreeGroup};
 use crate::metrics::Scores;
 use crate::model::shard::OobTotals;
 use crate::model::{ClassWeights, Header, Model, OobSummary, Recipe, Run, Shard, ShardNumber, Training};
+use crate::steps::{Kind, Steps, StepsTaken};
 use crate::train::{Criterion, FeatureCount, Sampling, Settings, Splitter};
-use crate::uncertainty::{Calibration, Conformal, Convergence, OobSums, RowSums};
+use crate::uncertainty::{Calibration, Conformal, Convergence, Link, OobSums, RowSums};
 
 #[derive(Serialize, Deserialize)]
 pub struct StoredHeader {
@@ -24,6 +25,8 @@ pub struct StoredHeader {
 #[derive(Serialize, Deserialize)]
 pub struct StoredForest {
     pub groups: Vec<StoredGroup>,
+    pub range: Option<[f64; 2]>,
+    pub steps: Option<StepsTaken>,
 }
 
 /// Keys with a default are those that format 1 lacks.
@@ -54,6 +57,12 @@ pub struct StoredSettings {
     oob: bool,
     calibrate: bool,
     quantile_forest: bool,
+    #[serde(default)]
+    log_target: bool,
+    #[serde(default)]
+    steps: Steps,
+    #[serde(default)]
+    mix: Vec<Kind>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -121,7 +130,7 @@ macro_rules! convert_settings {
 convert_settings!(
     settings: trees max_features tree_features criterion splitter min_split min_leaf min_leaf_weight max_depth
         max_leaves min_gain sampling sample_fraction balance thinning combine seed;
-    recipe: auto_trees class_weights holdout oob calibrate quantile_forest
+    recipe: auto_trees class_weights holdout oob calibrate quantile_forest log_target steps mix
 );
 
 impl StoredHeader {
@@ -135,7 +144,7 @@ impl StoredHeader {
     }
 
     pub fn of(Model { header, forest, .. }: &Model) -> Self {
-        let Header { schema, recipe, training, oob, calibration } = header.clone();
+        let Header { schema, recipe, training, oob, link: Link { range, calibration, .. }, steps } = header.clone();
         let Training { rows, fingerprint, weighting, class_rows, runs, shard } = training;
         let store_totals = |OobTotals { targets, weights, totals }| {
             let row = |(row, sums): (RowSums, &[_])| (row.trees, row.squares, row.answers, sums.to_vec());
@@ -158,12 +167,12 @@ impl StoredHeader {
             training: StoredTraining { rows, fingerprint, weighting, class_rows, runs, shard },
             oob: oob.map(|OobSummary { scores, convergence, conformal }| StoredOob { scores, convergence, conformal }),
             calibration,
-            forest: StoredForest { groups: forest.groups.iter().map(group).collect() },
+            forest: StoredForest { groups: forest.groups.iter().map(group).collect(), range, steps },
         }
     }
 
     pub fn into_parts(self) -> (Header, Vec<TreeGroup>) {
-        let Self { schema, settings, training, oob, calibration, forest: StoredForest { groups } } = self;
+        let Self { schema, settings, training, oob, calibration, forest: StoredForest { groups, range, steps } } = self;
         let StoredTraining { rows, fingerprint, weighting, class_rows, runs, shard } = training;
         let load_totals = |StoredTotals::<Vec<StoredRow>> { targets, weights, totals: rows }| {
             let mut totals = OobSums::new(0, false);
@@ -182,9 +191,8 @@ impl StoredHeader {
         let training = Training { rows, fingerprint, weighting, class_rows, runs, shard };
         let oob = oob.map(|StoredOob { scores, convergence, conformal }| OobSummary { scores, convergence, conformal });
         let group = |StoredGroup { trees, weight, corrects }| TreeGroup { trees, weight, corrects };
-        (
-            Header { schema, recipe: settings.into(), training, oob, calibration },
-            groups.into_iter().map(group).collect(),
-        )
+        let recipe = Recipe::from(settings);
+        let link = Link { range, calibration, ..recipe.link() };
+        (Header { schema, recipe, training, oob, link, steps }, groups.into_iter().map(group).collect())
     }
 }

@@ -72,7 +72,7 @@ impl<'a> Findings<'a> {
             seed,
         ));
         let outputs = Shap::outputs(&model.predict(&shap_rows.features), positive);
-        let shap = Shap::new(&model.forest, &shap_rows.features, &columns, &outputs, &|done| progress(0.5 * done));
+        let shap = Shap::new(model.linked(), &shap_rows.features, &columns, &outputs, &|done| progress(0.5 * done));
         Ok(Self {
             model,
             effect_rows: rows.rows(),

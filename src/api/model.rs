@@ -1,0 +1,167 @@
+//! A trained model, and all that can be asked of it.
+
+use std::path::Path;
+
+use super::{Data, Error, Explanation, Options, Predictions, Scores};
+use crate::dataset::Loaded;
+use crate::explain::{Columns, EvalSet, Shap, UNFOLLOWED, ranked};
+use crate::model::{self, Answers, Ask, Predictor, Recipe, Trained};
+use crate::train::UNWATCHED;
+use crate::tuning::{self, Folds, Hyperparameter, Search};
+
+/// A forest, with what it needs to read new rows. The same data and options give the same model on any machine.
+#[derive(Clone, Debug)]
+pub struct Model {
+    model: model::Model,
+    notes: Vec<String>,
+    holdout: Option<Scores>,
+}
+
+impl Model {
+    /// Trains as `rf train` does.
+    pub fn train(data: &Data, options: &Options) -> Result<Self, Error> {
+        let (data, recipe) = options.prepare(data)?;
+        Self::fit(&data, &recipe)
+    }
+
+    /// Searches the settings that `options` leave open, and trains as `rf tune` does.
+    pub fn tune(data: &Data, options: &Options) -> Result<Self, Error> {
+        let ((data, recipe), asked) = (options.prepare(data)?, &options.overrides);
+        let parameters = Hyperparameter::ALL.into_iter().filter(|parameter| !parameter.is_given(asked)).collect();
+        let search = Search { parameters, folds: None, may_add_trees: asked.trees.is_none() };
+        Self::fit(&data, &tuning::tune(&data, &recipe, &search, UNWATCHED)?.recipe)
+    }
+
+    /// The scores of models that are trained on all but one of so many folds, on the rows that each has not seen.
+    pub fn cross_validate(data: &Data, options: &Options, folds: usize) -> Result<Scores, Error> {
+        let (data, recipe) = options.prepare(data)?;
+        let folds = Folds::new(&data, folds, recipe.settings.seed)?;
+        Ok(Scores::of(&tuning::cross_validate(&data, &recipe, &folds, &Ask::default(), UNWATCHED)?.overall))
+    }
+
+    /// Opens a model that this or an earlier release saved.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
+        Ok(Self { model: model::Model::load(path)?, notes: Vec::new(), holdout: None })
+    }
+
+    /// Saves it whole or not at all: in the compact form if the name ends in `.rf`, else as JSON.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
+        Ok(self.model.save(path)?)
+    }
+
+    /// The bytes of an ONNX file that predicts what the model does.
+    #[cfg(feature = "onnx")]
+    pub fn to_onnx(&self) -> Result<Vec<u8>, Error> {
+        crate::export::onnx::to_bytes(&self.model).map_err(|refusal| Error::new(super::ErrorKind::ModelFile, &refusal))
+    }
+
+    /// The columns that it predicts from.
+    pub fn columns(&self) -> Vec<&str> {
+        self.model.schema().columns().iter().map(|column| column.name.as_str()).collect()
+    }
+
+    /// Its classes, in the order of their probabilities; none if it predicts a number.
+    pub fn classes(&self) -> &[String] {
+        self.model.schema().classes().unwrap_or_default()
+    }
+
+    /// What a user should know about how the training table was read. A saved model does not keep these.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
+    }
+
+    /// Its scores on the training rows, each judged by the trees that never saw it.
+    pub fn oob_scores(&self) -> Option<Scores> {
+        self.model.plain_predictor().oob_evaluation().as_ref().map(Scores::of)
+    }
+
+    /// Its scores on the rows that training set aside. A saved model does not keep these.
+    pub fn holdout_scores(&self) -> Option<&Scores> {
+        self.holdout.as_ref()
+    }
+
+    /// Its scores on rows that have the target. The training table gets its out-of-bag scores.
+    pub fn evaluate(&self, data: &Data) -> Result<Scores, Error> {
+        let data = data.labelled(self.model.schema())?;
+        if data.fingerprint == self.model.header.training.fingerprint {
+            let flattering =
+                || Error::data("these are the training rows, and there are no out-of-bag scores".to_owned());
+            return self.oob_scores().ok_or_else(flattering);
+        }
+        Ok(Scores::of(&self.model.plain_predictor().evaluate(&data.dataset, &data.schema)))
+    }
+
+    /// Each row's number, or its label and probabilities.
+    pub fn predict(&self, data: &Data) -> Result<Predictions, Error> {
+        self.answer(data, &Ask::default())
+    }
+
+    /// The same, with intervals or sets of classes that hold the truth as often as `level` says, such as 0.9.
+    pub fn predict_interval(&self, data: &Data, level: f64) -> Result<Predictions, Error> {
+        self.answer(data, &Ask { interval: Some(level), ..Ask::default() })
+    }
+
+    /// The same, with these quantiles of each row's number. It needs [`Options::quantile_forest`].
+    pub fn predict_quantiles(&self, data: &Data, levels: &[f64]) -> Result<Predictions, Error> {
+        self.answer(data, &Ask { quantiles: levels.to_vec(), ..Ask::default() })
+    }
+
+    /// The columns, from the one that matters most, each with the rise in squared error when it is shuffled.
+    pub fn importance(&self, data: &Data) -> Result<Vec<(&str, f64)>, Error> {
+        let rows = EvalSet::new(&self.model, &data.labelled(self.model.schema())?, usize::MAX, 0)?;
+        let (names, importance) = (self.columns(), rows.permutation_importance(&self.model, 0, UNFOLLOWED));
+        Ok(ranked(&importance).into_iter().map(|(column, figures)| (names[column], figures.value)).collect())
+    }
+
+    /// What each column added to each row's answer.
+    pub fn explain(&self, data: &Data) -> Result<Vec<Explanation>, Error> {
+        let (mut all, columns) = (Vec::new(), Columns::of(self.model.schema()));
+        data.for_each_batch(self.model.schema(), |features| {
+            let outputs = Shap::outputs(&self.model.predict(features), None);
+            let shap = Shap::new(self.model.linked(), features, &columns, &outputs, UNFOLLOWED);
+            let of_row =
+                |row| Explanation { answer: shap.explained[row], base: shap.base[row], values: shap.row(row).to_vec() };
+            all.extend((0..features.rows()).map(of_row));
+        })?;
+        Ok(all)
+    }
+
+    fn fit(data: &Loaded, recipe: &Recipe) -> Result<Self, Error> {
+        let Trained { model, holdout, .. } = model::Model::train(data, recipe, UNWATCHED)?;
+        let notes = data.notes.iter().map(ToString::to_string).collect();
+        Ok(Self { model, notes, holdout: holdout.as_ref().map(Scores::of) })
+    }
+
+    fn answer(&self, data: &Data, ask: &Ask) -> Result<Predictions, Error> {
+        let (predictor, mut all) = (self.model.predictor(ask)?, Predictions::default());
+        let notes = data.for_each_batch(self.model.schema(), |features| {
+            self.add(&predictor, predictor.predict(features, 0..features.rows()), &mut all);
+        })?;
+        Ok(Predictions { notes: notes.iter().map(ToString::to_string).collect(), ..all })
+    }
+
+    fn add(&self, predictor: &Predictor, Answers { points, predictions, quantiles }: Answers, all: &mut Predictions) {
+        let name = |class: usize| self.classes()[class].clone();
+        all.quantiles.extend(quantiles.chunks(predictor.quantiles.len().max(1)).map(<[_]>::to_vec));
+        for (row, (&point, values)) in points.iter().zip(predictions.rows()).enumerate() {
+            if self.classes().is_empty() {
+                all.numbers.push(point);
+                all.intervals.extend(predictor.interval.map(|rule| rule.bounds(point, predictions.spreads[row])));
+            } else {
+                all.labels.push(name(point as usize));
+                all.probabilities.push(values.to_vec());
+                all.sets
+                    .extend(predictor.interval.map(|rule| rule.classes(values, point as usize).map(name).collect()));
+            }
+        }
+    }
+}
+
+impl Options {
+    fn prepare(&self, data: &Data) -> Result<(Loaded, Recipe), Error> {
+        let task = self.roles.task.or(self.overrides.task());
+        let data = data.for_training(&crate::dataset::Roles { task, ..self.roles.clone() })?;
+        let recipe = self.overrides.recipe(data.schema.task(), data.dataset.rows());
+        Ok((data, recipe))
+    }
+}

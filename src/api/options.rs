@@ -1,0 +1,97 @@
+//! What to learn, and how.
+
+use crate::dataset::{Roles, Task};
+use crate::forest::Combine;
+use crate::model::{ClassWeights, Overrides, Trees};
+use crate::train::{Criterion, FeatureCount, Sampling, Splitter};
+
+/// The target, and whatever should differ from the defaults of `rf train`. docs/training.md describes each setting.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Options {
+    pub(super) roles: Roles,
+    pub(super) overrides: Overrides,
+}
+
+/// A method for each setting, which stores its argument as shown.
+macro_rules! setters {
+    ($($(#[$doc:meta])* $name:ident($($value:ident: $kind:ty)?) => $part:ident.$field:ident = $stored:expr;)*) => {$(
+        $(#[$doc])*
+        pub fn $name(mut self, $($value: $kind)?) -> Self {
+            self.$part.$field = $stored;
+            self
+        }
+    )*};
+}
+
+impl Options {
+    /// The defaults, to predict the column of this name.
+    pub fn new(target: &str) -> Self {
+        Self { roles: Roles { target: target.to_owned(), ..Roles::default() }, overrides: Overrides::default() }
+    }
+
+    setters! {
+        /// Whether the target is classes or a number, if its values are not to settle that.
+        task(task: Task) => roles.task = Some(task);
+        /// Columns to leave out.
+        ignore(columns: &[&str]) => roles.ignore = owned(columns);
+        /// Columns whose numbers are levels.
+        categorical(columns: &[&str]) => roles.categorical = owned(columns);
+        /// The column that says how much each row counts.
+        weight(column: &str) => roles.weight = Some(column.to_owned());
+        /// The column whose rows stay together in bags and folds.
+        group(column: &str) => roles.group = Some(column.to_owned());
+        /// How many trees in all.
+        trees(trees: usize) => overrides.trees = Some(Trees::Count(trees));
+        /// As many trees as help.
+        auto_trees() => overrides.trees = Some(Trees::Auto);
+        /// Breiman's forest: no larger leaves, no second stage, no calibration.
+        plain() => overrides.plain = true;
+        /// Learns log(1 + target), and answers in the target's units.
+        log_target() => overrides.log_target = true;
+        /// How many features a split tries.
+        max_features(count: FeatureCount) => overrides.max_features = Some(count);
+        /// How many features one tree may use.
+        tree_features(count: FeatureCount) => overrides.tree_features = Some(count);
+        /// What a split should improve.
+        criterion(criterion: Criterion) => overrides.criterion = Some(criterion);
+        /// Which thresholds are tried.
+        splitter(splitter: Splitter) => overrides.splitter = Some(splitter);
+        /// The fewest distinct rows in a node that is split.
+        min_split(rows: usize) => overrides.min_split = Some(rows);
+        /// The fewest distinct rows in a leaf.
+        min_leaf(rows: usize) => overrides.min_leaf = Some(rows);
+        /// The least share of a tree's weight in a leaf.
+        min_leaf_weight(share: f64) => overrides.min_leaf_weight = Some(share);
+        /// The most splits between the root and a leaf.
+        max_depth(depth: usize) => overrides.max_depth = Some(depth);
+        /// The most leaves in a tree.
+        max_leaves(leaves: usize) => overrides.max_leaves = Some(leaves);
+        /// The least that a split must lower the tree's mean impurity.
+        min_gain(gain: f64) => overrides.min_gain = Some(gain);
+        /// How each tree's rows are drawn.
+        sampling(sampling: Sampling) => overrides.sampling = Some(sampling);
+        /// The size of that draw, as a share of the rows.
+        sample_fraction(share: f64) => overrides.sample_fraction = Some(share);
+        /// How the trees' answers become one.
+        combine(combine: Combine) => overrides.combine = combine;
+        /// Gives each tree as many rows of every class as the rarest has.
+        balance() => overrides.balance = true;
+        /// What each class's rows weigh.
+        class_weights(weights: ClassWeights) => overrides.class_weights = Some(weights);
+        /// Calibrates the probabilities of a plain forest too.
+        calibrate() => overrides.calibrate = true;
+        /// Sets this share of the rows aside, to be scored.
+        holdout(share: f64) => overrides.holdout = Some(share);
+        /// Skips the out-of-bag predictions, which makes the forest plain.
+        no_oob() => overrides.no_oob = true;
+        /// Keeps the training targets, for quantiles.
+        quantile_forest() => overrides.quantile_forest = true;
+        /// The source of all randomness.
+        seed(seed: u64) => overrides.seed = seed;
+    }
+}
+
+fn owned(names: &[&str]) -> Vec<String> {
+    names.iter().map(|&name| name.to_owned()).collect()
+}

@@ -1,0 +1,50 @@
+//! Chooses the size of the first stage's leaves. Noisy tables want large ones, and get smaller, faster models by it.
+//!
+//! A few full trees are pruned to one size after another, so no size needs a forest of its own.
+
+use super::StepsTaken;
+use super::stage::{Loss, Stage, StageGrower};
+use crate::forest::Tree;
+use crate::train::{Error, Settings};
+
+/// The smallest splits that are tried.
+const SIZES: [usize; 7] = [5, 12, 30, 80, 200, 500, 1500];
+/// A larger size must lead the smallest by so many standard errors.
+const LEAST_LEAD: f64 = 1.0;
+
+/// The sizes above `size` that still leave the trees a few splits.
+pub fn sizes_above(size: usize, rows: usize) -> impl Iterator<Item = usize> {
+    SIZES.into_iter().filter(move |&larger| larger > 2 * size && larger <= rows / 2)
+}
+
+/// How many of `trees` suffice to choose between sizes.
+pub fn pilot(trees: usize) -> usize {
+    (trees / 6).max(10).min(trees)
+}
+
+/// Grows the first `trees` trees, at the size of least OOB loss if it `may_choose`.
+pub fn grow(grower: &StageGrower, trees: usize, may_choose: bool, taken: &mut StepsTaken) -> Result<Stage, Error> {
+    let grow =
+        |settings: &Settings, numbers| Ok::<_, Error>(grower.trainer.grow(settings, numbers, grower.watcher)?.trees);
+    if !may_choose {
+        return Ok(grower.stage(grow(grower.settings, 0..trees)?, 0, grower.settings.clone()));
+    }
+    let mut best = grower.stage(grow(grower.settings, 0..pilot(2 * trees).min(trees))?, 0, grower.settings.clone());
+    let full = grower.loss(&best.oob, grower.settings.trees);
+    let (mut least, mut last, mut unproven) = (full.mean(), full.mean(), None::<Vec<Tree>>);
+    for min_split in sizes_above(5, grower.dataset.rows()) {
+        let pruned = grower.pruned(unproven.take().as_deref().unwrap_or(&best.trees), min_split);
+        let next = grower.stage(pruned, 0, Settings { min_split, ..grower.settings.clone() });
+        let loss = grower.loss(&next.oob, grower.settings.trees);
+        if loss.mean() >= std::mem::replace(&mut last, loss.mean()) {
+            break;
+        } else if loss.lead_over(&full) > LEAST_LEAD {
+            (best, least) = (next, last);
+        } else {
+            unproven = Some(next.trees);
+        }
+    }
+    taken.leaf_size_gain = Loss::gain(full.mean().min(grower.guessing().mean()), least);
+    grower.extend(&mut best, trees)?;
+    Ok(best)
+}
