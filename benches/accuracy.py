@@ -8,6 +8,7 @@ from statistics import fmean, median
 from typing import Any
 
 from boosters import BOOSTERS, measure
+
 from tables import CACHE, Table, geometric_mean, loss_of, print_header, print_row, read_index, rf
 
 MODEL = CACHE / "model.json"

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+
 from tables import Table
 
 # CatBoost takes hours on a wider table.

@@ -52,7 +52,7 @@ def run(*arguments: object) -> None:
 def train(workload: Workload) -> int:
     """Saves our forest as MODEL, and returns its number of nodes."""
     task = "classification" if workload.classes else "regression"
-    flags = ("--target=y", "--task", task, "--trees", workload.trees, "-o", MODEL)
+    flags = ("--target=y", "--task", task, "--trees", workload.trees, "--plain", "-o", MODEL)
     return int(rf("train", workload.path("train.csv"), *flags)["nodes"])
 
 

@@ -34,7 +34,7 @@ def run_measured(command: list[object]) -> tuple[Any, float]:
 def matched_flags(workload: Workload) -> list[object]:
     task = "classification" if workload.classes else "regression"
     sizes = ["--trees", workload.trees, "--max-features", workload.max_features, "--min-split", workload.min_split]
-    return ["--target", "y", "--task", task, *sizes]
+    return ["--target", "y", "--task", task, *sizes, "--plain"]
 
 
 def measure(tool: str, workload: Workload) -> Result:

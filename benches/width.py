@@ -43,7 +43,7 @@ def wide(columns: int) -> pl.DataFrame:
 
 def train(table: Path, *flags: object, repeats: int = 3) -> tuple[float, Usage]:
     """The best time to fit, and the whole command's time and memory."""
-    command = [RF, "train", table, "--target", "y", *flags, "-o", MODEL, "--json", "--quiet"]
+    command = [RF, "train", table, "--target", "y", "--plain", *flags, "-o", MODEL, "--json", "--quiet"]
     return min(
         (json.loads(output)["seconds"]["fit"], usage) for output, usage in (run(command) for _ in range(repeats))
     )

@@ -32,10 +32,14 @@ def files_sorted_by_class(rows, count, **options):
     return paths
 
 
-def test_the_default_cluster_gives_the_single_runs_model():
+@pytest.mark.parametrize(
+    ("flags", "options"),
+    [("", {}), ("--plain --min-leaf 3 --calibrate", {"plain": True, "min_leaf": 3, "calibrate": True})],
+)
+def test_the_default_cluster_gives_the_single_runs_model(flags, options):
     files = files_sorted_by_class(500, 2)
-    rf("train", *files, "--target", "y", "--min-leaf", 3, "--ignore", "x,side", "--calibrate", "-o", "one.rf")
-    summary = rforest.dask.train(files, "y", "many.rf", workers=2, min_leaf=3, ignore=["x", "side"], calibrate=True)
+    rf("train", *files, "--target", "y", "--ignore", "x,side", *flags.split(), "-o", "one.rf")
+    summary = rforest.dask.train(files, "y", "many.rf", workers=2, ignore=["x", "side"], **options)
     assert Path("many.rf").read_bytes() == Path("one.rf").read_bytes()
     assert (summary.trees, summary.rows, summary.subsampled) == (500, 500, False)
 
@@ -57,7 +61,7 @@ def test_a_local_cluster_leaves_the_callers_environment_alone(monkeypatch):
 def test_a_cluster_that_has_no_workers_yet_gets_tasks_for_several():
     files = files_sorted_by_class(100, 1)
     with rforest.dask._local_cluster(0) as cluster, Client(cluster) as client, ThreadPoolExecutor() as background:
-        training = background.submit(rforest.dask.train, files, "y", "model.rf", trees=20, scheduler=client)
+        training = background.submit(rforest.dask.train, files, "y", "model.rf", trees=20, plain=True, scheduler=client)
         while not cluster.scheduler.tasks and not training.done():
             time.sleep(0.01)
         cluster.scale(1)
@@ -78,9 +82,9 @@ def test_a_worker_that_dies_midway_changes_nothing(client):
                 psutil.Process().kill()
 
     files = files_sorted_by_class(500, 2)
-    rf("train", *files, "--target", "y", "--trees", 40, "-o", "one.json")
+    rf("train", *files, "--target", "y", "--trees", 40, "--plain", "-o", "one.json")
     client.register_plugin(DiesOnItsSecondTask(), name="dies")
-    rforest.dask.train(files, "y", "many.json", trees=40, tasks=8, scheduler=client.scheduler.address)
+    rforest.dask.train(files, "y", "many.json", trees=40, plain=True, tasks=8, scheduler=client.scheduler.address)
     client.wait_for_workers(2)
     client.unregister_worker_plugin("dies")
     assert os.path.exists(marker)
@@ -93,7 +97,7 @@ def test_samples_of_sorted_files_lose_no_more_than_one_machines_sample(client):
     write_table("test.csv", X, targets["kind"])
     summary = rforest.dask.train(files, "y", "many.rf", trees=60, sample_rows=4000, tasks=12, scheduler=client)
     assert summary.subsampled and summary.rows == 40_000 and "subsampled" in summary.notes[-1]
-    rf("train", *files, "--target", "y", "--trees", 60, "--sample-fraction", 0.1, "-o", "one.rf")
+    rf("train", *files, "--target", "y", "--trees", 60, "--sample-fraction", 0.1, "--plain", "-o", "one.rf")
     many, one = (
         json.loads(rf("eval", model, "test.csv", "--json"))["test"]["brier"] for model in ("many.rf", "one.rf")
     )

@@ -42,10 +42,13 @@ def saved(path):
 
 
 @pytest.mark.parametrize("frame", FRAMES.values(), ids=FRAMES)
-def test_a_frame_gives_the_trees_and_oob_of_the_program(frame):
+@pytest.mark.parametrize("plain", [True, False])
+def test_a_frame_gives_the_trees_and_oob_of_the_program(frame, plain):
     write_table("data.csv", X, TARGETS["kind"])
-    summary = rf("train", "data.csv", "--target", "y", "--trees", 30, "--seed", 4, "--oob", "oob.csv", "--json")
-    forest = RandomForestClassifier(30, random_state=4, oob_score=True, n_jobs=2).fit(frame, TARGETS["kind"])
+    flags = ["--trees", 60, "--seed", 4, "--oob", "oob.csv", "--json", *["--plain"] * plain]
+    summary = rf("train", "data.csv", "--target", "y", *flags)
+    forest = RandomForestClassifier(60, random_state=4, oob_score=True, n_jobs=2, plain=plain)
+    forest.fit(frame, TARGETS["kind"])
     forest.save("python.json")
     assert saved("python.json")["trees"] == saved("model.json")["trees"]
     assert forest.oob_score_ == pytest.approx(json.loads(summary)["oob"]["accuracy"])
@@ -127,12 +130,20 @@ def test_rows_of_weight_zero_have_no_oob_and_do_not_shift_the_others():
     np.testing.assert_array_equal(weighted.oob_prediction_[weights], fewer.oob_prediction_)
 
 
-def test_shap_values_add_up_and_importance_is_the_programs():
-    forest = RandomForestClassifier(20, random_state=0).fit(X, TARGETS["kind"])
+def test_a_log_target_is_the_forest_of_its_logarithm():
+    y = np.exp(TARGETS["amount"])
+    logged = RandomForestRegressor(20, random_state=0, log_target=True).fit(X, y).predict(X)
+    by_hand = RandomForestRegressor(20, random_state=0).fit(X, np.log1p(y)).predict(X)
+    np.testing.assert_allclose(np.log1p(logged), by_hand, atol=0.05)
+
+
+@pytest.mark.parametrize("plain", [True, False])
+def test_shap_values_add_up_and_importance_is_the_programs(plain):
+    forest = RandomForestClassifier(60, random_state=0, plain=plain).fit(X, TARGETS["kind"])
     values, base = forest.shap_values(X)
     assert values.shape == (400, X.shape[1], 3)
     np.testing.assert_allclose(values.sum(axis=1) + base, forest.predict_proba(X), atol=1e-9)
-    regressor = RandomForestRegressor(20, random_state=0).fit(X, TARGETS["amount"])
+    regressor = RandomForestRegressor(60, random_state=0, plain=plain).fit(X, TARGETS["amount"])
     values, base = regressor.shap_values(X)
     np.testing.assert_allclose(values.sum(axis=1) + base, regressor.predict(X), atol=1e-9)
 

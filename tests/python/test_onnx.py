@@ -70,6 +70,16 @@ def test_the_graph_agrees_on_blanks_unseen_levels_and_infinities(target, shape, 
     assert_graph_agrees(awkward_rows(**shape))
 
 
+@pytest.mark.parametrize("flags", ["", "--log-target", "--task classification"])
+def test_the_graph_agrees_where_half_of_the_trees_correct_the_rest(flags):
+    X, _ = generated(2000)
+    X = X.assign(**{f"noise{index}": np.random.default_rng(index).random(2000) for index in range(12)})
+    y = 40 * X.x if "classification" not in flags else (X.x * 12).astype(int) % 2
+    rf("train", write_table("train.csv", X, y), "--target", "y", "--trees", 100, *flags.split())
+    assert len(json.loads(Path("model.json").read_text())["forest"]["groups"]) == 2
+    assert_graph_agrees(X.assign(x=X.x * 1.2 - 0.1))
+
+
 def test_a_split_of_missing_from_present_sends_infinity_with_the_numbers():
     X = pd.DataFrame({"_Concat1": [1.0, 2.0, np.nan, np.nan] * 10, "other": "same"})
     rf("train", write_table("train.csv", X, [0.5, 0.5, 9.5, 9.5] * 10), "--target", "y", "--trees", 3)
