@@ -62,7 +62,7 @@ pub fn grow(
         }
         (best, larger) = (next, Some(stage));
     }
-    let pays = |fit: &Fit| fit.lead > LEAST_LEAD && fit.loss < alone.mean();
+    let pays = |fit: &Fit| fit.lead > LEAST_LEAD && fit.loss.max(0.0) < alone.mean();
     if !pays(&best.fit) {
         return Ok(None);
     }

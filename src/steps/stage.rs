@@ -153,7 +153,7 @@ impl Loss {
 
     /// The share of the root loss that is saved between two mean squared errors.
     pub fn gain(before: f64, after: f64) -> f64 {
-        if after < before { 1.0 - (after.max(0.0) / before).sqrt() } else { 0.0 }
+        if after.max(0.0) < before { 1.0 - (after.max(0.0) / before).sqrt() } else { 0.0 }
     }
 }
 

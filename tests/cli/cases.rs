@@ -84,7 +84,7 @@ fn columns_are_matched_by_name_and_kept_as_written() {
     sandbox.write("train.csv", repeated("a,b,y", &[("1,9,p", 20), ("9,1,q", 20)]));
     sandbox.write("test.csv", "ref,b,prediction,a\n007,9,\"old, wrong\",1\n1.50,1,,9\n");
     sandbox.write("short.csv", "a,c\n1,2\n");
-    sandbox.ok("train train.csv --target y");
+    sandbox.ok("train train.csv --target y --plain");
     let expected = "ref,prediction_input,prediction,p_p,p_q\n007,\"old, wrong\",p,1,0\n1.50,,q,0,1\n";
     assert_eq!(sandbox.ok("predict model.json test.csv --keep ref,prediction --proba"), expected);
     assert_eq!(sandbox.ok("predict model.json test.csv --keep ref,prediction,ref --proba"), expected);
@@ -124,7 +124,7 @@ fn a_row_number_cannot_leak_a_sorted_target() {
 fn the_size_of_a_model_follows_its_nodes_and_not_its_classes() {
     let (sandbox, mut random) = (Sandbox::new(), Random::new(0, Purpose::Explanation, 0));
     sandbox.write("train.csv", numbered("x,y", 3000, |row| format!("{},k{}", random.below(100_000), row % 1000)));
-    let nodes = number(&sandbox.json("train train.csv --target y --trees 30")["nodes"]);
+    let nodes = number(&sandbox.json("train train.csv --target y --trees 30 --plain")["nodes"]);
     assert!((sandbox.read("model.json").len() as f64) < 15.0 * nodes);
     let shown = sandbox.ok("eval");
     assert!(shown.lines().count() < 60 && shown.contains("Commonest mistakes"), "{shown}");

@@ -163,7 +163,7 @@ fn training_rows_in_disguise_get_a_warning_and_new_rows_do_not() {
     write("train.csv", &rows[..2000]);
     write("seen.csv", &rows[500..1500]);
     write("new.csv", &rows[2000..]);
-    sandbox.ok("train train.csv --target kind --ignore machine,age_years --trees 50");
+    sandbox.ok("train train.csv --target kind --ignore machine,age_years --trees 50 --plain");
     assert!(
         sandbox.run("eval seen.csv").err.contains("far better")
             && !sandbox.run("eval new.csv").err.contains("far better")

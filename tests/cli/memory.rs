@@ -22,7 +22,7 @@ fn noise(rows: usize) -> String {
 
 #[test]
 fn under_any_cap_a_command_works_or_says_why_and_keeps_the_earlier_output() {
-    let sandbox = Sandbox::trained(&noise(20_000), "--trees 40 -o model.rf");
+    let sandbox = Sandbox::trained(&noise(20_000), "--trees 40 --plain -o model.rf");
     let least = least_cap(&sandbox);
     for command in
         ["train data.csv --target y --trees 40", "predict model.rf data.csv", "export model.rf --format json"]
@@ -57,7 +57,7 @@ fn threads_that_cannot_start_are_a_plain_error() {
 #[test]
 fn a_forest_that_cannot_fit_is_refused_with_both_figures() {
     let sandbox = Sandbox::with(&noise(20_000));
-    let run = capped(&sandbox, 400, "train data.csv --target y --trees 100000 --threads 2");
+    let run = capped(&sandbox, 400, "train data.csv --target y --trees 100000 --plain --threads 2");
     let says = ["100,000 trees", " GB, but", "limited to 400 MB", "--min-leaf"].map(|words| run.err.contains(words));
     assert!(run.status == Some(1) && says == [true; 4], "{}", run.err);
 }

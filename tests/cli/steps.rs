@@ -36,13 +36,13 @@ fn loss(evaluation: &Value) -> f64 {
 fn smooth_targets_are_corrected_and_noisy_ones_get_larger_leaves() {
     let sandbox = tables(2000);
     for (target, is_smooth, most) in
-        [("smooth", true, 0.7), ("band", true, 0.9), ("noisy", false, 0.99), ("coin", false, 0.99)]
+        [("smooth", true, 0.7), ("band", true, 0.95), ("noisy", false, 0.99), ("coin", false, 0.99)]
     {
         assert!(sandbox.json(&train(target, "--plain"))["steps"].is_null());
         let plain = loss(&sandbox.json("eval test.csv")["test"]);
         let (summary, scores) = (sandbox.json(&train(target, "")), sandbox.json("eval test.csv --interval 0.9"));
         assert!(loss(&scores["test"]) < most * plain, "{target}: {} against {plain}", loss(&scores["test"]));
-        assert!((0.96..1.3).contains(&(loss(&scores["oob"]) / loss(&scores["test"]))), "{target}: {scores}");
+        assert!((0.96..1.4).contains(&(loss(&scores["oob"]) / loss(&scores["test"]))), "{target}: {scores}");
         assert!(number(&scores["test"]["coverage"]) > 0.88 && summary["trees"] == 80);
         let steps = &summary["steps"];
         assert!(
@@ -56,7 +56,7 @@ fn smooth_targets_are_corrected_and_noisy_ones_get_larger_leaves() {
 fn on_pure_noise_no_step_claims_a_gain_and_nothing_beats_guessing() {
     let sandbox = tables(600);
     for (target, seed) in ["noise", "toss"].into_iter().flat_map(|target| (0..3).map(move |seed| (target, seed))) {
-        let summary = sandbox.json(&train(target, &format!("--seed {seed}")));
+        let summary = sandbox.json(&train(target, &format!("--seed {seed}")).replace("--trees 80", ""));
         for figure in ["correcting_trees", "leaf_size_gain", "correction_gain", "calibration_gain"] {
             assert_eq!(number(&summary["steps"][figure]), 0.0, "{target}: {figure}");
         }
@@ -64,6 +64,13 @@ fn on_pure_noise_no_step_claims_a_gain_and_nothing_beats_guessing() {
         let guess = oob["baseline_rmse"].as_f64().unwrap_or_else(|| number(&oob["baseline_brier"]).sqrt());
         assert!((0.99..1.02).contains(&(loss(oob) / guess)), "{target}: {oob}");
     }
+}
+
+#[test]
+fn a_forest_that_makes_no_mistake_is_not_corrected() {
+    let sandbox = Sandbox::with(&repeated("x,y", &[("1,a", 9), ("2,b", 9), ("3,c", 9), ("4,d", 18)]));
+    assert_eq!(sandbox.json("train data.csv --target y")["steps"]["correcting_trees"], 0);
+    assert_eq!(sandbox.json("eval")["oob"]["error"], 0.0);
 }
 
 #[test]

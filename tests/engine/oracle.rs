@@ -47,6 +47,7 @@ impl<'a> Oracle<'a> {
                 });
                 self.sum(rows, |target| (target - self.dataset.target.values[middle.unwrap()]).abs())
             }
+            other => panic!("the oracle does not know {other:?}"),
         }
     }
 

@@ -49,7 +49,7 @@ fn only_plain_impurity_prefers_many_valued_noise_to_a_weak_flag() {
     let row = |row: usize| {
         format!("{},{},{}", random.unit(), row % 2, ["a", "b"][(row + usize::from(random.unit() < 0.25)) % 2])
     };
-    let folder = Sandbox::trained(&numbered("noise,flag,y", 400, row), "--trees 100");
+    let folder = Sandbox::trained(&numbered("noise,flag,y", 400, row), "--trees 100 --plain");
     let ranking = |method: &str| folder.json(&format!("importance data.csv --method {method}"))["importance"].clone();
     assert_eq!(ranking("impurity")[0]["feature"], "noise");
     for method in ["permutation", "corrected"] {

@@ -56,7 +56,7 @@ fn a_lead_on_a_few_rows_is_put_down_to_chance() {
 #[test]
 fn rows_that_the_trees_saw_get_a_caution_and_no_verdict() {
     let table = events(2, 400, |x| x);
-    let folder = Sandbox::trained(&table, "--trees 30");
+    let folder = Sandbox::trained(&table, "--trees 30 --plain");
     assert!(!report(&folder, "data.csv").contains("Caution."));
     folder.write("half.csv", table.lines().take(200).collect::<Vec<_>>().join("\n"));
     assert_mentions(&report(&folder, "half.csv"), &["cannot show whether", "Caution. The model fits these rows"]);
