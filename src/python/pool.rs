@@ -26,7 +26,9 @@ const PATIENCE: Duration = Duration::from_millis(500);
 const LONGEST_HALT: Duration = Duration::from_secs(60);
 const GLANCE: Duration = Duration::from_millis(10);
 
-#[global_allocator]
+// Unit tests link a second copy of the library, whose allocator they use.
+#[cfg_attr(not(test), global_allocator)]
+#[cfg_attr(test, allow(dead_code))]
 static ALLOCATOR: Allocator = Allocator(out_of_memory);
 
 /// Starting threads costs more than predicting a row.

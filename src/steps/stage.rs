@@ -23,6 +23,7 @@ pub struct Stage {
 }
 
 /// Each row's squared error, times its weight.
+#[derive(Clone)]
 pub struct Loss(pub Vec<f64>);
 
 /// What every step works with.
