@@ -51,6 +51,7 @@ mod atomic_file;
 #[cfg(feature = "cli")]
 mod cli;
 mod dataset;
+mod drift;
 mod explain;
 #[cfg(feature = "onnx")]
 mod export;
@@ -75,7 +76,7 @@ mod uncertainty;
 #[cfg(feature = "cli")]
 extern crate self as rforest;
 
-pub use api::{Data, Error, ErrorKind, Explanation, Model, Options, Predictions, Scores};
+pub use api::{Data, Drift, Error, ErrorKind, Explanation, Model, Options, Predictions, Scores};
 pub use dataset::Task;
 pub use forest::Combine;
 pub use model::ClassWeights;
@@ -101,7 +102,7 @@ pub mod internals {
             }
         )*};
     }
-    open!(dataset explain forest impute metrics model read steps table train tuning uncertainty);
+    open!(dataset drift explain forest impute metrics model read steps table train tuning uncertainty);
     #[cfg(feature = "cli")]
     open!(export report);
 }

@@ -26,6 +26,9 @@ class RandomForestClassifier(ClassifierMixin, Forest):
     Beyond those: `splitter` says which thresholds are tried; `balance` gives each tree as many rows of every class as
     the rarest has; `calibrate` fits the probabilities to the out-of-bag predictions; and `plain=False` takes the steps
     that `rf train` does, which is more accurate.
+
+    Of two classes, `positive` (by default the rarer) is the label from probability `threshold` up. `cost` sets that
+    threshold from what a miss costs in false alarms, and implies `calibrate`.
     """
 
     classes_: NDArray[Any]
@@ -58,14 +61,17 @@ class RandomForestClassifier(ClassifierMixin, Forest):
         splitter: Splitter = "fast",
         balance: bool = False,
         calibrate: bool = False,
+        positive: Any = None,
+        threshold: float | None = None,
+        cost: float | None = None,
         plain: bool = True,
     ) -> None:
         self.__dict__.update({name: value for name, value in locals().items() if name != "self"})
 
-    def predict(self, X: Any) -> NDArray[Any]:
-        """Each row's class."""
+    def predict(self, X: Any, *, threshold: float | None = None) -> NDArray[Any]:
+        """Each row's class. A `threshold` for the positive class overrides the rule that the model was fitted with."""
         arrays, _ = self._arrays(X)
-        return self.classes_[self._model.predict(arrays, self._threads).astype(np.intp)]
+        return self.classes_[self._model.predict(arrays, threshold, self._threads).astype(np.intp)]
 
     def predict_proba(self, X: Any) -> Vector:
         """Each row's probability of each of `classes_`."""
@@ -107,6 +113,10 @@ class RandomForestClassifier(ClassifierMixin, Forest):
         self.classes_, self.n_classes_ = classes, len(classes)
         settings["class_weights"] = self._class_weights()
         names = [str(label) for label in classes]
+        if self.positive is not None:
+            if self.positive not in classes.tolist():
+                raise ValueError(f"positive is {self.positive!r}, but the classes are {classes.tolist()}")
+            settings["positive"] = names[classes.tolist().index(self.positive)]
         # A model has at least two classes, so a lone one gets a partner that is never predicted.
         return codes.astype(np.float64), names if len(names) > 1 else [*names, f"not {names[0]}"]
 
@@ -180,7 +190,7 @@ class RandomForestRegressor(RegressorMixin, Forest):
     def predict(self, X: Any) -> Vector:
         """Each row's number."""
         arrays, _ = self._arrays(X)
-        return self._model.predict(arrays, self._threads)
+        return self._model.predict(arrays, None, self._threads)
 
     def predict_interval(self, X: Any, level: float = 0.9) -> Vector:
         """For each row, a lower and an upper end that hold the truth that often. It needs `oob_score=True`."""
@@ -211,6 +221,9 @@ def load(path: str | PathLike[str], n_jobs: int | None = -1) -> RandomForestClas
     estimator._adopt(model, header)
     if isinstance(estimator, RandomForestClassifier):
         estimator.classes_, estimator.n_classes_ = _labels_from(classes), len(classes)
+        estimator.positive = dict(zip(classes, estimator.classes_.tolist(), strict=True)).get(
+            header["settings"]["positive"]
+        )
     return estimator
 
 

@@ -40,6 +40,14 @@ class Shap(NamedTuple):
     base: Vector
 
 
+class Drift(NamedTuple):
+    """How far a column has moved from training's, from 0 to 1, and whether that is beyond chance and matters."""
+
+    name: str
+    shift: float
+    drifted: bool
+
+
 class Forest(BaseEstimator):
     """A forest for either task. Its subclasses say what a target is."""
 
@@ -108,6 +116,27 @@ class Forest(BaseEstimator):
         targets = self._known_target(_labels(y, rows))
         figures = self._model.permutation_importance(arrays, targets, random_state, self._threads)
         return Importance(*np.array(figures, dtype=np.float64).T)
+
+    def reasons(self, X: Any, top: int = 3) -> list[list[str]]:
+        """For each row, up to `top` sentences on what speaks for its answer, the strongest first."""
+        if top < 1:
+            raise ValueError("top must be at least 1")
+        arrays, _ = self._arrays(X)
+        return [[text for text in row if text] for row in self._model.reasons(arrays, top, self._threads)]
+
+    def drift(self, X: Any) -> list[Drift]:
+        """How each column differs from the training rows', the most shifted first."""
+        arrays, _ = self._arrays(X)
+        return [Drift(*column) for column in self._model.drift(arrays, self._threads)]
+
+    def score_by(self, X: Any, y: ArrayLike, by: Any) -> list[dict[str, Any]]:
+        """The scores of `rf eval --by` for each level of `by`, or each quarter of it; it has a value for each row."""
+        arrays, rows = self._arrays(X)
+        column = as_table(by.to_frame() if hasattr(by, "to_frame") else np.asarray(by).reshape(-1, 1), has_text=True)
+        kinds: list[Kind] = kinds_of(column) if is_frame(column) or column.dtype.kind in "fiu" else ["category"]
+        segments = to_arrays(column, kinds), kinds == ["category"]
+        text = self._model.scores_by(arrays, self._known_target(_labels(y, rows)), *segments, self._threads)
+        return list(json.loads(text))
 
     def save(self, path: str | PathLike[str]) -> None:
         """Writes a model file that `rf` opens: compact if the name ends in `.rf`, else JSON. `.onnx` exports."""

@@ -23,6 +23,8 @@ _SETTINGS = {
     "calibrate": "calibrate",
     "quantile_forest": "quantile_forest",
     "log_target": "log_target",
+    "threshold": "threshold",
+    "cost": "cost",
 }
 # Parameters that we lack, and the one value of each that asks for nothing.
 _LACKING = {"ccp_alpha": 0.0, "monotonic_cst": None}
@@ -45,6 +47,9 @@ def settings_of(parameters: Mapping[str, Any], rows: int, features: int) -> dict
             raise ValueError(f"{name} must be a finite number")
     if settings["max_depth"] == 0:
         raise ValueError("max_depth must be at least 1, or None")
+
+    if settings.get("cost") is not None:
+        settings["calibrate"] = True
 
     max_features = _plain(parameters["max_features"])
     if isinstance(max_features, int):

@@ -33,6 +33,20 @@ pub struct Explanation {
     pub base: f64,
     /// The SHAP value of each of the model's columns.
     pub values: Vec<f64>,
+    /// The positions of the columns that speak for the answer, the strongest first.
+    pub reasons: Vec<usize>,
+}
+
+/// How one column of new rows differs from training's.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Drift {
+    /// The column.
+    pub name: String,
+    /// The change in the share of rows that have some level, lie above some value, or are missing; from 0 to 1.
+    pub shift: f64,
+    /// Whether that is beyond chance, and large enough to matter.
+    pub drifted: bool,
 }
 
 /// How well some rows were predicted.
@@ -47,20 +61,23 @@ pub struct Scores {
     pub baseline_loss: f64,
     /// For classes, the share of rows with the right label.
     pub accuracy: Option<f64>,
-    /// For classes, the area under the ROC curve: of the rarer of two, else the mean over all.
+    /// For classes, the area under the ROC curve: of the positive one of two, else the mean over all.
     pub roc_auc: Option<f64>,
     /// For numbers, the mean absolute error.
     pub mae: Option<f64>,
+    /// For a model that was given a cost, what its mistakes cost per row, in false alarms.
+    pub mean_cost: Option<f64>,
 }
 
 impl Scores {
-    pub(super) fn of(Evaluation { scores, positive, .. }: &Evaluation) -> Self {
+    pub(super) fn of(evaluation @ Evaluation { scores, positive, .. }: &Evaluation) -> Self {
+        let mean_cost = evaluation.mean_costs().map(|[cost, _]| cost);
         let (baseline_loss, accuracy, roc_auc, mae) = match scores {
             metrics::Scores::Classification(own) => {
                 (own.baseline_brier().sqrt(), Some(own.confusion.accuracy()), own.roc_auc(*positive), None)
             }
             metrics::Scores::Regression(own) => (own.baseline_rmse, None, None, Some(own.mae)),
         };
-        Self { rows: scores.rows(), loss: scores.loss(), baseline_loss, accuracy, roc_auc, mae }
+        Self { rows: scores.rows(), loss: scores.loss(), baseline_loss, accuracy, roc_auc, mae, mean_cost }
     }
 }

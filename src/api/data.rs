@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::Error;
-use crate::dataset::{self, Batches, Features, Loaded, Note, Roles, Schema};
+use crate::dataset::{self, Batches, Features, Loaded, Note, Roles, Schema, Segments};
 use crate::read::{ReadOptions, Source};
 use crate::table::{Cells, Column, Numbers, Table, Texts, quoted};
 
@@ -99,6 +99,17 @@ impl Data {
         Ok(match &self.origin {
             Origin::File(source, options) => dataset::load_like(source, options, schema)?,
             Origin::Memory { table, unnamed } => dataset::table_like(&named_like(table, *unnamed, schema)?, schema)?,
+        })
+    }
+
+    pub(super) fn labelled_by(&self, schema: &Schema, by: &str) -> Result<(Loaded, Option<Segments>), Error> {
+        Ok(match &self.origin {
+            Origin::File(source, options) => dataset::load_like_by(source, options, schema, Some(by))?,
+            Origin::Memory { table, unnamed } => {
+                let data = self.labelled(schema)?;
+                let segments = dataset::table_segments(&named_like(table, *unnamed, schema)?, &data, by)?;
+                (data, Some(segments))
+            }
         })
     }
 

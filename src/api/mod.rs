@@ -6,7 +6,7 @@ mod error;
 mod model;
 mod options;
 
-pub use answers::{Explanation, Predictions, Scores};
+pub use answers::{Drift, Explanation, Predictions, Scores};
 pub use data::Data;
 pub use error::{Error, ErrorKind};
 pub use model::Model;

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{Data, Error, Explanation, Options, Predictions, Scores};
+use super::{Data, Drift, Error, ErrorKind, Explanation, Options, Predictions, Scores};
 use crate::dataset::Loaded;
 use crate::explain::{Columns, EvalSet, Shap, UNFOLLOWED, ranked};
 use crate::model::{self, Answers, Ask, Predictor, Recipe, Trained};
@@ -52,7 +52,7 @@ impl Model {
     /// The bytes of an ONNX file that predicts what the model does.
     #[cfg(feature = "onnx")]
     pub fn to_onnx(&self) -> Result<Vec<u8>, Error> {
-        crate::export::onnx::to_bytes(&self.model).map_err(|refusal| Error::new(super::ErrorKind::ModelFile, &refusal))
+        crate::export::onnx::to_bytes(&self.model).map_err(|refusal| Error::new(ErrorKind::ModelFile, &refusal))
     }
 
     /// The columns that it predicts from.
@@ -91,9 +91,33 @@ impl Model {
         Ok(Scores::of(&self.model.plain_predictor().evaluate(&data.dataset, &data.schema)))
     }
 
+    /// The same for each level of any column, or each quarter of a number. Rows without a value come last, as `None`.
+    pub fn evaluate_by(&self, data: &Data, column: &str) -> Result<Vec<(Option<String>, Scores)>, Error> {
+        let ((data, segments), predictor) =
+            (data.labelled_by(self.model.schema(), column)?, self.model.plain_predictor());
+        let outcomes = predictor.outcomes(&data.dataset);
+        let all = segments
+            .iter()
+            .flat_map(|segments| predictor.score_by(&outcomes, 0..data.dataset.rows(), segments, &data.schema));
+        Ok(all.map(|segment| (segment.value, Scores::of(&segment.evaluation))).collect())
+    }
+
+    /// How each column differs from the training rows', the most shifted first. The rows need no target.
+    pub fn drift(&self, data: &Data) -> Result<Vec<Drift>, Error> {
+        let mut comparison = self.model.comparison().map_err(|error| Error::new(ErrorKind::ModelFile, &error))?;
+        data.for_each_batch(self.model.schema(), |features| comparison.add(features))?;
+        let columns = comparison.columns().into_iter();
+        Ok(columns.map(|own| Drift { name: own.name.to_owned(), shift: own.shift, drifted: own.drifted }).collect())
+    }
+
     /// Each row's number, or its label and probabilities.
     pub fn predict(&self, data: &Data) -> Result<Predictions, Error> {
         self.answer(data, &Ask::default())
+    }
+
+    /// The same, with the positive class as the label from this probability up, in place of the model's own rule.
+    pub fn predict_with_threshold(&self, data: &Data, threshold: f64) -> Result<Predictions, Error> {
+        self.answer(data, &Ask { threshold: Some(threshold), ..Ask::default() })
     }
 
     /// The same, with intervals or sets of classes that hold the truth as often as `level` says, such as 0.9.
@@ -117,10 +141,15 @@ impl Model {
     pub fn explain(&self, data: &Data) -> Result<Vec<Explanation>, Error> {
         let (mut all, columns) = (Vec::new(), Columns::of(self.model.schema()));
         data.for_each_batch(self.model.schema(), |features| {
-            let outputs = Shap::outputs(&self.model.predict(features), None);
+            let answers = self.model.predict(features);
+            let outputs = Shap::outputs(&answers, None);
             let shap = Shap::new(self.model.linked(), features, &columns, &outputs, UNFOLLOWED);
-            let of_row =
-                |row| Explanation { answer: shap.explained[row], base: shap.base[row], values: shap.row(row).to_vec() };
+            let of_row = |row| Explanation {
+                answer: shap.explained[row],
+                base: shap.base[row],
+                values: shap.row(row).to_vec(),
+                reasons: shap.reasons(row, &answers, outputs[row]),
+            };
             all.extend((0..features.rows()).map(of_row));
         })?;
         Ok(all)
@@ -134,10 +163,12 @@ impl Model {
 
     fn answer(&self, data: &Data, ask: &Ask) -> Result<Predictions, Error> {
         let (predictor, mut all) = (self.model.predictor(ask)?, Predictions::default());
+        let mut ranges = self.model.range_check();
         let notes = data.for_each_batch(self.model.schema(), |features| {
+            ranges.add(features);
             self.add(&predictor, predictor.predict(features, 0..features.rows()), &mut all);
         })?;
-        Ok(Predictions { notes: notes.iter().map(ToString::to_string).collect(), ..all })
+        Ok(Predictions { notes: notes.iter().chain(&ranges.note()).map(ToString::to_string).collect(), ..all })
     }
 
     fn add(&self, predictor: &Predictor, Answers { points, predictions, quantiles }: Answers, all: &mut Predictions) {

@@ -15,10 +15,10 @@ pub struct Options {
 
 /// A method for each setting, which stores its argument as shown.
 macro_rules! setters {
-    ($($(#[$doc:meta])* $name:ident($($value:ident: $kind:ty)?) => $part:ident.$field:ident = $stored:expr;)*) => {$(
+    ($($(#[$doc:meta])* $name:ident($($value:ident: $kind:ty)?) => $($field:ident).+ = $stored:expr;)*) => {$(
         $(#[$doc])*
         pub fn $name(mut self, $($value: $kind)?) -> Self {
-            self.$part.$field = $stored;
+            self.$($field).+ = $stored;
             self
         }
     )*};
@@ -81,6 +81,12 @@ impl Options {
         class_weights(weights: ClassWeights) => overrides.class_weights = Some(weights);
         /// Calibrates the probabilities of a plain forest too.
         calibrate() => overrides.calibrate = true;
+        /// Of two classes, the one that counts as the event, in place of the rarer.
+        positive(class: &str) => overrides.decision.positive = Some(class.to_owned());
+        /// The probability from which the label is the positive class.
+        threshold(probability: f64) => overrides.decision.threshold = Some(probability);
+        /// What a miss costs, in false alarms. It calibrates the probabilities and sets the threshold.
+        cost(false_alarms: f64) => overrides.decision.cost = Some(false_alarms);
         /// Sets this share of the rows aside, to be scored.
         holdout(share: f64) => overrides.holdout = Some(share);
         /// Skips the out-of-bag predictions, which makes the forest plain.

@@ -1,16 +1,18 @@
 //! An evaluation for people: the scores, the confusion matrix, and for a rare class the tables that help to act on it.
 
 use rforest::metrics::{ClassScores, Confusion, NumberScores, Scores};
-use rforest::model::Evaluation;
-use rforest::report::THRESHOLDS;
+use rforest::model::{Evaluation, SegmentScores};
+use rforest::report::{Labels, THRESHOLDS};
 use rforest::table::quoted;
 
-use super::confusion_text;
 use super::terminal::{Grid, bold, short};
 use super::words::{count, figure, percent, score};
+use super::{confusion_text, decision_flags};
 
 /// Below this share of the rows a class is rare, and accuracy says little about it.
 const RARE_SHARE: f64 = 0.15;
+/// How many segments the text lists.
+const MOST_SEGMENTS: usize = 50;
 const RELIABILITY_EDGES: [f64; 9] = [0.0, 0.01, 0.05, 0.1, 0.2, 0.4, 0.6, 0.8, 1.0];
 
 /// The scores of the named evaluations side by side, and the details of the first.
@@ -29,8 +31,9 @@ pub fn describe(columns: &[(&str, &Evaluation)], thresholds: bool) -> String {
             sections.insert(
                 0,
                 super::terminal::safe(&format!(
-                    "Predicting {} from probability {threshold} up.",
-                    quoted(&main.classes[class])
+                    "Predicting {} from probability {} up.",
+                    quoted(&main.classes[class]),
+                    decision_flags::probability(threshold)
                 )) + "\n",
             );
         }
@@ -42,6 +45,57 @@ pub fn describe(columns: &[(&str, &Evaluation)], thresholds: bool) -> String {
         }
     }
     sections.join("\n")
+}
+
+/// A line of scores for each segment of a column, or for the largest if there are many.
+pub fn by_segment(column: &str, segments: &[SegmentScores]) -> String {
+    let mut shown: Vec<usize> = (0..segments.len()).collect();
+    shown.sort_by_key(|&index| std::cmp::Reverse(segments[index].evaluation.scores.rows()));
+    shown.truncate(MOST_SEGMENTS);
+    shown.sort_unstable();
+    let names = segments.iter().take(1).flat_map(|first| segment_figures(&first.evaluation)).map(|(name, _)| name);
+    let mut grid = Grid::new(1, [short(column)].into_iter().chain(names.map(str::to_owned)));
+    let values: Vec<&str> =
+        shown.iter().map(|&index| segments[index].value.as_deref().unwrap_or("(missing)")).collect();
+    let labels = Labels::new(&values, 48);
+    for (label, &index) in labels.shown.into_iter().zip(&shown) {
+        grid.row(
+            [label]
+                .into_iter()
+                .chain(segment_figures(&segments[index].evaluation).into_iter().map(|(_, figure)| figure)),
+        );
+    }
+    let rest = match segments.len() - shown.len() {
+        0 => String::new(),
+        more => format!("and {} smaller; --json lists them all\n", count(more)),
+    };
+    format!("{}\n{}{rest}{}", bold(&format!("Scores by {}", quoted(column))), grid.text(), labels.key.join("\n"))
+}
+
+fn segment_figures(evaluation: &Evaluation) -> Vec<(&'static str, String)> {
+    let mut figures = vec![("Rows", count(evaluation.scores.rows()))];
+    match &evaluation.scores {
+        Scores::Regression(scores) => {
+            figures.extend([("RMSE", figure(scores.rmse)), ("MAE", figure(scores.mae)), ("R²", score(scores.r2))]);
+        }
+        Scores::Classification(scores) => {
+            let confusion = &scores.confusion;
+            figures.extend([("Error", percent(confusion.error())), ("Of guessing", percent(confusion.baseline().1))]);
+            if let Some(class) = evaluation.positive {
+                let own = confusion.per_class()[class];
+                let flagged: f64 = confusion.cells.iter().filter(|cell| cell.1 == class).map(|cell| cell.2).sum();
+                figures.extend([
+                    ("Positive", percent(confusion.shares()[class])),
+                    ("Flagged", percent((flagged + 0.0) / confusion.rows() as f64)),
+                    ("Precision", percent(own.precision)),
+                    ("Recall", percent(own.recall)),
+                ]);
+            }
+            figures.push(("ROC AUC", score(scores.roc_auc(evaluation.positive))));
+            figures.extend(evaluation.mean_costs().map(|[cost, _]| ("Cost", score(cost))));
+        }
+    }
+    figures
 }
 
 /// What matters about a rare class, in one line.
@@ -78,6 +132,10 @@ fn score_lines(evaluation: &Evaluation, rare: Option<usize>) -> Vec<(String, Str
                     (format!("Recall {of}"), percent(own.recall)),
                     (format!("Precision {of}"), percent(own.precision)),
                 ]);
+            }
+            if let Some([cost, baseline]) = evaluation.mean_costs() {
+                let costs = [("Cost per row, in false alarms", cost), ("  of flagging all rows or none", baseline)];
+                lines.extend(costs.map(|(label, cost)| owned((label, score(cost)))));
             }
             lines.extend(label_lines(&scores.confusion).map(owned));
             let losses = [

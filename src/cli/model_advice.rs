@@ -36,6 +36,7 @@ fn training(error: &Error) -> String {
         Error::NeedsOob(_) => "; train without --no-oob or --sampling none",
         Error::Needs(Setting::Quantiles, _) => "; --interval works without",
         Error::OnlyFor(Setting::Quantiles, _) => "; for classes, try --proba",
+        Error::Conflict(Setting::Cost, _, Setting::NoOob | Setting::NoSampling) => "; --threshold works without",
         Error::Conflict(Setting::Balance, _, Setting::Group) => "; try --class-weight balanced",
         Error::Conflict(Setting::Balance, _, Setting::ClassWeight) => "; choose one",
         _ => "",

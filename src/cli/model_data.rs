@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Result, anyhow, bail};
-use rforest::dataset::{self, Batches, Feature, Features, Loaded};
+use rforest::dataset::{self, Batches, Feature, Features, Loaded, Segments};
 use rforest::explain;
 use rforest::model::{Model, TrainingSet, find_class};
 use rforest::read::Source;
@@ -14,8 +14,19 @@ use super::{Usage, progress, words};
 
 /// A table that has the model's target.
 pub fn labelled(model: &Model, path: &Path, reading: &ReadingFlags, terminal: Terminal) -> Result<Loaded> {
-    let load = || dataset::load_like(&Source::new(path), &reading.options(), model.schema());
-    let data = progress::during(terminal, "Reading", load)?;
+    Ok(labelled_by(model, path, None, reading, terminal)?.0)
+}
+
+/// The same, with its rows divided by a column.
+pub fn labelled_by(
+    model: &Model,
+    path: &Path,
+    by: Option<&str>,
+    reading: &ReadingFlags,
+    terminal: Terminal,
+) -> Result<(Loaded, Option<Segments>)> {
+    let load = || dataset::load_like_by(&Source::new(path), &reading.options(), model.schema(), by);
+    let (data, segments) = progress::during(terminal, "Reading", load)?;
     terminal.reading_notes(&data.notes);
     if !terminal.quiet && data.fingerprint != model.header.training.fingerprint && model.seems_to_know(&data.dataset) {
         terminal.note(format!(
@@ -23,7 +34,7 @@ pub fn labelled(model: &Model, path: &Path, reading: &ReadingFlags, terminal: Te
             Source::new(path)
         ));
     }
-    Ok(data)
+    Ok((data, segments))
 }
 
 /// Every row of a table that need not have the target. There is at least one.
@@ -78,10 +89,10 @@ pub fn training_set<'a>(model: &'a Model, data: &Loaded, path: &Path) -> Result<
     Ok((training, numbers))
 }
 
-/// The class that `--class` names; without it, the rarer of two.
+/// The class that `--class` names; without it, the positive one of two.
 pub fn class(model: &Model, name: Option<&str>) -> Result<Option<usize>> {
     match name {
-        None => Ok(model.header.rarer_class()),
+        None => Ok(model.header.positive_class()),
         Some(_) if model.schema().classes().is_none() => {
             bail!(Usage("--class is for classes, and this model predicts a number".to_owned()))
         }

@@ -102,6 +102,7 @@ fn alternative(note: &Note) -> &'static str {
         Note::NumberLike { .. } | Note::NumberLikeTarget { .. } => {
             "If that text means \"missing\", name it with --na COLUMN=TEXT."
         }
+        Note::FarOutside { .. } => "rf drift compares every column.",
         Note::Padded { .. } => "If they are codes, pass --categorical.",
         Note::JoinedSpellings { .. } => "--case keep joins nothing.",
         Note::SimilarLevels { .. } => "--case fold joins them.",
@@ -135,6 +136,7 @@ fn flag(role: Role) -> &'static str {
         Role::Group => "--group",
         Role::Order => "--order",
         Role::Kept => "--keep",
+        Role::By => "--by",
         Role::Needed => "the model",
     }
 }

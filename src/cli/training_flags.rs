@@ -12,6 +12,7 @@ use rforest::read::Source;
 use rforest::steps::Kind;
 use rforest::train::{Criterion, FeatureCount, Sampling, Splitter};
 
+use super::decision_flags::DecisionFlags;
 use super::reading::ReadingFlags;
 use super::terminal::Terminal;
 use super::{Usage, progress};
@@ -127,6 +128,8 @@ pub struct ForestFlags {
     /// Fit the probabilities to the out-of-bag predictions
     #[arg(long, help_heading = "Rare classes")]
     calibrate: bool,
+    #[command(flatten)]
+    decision: DecisionFlags,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -196,6 +199,7 @@ impl ForestFlags {
             ));
         }
         let task = task.unwrap_or(if median { Task::Regression } else { Task::Classification });
+        self.decision.decision().check(task)?;
         Ok(self.overrides().recipe(task, 1).settings.check(task, usize::MAX)?)
     }
 
@@ -226,6 +230,7 @@ impl ForestFlags {
             log_target: self.log_target,
             plain: self.plain,
             mix: self.mix.clone(),
+            decision: self.decision.decision(),
             ..Overrides::default()
         }
     }

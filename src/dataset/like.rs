@@ -4,19 +4,50 @@ use super::encode::Encoder;
 use super::fingerprint::fingerprint;
 use super::roles::{Header, Input, ResolvedRoles};
 use super::rows::UsableRows;
-use super::{ColumnKind, Dataset, Error, Features, Loaded, Note, Schema, target};
-use crate::read::{ReadOptions, Reader, Source, Whole};
-use crate::table::Table;
+use super::{ColumnKind, Dataset, Error, Features, Loaded, Note, Role, Schema, Segments, target};
+use crate::read::{ReadOptions, Reader, Source, Want, Whole};
+use crate::table::{Case, Column, Table};
 
 /// Reads a labelled file as the model's types. Labels that the model does not know become further classes of the
 /// returned schema, so that they count as errors. Weights and groups are filled in if the file has their columns.
 pub fn load_like(source: &Source, options: &ReadOptions, schema: &Schema) -> Result<Loaded, Error> {
+    Ok(load_like_by(source, options, schema, None)?.0)
+}
+
+/// [`load_like`], with the rows divided `by` any column of the file.
+pub fn load_like_by(
+    source: &Source,
+    options: &ReadOptions,
+    schema: &Schema,
+    by: Option<&str>,
+) -> Result<(Loaded, Option<Segments>), Error> {
     let (options, expected) = schema.reading(options);
     let reader = Reader::open(std::slice::from_ref(source), &options, &expected)?;
-    let (wanted, resolved) = resolve(&Header::new(reader.file_name(), reader.names()), schema)?.narrowed();
+    let header = Header::new(reader.file_name(), reader.names());
+    let (mut wanted, resolved) = resolve(&header, schema)?.narrowed();
+    wanted.extend(by.map(|name| header.find(name, Role::By)).transpose()?.map(|column| (column, Want::Text)));
     let names = reader.names().map(String::from).collect();
-    let Whole { table, notes, .. } = reader.read(&wanted)?;
-    Ok(conform(&table, &resolved, schema)?.with_source(names, notes))
+    let Whole { mut table, notes, .. } = reader.read(&wanted)?;
+    let by = by.and_then(|_| table.columns.pop());
+    let data = conform(&table, &resolved, schema)?.with_source(names, notes);
+    let segments = by.map(|column| segments(&column, &data, table.case));
+    Ok((data, segments))
+}
+
+/// The rows of `data`, which [`table_like`] made of `table`, divided by a column.
+pub fn table_segments(table: &Table, data: &Loaded, by: &str) -> Result<Segments, Error> {
+    let column = Header::new(&table.lines.source(), table.names()).find(by, Role::By)?;
+    Ok(segments(&table.columns[column], data, data.schema.case))
+}
+
+/// Numbers that the model takes for levels or classes stay so.
+fn segments(Column { name, cells, .. }: &Column, data: &Loaded, case: Case) -> Segments {
+    let Schema { columns, target, classes, group, .. } = &data.schema;
+    let categorical = columns.iter().any(|column| column.name == *name && column.kind.levels().is_some())
+        || name == target && classes.is_some()
+        || Some(name) == group.as_ref();
+    let rows: Vec<u32> = data.table_rows().into_iter().map(|row| row as u32).collect();
+    Segments::new(&cells.take(&rows), categorical, case)
 }
 
 /// [`load_like`] for a table in memory.

@@ -52,8 +52,38 @@ pub enum Note {
         each_counted(.columns, "row")
     )]
     UnseenBlanks { columns: Vec<(String, usize)> },
+    #[error(
+        "Values lie far outside what the model learned from, in {}. Check their units.",
+        listed(.columns.iter().map(FarColumn::to_string))
+    )]
+    FarOutside { columns: Vec<FarColumn> },
     #[error("Labels that the model does not know count as errors: {}.", each_counted(.labels, "row"))]
     UnseenLabels { labels: Vec<(String, usize)> },
+}
+
+/// A column with values far outside training's range.
+#[derive(Clone, Debug, PartialEq)]
+pub struct FarColumn {
+    /// Its name.
+    pub name: String,
+    /// How many rows have one.
+    pub rows: u64,
+    /// The least and the greatest of them.
+    pub values: [f64; 2],
+    /// The range in training, rounded outwards.
+    pub training: [f64; 2],
+}
+
+impl std::fmt::Display for FarColumn {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let span = |ends: [f64; 2]| {
+            let short = |end: f64| format!("{:?}", format!("{end:.5e}").parse().unwrap_or(end));
+            let [from, to] = ends.map(|end| short(end).trim_end_matches(".0").to_owned());
+            if from == to { from } else { format!("{from} to {to}") }
+        };
+        let (name, rows) = (quoted(&self.name), counted(self.rows, "row"));
+        write!(f, "{name} ({} in {rows}, against {})", span(self.values), span(self.training))
+    }
 }
 
 fn each_counted(items: &[(String, usize)], noun: &str) -> String {

@@ -27,7 +27,7 @@ pub struct Roles {
     pub order: Option<String>,
 }
 
-/// Why a column is asked for. All but the last two are fields of [`Roles`].
+/// Why a column is asked for. All but the last three are fields of [`Roles`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[allow(missing_docs)]
 pub enum Role {
@@ -51,6 +51,8 @@ pub enum Role {
     Order,
     #[error("kept beside the predictions")]
     Kept,
+    #[error("what the scores are divided by")]
+    By,
     #[error("needed by the model")]
     Needed,
 }

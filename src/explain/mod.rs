@@ -13,6 +13,7 @@ mod learning;
 mod loss;
 mod permutation;
 mod proximity;
+mod reasons;
 mod shadows;
 mod shap;
 

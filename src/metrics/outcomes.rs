@@ -49,6 +49,18 @@ impl Outcomes {
         all
     }
 
+    /// The given rows, in that order.
+    pub fn take(&self, rows: &[usize]) -> Self {
+        let pick = |values: &[f64]| rows.iter().filter_map(|&row| values.get(row)).copied().collect();
+        let mut probabilities = SparseRows::default();
+        if self.output != Output::Number {
+            rows.iter().for_each(|&row| probabilities.push(self.probabilities.row(row).iter().copied()));
+        }
+        let [points, actual, weights, spreads] =
+            [&self.points, &self.actual, &self.weights, &self.spreads].map(|all| pick(all));
+        Self { output: self.output, points, actual, weights, spreads, probabilities }
+    }
+
     /// The weights, scaled so that they add up to the number of rows.
     pub fn weights_as_rows(&self) -> Vec<f64> {
         super::with_mean_one(&self.weights)

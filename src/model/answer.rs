@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::{Header, Model};
+use super::{Decision, Header, Model};
 use crate::dataset::{Features, Schema, Task};
 use crate::forest::{Inputs, Predictions};
 use crate::table::{did_you_mean, listed, quoted};
@@ -14,9 +14,9 @@ use crate::uncertainty::{Conformal, Interval};
 /// What to predict, beyond the plain answer.
 #[derive(Clone, Debug, Default)]
 pub struct Ask {
-    /// Of two classes, the one that counts as the event. The default is the rarer in training.
+    /// Of two classes, the one that counts as the event. The default is the model's own.
     pub positive: Option<String>,
-    /// The probability from which the label is the positive class.
+    /// The probability from which the label is the positive class, in place of the model's own rule.
     pub threshold: Option<f64>,
     /// How often an interval, or a set of classes, should hold the truth.
     pub interval: Option<f64>,
@@ -31,7 +31,7 @@ pub struct Predictor<'a> {
     pub model: &'a Model,
     /// With two classes, the one that counts as the event.
     pub positive: Option<usize>,
-    /// The probability from which the label is the positive class.
+    /// The probability from which the label is the positive class, if one was asked for.
     pub threshold: Option<f64>,
     /// The rule for intervals.
     pub interval: Option<Interval>,
@@ -53,19 +53,10 @@ pub struct Answers {
 impl Model {
     /// Checks that the model can give what is asked.
     pub fn predictor(&self, ask: &Ask) -> Result<Predictor<'_>, Error> {
-        let mut positive = self.header.rarer_class();
-        let asked = [(Setting::Positive, ask.positive.is_some()), (Setting::Threshold, ask.threshold.is_some())];
-        if let Some((setting, _)) = asked.into_iter().find(|&(_, is_asked)| is_asked && positive.is_none()) {
-            let has =
-                self.schema().classes().map_or("predicts a number".to_owned(), |all| format!("has {}", all.len()));
-            return Err(Error::Invalid(setting, format!("is for two classes, but this model {has}")));
-        }
-        if let Some(name) = &ask.positive {
-            positive =
-                Some(find_class(self.schema(), name).map_err(|problem| Error::Invalid(Setting::Positive, problem))?);
-        }
+        let asked = Decision { positive: ask.positive.clone(), threshold: ask.threshold, cost: None };
+        let positive = asked.class(self.schema())?.or(self.header.positive_class());
+        asked.check(self.schema().task())?;
         let is_share = |share: &f64| (0.0..=1.0).contains(share);
-        Setting::Threshold.require(ask.threshold.iter().all(is_share), "must be a probability from 0 to 1")?;
         Setting::Quantiles.require(ask.quantiles.iter().all(is_share), "must be from 0 to 1, such as 0.05,0.5,0.95")?;
         self.schema().task().allows([(Setting::Quantiles, !ask.quantiles.is_empty(), Task::Regression)])?;
         if !ask.quantiles.is_empty() && self.quantiles.is_none() {
@@ -85,7 +76,7 @@ impl Model {
 
     /// The predictor that asks for nothing more.
     pub fn plain_predictor(&self) -> Predictor<'_> {
-        let positive = self.header.rarer_class();
+        let positive = self.header.positive_class();
         Predictor { model: self, positive, threshold: None, interval: None, quantiles: Vec::new() }
     }
 
@@ -110,22 +101,17 @@ impl Predictor<'_> {
 }
 
 impl Header {
-    /// Of two classes, the one with fewer training rows; the second, in a tie.
-    pub fn rarer_class(&self) -> Option<usize> {
-        let [first, second] = self.training.class_rows[..] else { return None };
-        Some(usize::from(second <= first))
-    }
-
-    /// For two balanced classes, the probability of `class` at which the vote is even.
+    /// For two balanced classes, the probability of `class` at which the vote is even, if the vote gives the label.
     pub fn balanced_threshold(&self, class: usize) -> Option<f64> {
-        let calibration =
-            self.link.calibration.as_ref().filter(|_| self.recipe.settings.balance && self.rarer_class().is_some())?;
+        let votes = self.recipe.settings.balance && self.positive_class().is_some() && self.threshold().is_none();
+        let calibration = self.link.calibration.as_ref().filter(|_| votes)?;
         let mut even = [0.5; 2];
         calibration.apply(&mut even);
         Some(even[class])
     }
 
-    /// Takes the sum of the trees through the link, and returns each row's number or label.
+    /// Takes the sum of the trees through the link, and returns each row's number or label. A `threshold` for a
+    /// class overrides the model's own.
     pub(crate) fn settle(&self, predictions: &mut Predictions, threshold: Option<(usize, f64)>) -> Vec<f64> {
         let balanced_vote = self.recipe.settings.balance.then(|| predictions.points());
         if !self.link.is_identity() {
@@ -136,7 +122,7 @@ impl Header {
             // A small step in log(1 + y) is one of 1 + y times as much in y.
             predictions.spreads.iter_mut().zip(&predictions.values).for_each(|(spread, value)| *spread *= 1.0 + value);
         }
-        match threshold {
+        match threshold.or_else(|| self.threshold()) {
             Some((positive, threshold)) => {
                 let label = |row: &[f64]| if row[positive] >= threshold { positive } else { 1 - positive };
                 predictions.rows().map(|row| label(row) as f64).collect()

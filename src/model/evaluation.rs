@@ -3,7 +3,7 @@
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
 use super::{Answers, Model, Predictor};
-use crate::dataset::{Dataset, Schema};
+use crate::dataset::{Dataset, Schema, Segments};
 use crate::metrics::{Confusion, Histogram, Outcomes, PerClass, Scores};
 use crate::uncertainty::Coverage;
 
@@ -18,10 +18,37 @@ pub struct Evaluation {
     pub known_classes: usize,
     /// With two classes, the one that counts as the event.
     pub positive: Option<usize>,
-    /// The probability from which the label was the positive class, if one was asked for.
+    /// The probability from which the label was the positive class, if one was stored or asked for.
     pub threshold: Option<f64>,
+    /// If the model was told what a miss costs in false alarms: the class that can be missed, and that cost.
+    pub cost: Option<(usize, f64)>,
     /// How intervals fared, if they were asked for.
     pub coverage: Option<Coverage>,
+}
+
+/// The scores of the rows that share a value.
+#[derive(Clone, Debug, PartialEq, serde::Serialize)]
+pub struct SegmentScores {
+    /// The level, or the ends of the quarter; `None` for the rows without a value.
+    pub value: Option<String>,
+    /// Their scores.
+    #[serde(flatten)]
+    pub evaluation: Evaluation,
+}
+
+impl Evaluation {
+    /// What the mistakes cost per row, in false alarms; and what the cheaper of flagging all rows or none would.
+    pub fn mean_costs(&self) -> Option<[f64; 2]> {
+        let (Some((class, cost)), Scores::Classification(scores)) = (self.cost, &self.scores) else { return None };
+        let (mut events, mut others, mut paid) = (0.0, 0.0, 0.0);
+        for &(actual, predicted, rows) in &scores.confusion.cells {
+            *if actual == class { &mut events } else { &mut others } += rows;
+            if (actual == class) != (predicted == class) {
+                paid += if actual == class { cost * rows } else { rows };
+            }
+        }
+        Some([paid, f64::min(cost * events, others)].map(|total| total / (events + others)))
+    }
 }
 
 impl Predictor<'_> {
@@ -45,12 +72,27 @@ impl Predictor<'_> {
     pub fn score(&self, outcomes: &Outcomes, schema: &Schema) -> Evaluation {
         let scores = Scores::new(outcomes, schema.output());
         let coverage = self.interval.map(|interval| interval.measure(outcomes));
-        let classes = schema.classes().unwrap_or_default().to_vec();
-        let known_classes = self.model.forest.output.width();
-        Evaluation { scores, classes, known_classes, positive: self.positive, threshold: self.threshold, coverage }
+        Evaluation { coverage, ..self.evaluation(scores, schema) }
     }
 
-    /// The OOB scores that the model keeps. A threshold is taken to the nearest 0.001.
+    /// Scores each segment that has rows. `rows` says which of the segmented rows each outcome is for.
+    pub fn score_by(
+        &self,
+        outcomes: &Outcomes,
+        rows: impl IntoIterator<Item = usize>,
+        segments: &Segments,
+        schema: &Schema,
+    ) -> Vec<SegmentScores> {
+        let mut members = vec![Vec::new(); segments.names.len()];
+        rows.into_iter().enumerate().for_each(|(place, row)| members[segments.of_row[row]].push(place));
+        let score = |(places, value): (&Vec<usize>, &Option<String>)| SegmentScores {
+            value: value.clone(),
+            evaluation: self.score(&outcomes.take(places), schema),
+        };
+        members.iter().zip(&segments.names).filter(|(places, _)| !places.is_empty()).map(score).collect()
+    }
+
+    /// The OOB scores that the model keeps. A threshold other than its own is taken to the nearest 0.001.
     pub fn oob_evaluation(&self) -> Option<Evaluation> {
         let mut scores = self.model.header.oob.as_ref()?.scores.clone();
         if let (Scores::Classification(scores), Some(positive), Some(threshold)) =
@@ -58,14 +100,27 @@ impl Predictor<'_> {
         {
             scores.confusion = scores.histograms[positive].confusion_at(positive, threshold);
         }
+        let evaluation = self.evaluation(scores, self.model.schema());
         Some(Evaluation {
+            threshold: self.threshold.map(Histogram::nearest_threshold).or(evaluation.threshold),
+            coverage: self.interval.map(|interval| interval.oob),
+            ..evaluation
+        })
+    }
+
+    fn evaluation(&self, scores: Scores, schema: &Schema) -> Evaluation {
+        let header = &self.model.header;
+        // Naming the other class changes the point of view, and not the labels.
+        let stored = |(class, threshold)| if Some(class) == self.positive { threshold } else { 1.0 - threshold };
+        Evaluation {
             scores,
-            classes: self.model.schema().classes().unwrap_or_default().to_vec(),
+            classes: schema.classes().unwrap_or_default().to_vec(),
             known_classes: self.model.forest.output.width(),
             positive: self.positive,
-            threshold: self.threshold.map(Histogram::nearest_threshold),
-            coverage: self.interval.map(|interval| interval.oob),
-        })
+            threshold: self.threshold.or(header.threshold().map(stored)),
+            cost: header.positive_class().zip(header.recipe.decision.cost),
+            coverage: None,
+        }
     }
 }
 
@@ -127,6 +182,10 @@ impl Serialize for Evaluation {
                 map.serialize_entry("average_precision", &scores.average_precision(self.positive))?;
                 map.serialize_entry("positive", &self.positive.map(|class| &self.classes[class]))?;
                 map.serialize_entry("threshold", &self.threshold)?;
+                if let Some([cost, baseline]) = self.mean_costs() {
+                    map.serialize_entry("mean_cost", &cost)?;
+                    map.serialize_entry("baseline_mean_cost", &baseline)?;
+                }
                 map.serialize_entry("classes", &self.classes)?;
                 map.serialize_entry("confusion", &Matrix(confusion))?;
                 let named =

@@ -4,6 +4,7 @@ use rayon::prelude::*;
 
 use super::{Evaluation, Header, Model, OobSummary, Recipe, Training};
 use crate::dataset::{Dataset, Loaded, Output, Target};
+use crate::drift::Profile;
 use crate::forest::{Forest, Predictions};
 use crate::metrics::{Outcomes, Scores, with_mean_one};
 use crate::steps::{self, Grown, StepsTaken};
@@ -83,6 +84,7 @@ impl Header {
             oob: None,
             link: recipe.link(),
             steps: None,
+            profile: Some(Profile::new(&data.schema, &dataset.features)),
         }
     }
 
@@ -91,7 +93,7 @@ impl Header {
         let target = &training.target;
         let rows = Some(oob.rows()).filter(|rows| !rows.is_empty())?;
         let truth = |row: &u32| (target.values[*row as usize], weights.map_or(1.0, |all| all[*row as usize]));
-        if self.recipe.steps.calibration {
+        if self.recipe.steps.calibration || self.recipe.decision.cost.is_some() && weights.is_some() {
             // Class weights ask for other probabilities than the true ones, unless calibration was asked for by name.
             self.calibrate(
                 oob,

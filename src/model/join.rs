@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 
 use super::{Header, Model, Run};
 use crate::dataset::{Renumbering, Schema};
+use crate::drift::Profile;
 use crate::forest::{Entry, Forest, LeafEntries, Leaves, LevelPlaces, Tree, TreeGroup};
 use crate::train::Settings;
 use crate::uncertainty::{Calibration, Quantiles};
@@ -59,6 +60,8 @@ fn joint_header(parts: &[Model]) -> Result<(Header, Vec<Renumbering>), String> {
     if !renumberings.iter().all(fits) {
         return Err("a class or a level has a name that no table could give".to_owned());
     }
+    header.recipe.decision.class(&schema).map_err(|problem| problem.to_string())?;
+    header.profile = joint_profile(parts, &schema, &renumberings);
     let training = &mut header.training;
     (training.rows, training.class_rows) = (0, vec![0; schema.classes().map_or(0, <[_]>::len)]);
     let mut tables = BTreeSet::new();
@@ -88,6 +91,21 @@ fn joint_header(parts: &[Model]) -> Result<(Header, Vec<Renumbering>), String> {
     header.recipe.steps =
         parts.iter().map(|part| part.header.recipe.steps).find(|steps| steps.any()).unwrap_or_default();
     Ok((Header { schema, oob: None, steps: None, ..header }, renumberings))
+}
+
+/// The profile of all the parts' tables, unless that of one is not known.
+fn joint_profile(parts: &[Model], schema: &Schema, renumberings: &[Renumbering]) -> Option<Profile> {
+    let mut tables: Vec<(&Profile, &Renumbering)> = Vec::new();
+    for (Model { header, .. }, new) in parts.iter().zip(renumberings) {
+        let is_twin =
+            |other: &&Model| !header.is_pooled() && other.header.training.fingerprint == header.training.fingerprint;
+        match &header.profile {
+            Some(own) if tables.iter().all(|(other, _)| own != *other) => tables.push((own, new)),
+            None if parts.iter().filter(is_twin).all(|twin| twin.header.profile.is_none()) => return None,
+            _ => {}
+        }
+    }
+    Profile::pooled(schema, &tables)
 }
 
 /// The same tree for a schema with more levels and classes. A level that is new to it counts as missing.

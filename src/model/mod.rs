@@ -2,6 +2,7 @@
 
 mod answer;
 mod class_weights;
+mod decision;
 mod evaluation;
 mod file;
 mod fit;
@@ -16,6 +17,7 @@ mod shard;
 mod training_set;
 
 use crate::dataset::Schema;
+use crate::drift::{Comparison, NoProfile, Profile, RangeCheck};
 use crate::forest::Forest;
 use crate::metrics::Scores;
 use crate::steps::StepsTaken;
@@ -23,7 +25,9 @@ use crate::uncertainty::{Conformal, Convergence, Link, Quantiles};
 pub use answer::{Answers, Ask, Predictor, find_class};
 pub use class_weights::ClassWeights;
 pub(crate) use class_weights::balancing_weights;
-pub use evaluation::Evaluation;
+pub use decision::Decision;
+pub(crate) use decision::rarer_of_two;
+pub use evaluation::{Evaluation, SegmentScores};
 pub use file::{Form, LoadError};
 pub use fit::Trained;
 pub use merge::Merger;
@@ -61,6 +65,8 @@ pub struct Header {
     pub link: Link,
     /// What the forest decided from its OOB rows, unless it is plain.
     pub steps: Option<StepsTaken>,
+    /// The values of the training rows, in summary. A file of format 1 has none.
+    pub profile: Option<Profile>,
 }
 
 /// What a model was grown on.
@@ -100,5 +106,15 @@ impl Model {
     /// The columns, and how to read them.
     pub fn schema(&self) -> &Schema {
         &self.header.schema
+    }
+
+    /// What compares new rows with the training rows.
+    pub fn comparison(&self) -> Result<Comparison<'_>, NoProfile> {
+        Comparison::new(self.schema(), self.header.profile.as_ref())
+    }
+
+    /// What notices numbers far outside those of the training rows.
+    pub fn range_check(&self) -> RangeCheck<'_> {
+        RangeCheck::new(self.schema(), self.header.profile.as_ref())
     }
 }

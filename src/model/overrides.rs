@@ -1,6 +1,6 @@
 //! What a user asked for, which is all that a front end has to collect. The rest of a recipe follows from the table.
 
-use super::{ClassWeights, Recipe};
+use super::{ClassWeights, Decision, Recipe};
 use crate::dataset::Task;
 use crate::forest::Combine;
 use crate::steps::{Kind, Steps};
@@ -44,6 +44,7 @@ pub struct Overrides {
     /// Whether to take none of the [`Steps`].
     pub plain: bool,
     pub mix: Vec<Kind>,
+    pub decision: Decision,
 }
 
 impl Overrides {
@@ -84,7 +85,7 @@ impl Overrides {
             class_weights: self.class_weights.clone(),
             holdout: self.holdout,
             oob: !self.no_oob,
-            calibrate: self.calibrate,
+            calibrate: self.calibrate || self.decision.cost.is_some(),
             quantile_forest: self.quantile_forest,
             log_target: self.log_target,
             steps: if self.plain || self.no_oob {
@@ -93,6 +94,7 @@ impl Overrides {
                 Steps { leaf_size: !limits_leaves, ..Steps::ALL }
             },
             mix: self.mix.clone(),
+            decision: self.decision.clone(),
         }
     }
 }

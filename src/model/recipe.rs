@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
+use super::Decision;
 use super::class_weights::{ClassWeights, balancing_weights, weights_by_class};
 use crate::dataset::{Dataset, Loaded, Schema, Task};
 use crate::forest::Combine;
@@ -35,6 +36,9 @@ pub struct Recipe {
     pub steps: Steps,
     /// The kinds of forest to mix; if there are none, `settings` give the only one.
     pub mix: Vec<Kind>,
+    /// The rule for the label.
+    #[serde(flatten)]
+    pub decision: Decision,
 }
 
 /// A table divided as a recipe says.
@@ -66,6 +70,7 @@ impl Recipe {
             log_target: false,
             steps: Steps::default(),
             mix: Vec::new(),
+            decision: Decision::default(),
         }
     }
 
@@ -90,6 +95,7 @@ impl Recipe {
     /// Checks that the steps make sense together, for this task and number of features.
     pub fn check(&self, task: Task, features: usize) -> Result<(), Error> {
         self.settings.check(task, features)?;
+        self.decision.check(task)?;
         let is_share = self.holdout.is_none_or(|share| share > 0.0 && share < 1.0);
         Setting::Holdout.require(is_share, "must be a share between 0 and 1, such as 0.2")?;
         task.allows([
@@ -99,6 +105,7 @@ impl Recipe {
             (Setting::QuantileForest, self.quantile_forest, Task::Regression),
         ])?;
         let needs_oob = [
+            (Setting::Cost, self.decision.cost.is_some()),
             (Setting::Calibrate, self.calibrate),
             (Setting::Balance, self.settings.balance),
             (Setting::AutoTrees, self.auto_trees),
@@ -130,6 +137,7 @@ impl Recipe {
     pub fn prepare(&self, data: &Loaded) -> Result<(Self, Parts), Error> {
         self.check(data.schema.task(), data.dataset.features.len())?;
         let (mut recipe, parts) = (self.clone(), self.divide(&data.dataset, &data.schema)?);
+        recipe.decision = self.decision.settled(&data.schema, &data.dataset)?;
         let [least, _] = parts.training.target.range();
         if self.log_target && least <= -1.0 {
             return Err(Error::Unmet(Setting::LogTarget, format!("needs a target above -1, but it holds {least}")));

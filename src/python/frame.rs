@@ -183,7 +183,8 @@ impl<'a> Frame<'a> {
         work::warn(Note::UnseenLevels { columns: unseen.clone().into_iter().collect() }.to_string());
     }
 
-    fn cells(&self, rows: Range<usize>) -> Vec<Cells> {
+    /// Some rows as they were given, by column.
+    pub fn cells(&self, rows: Range<usize>) -> Vec<Cells> {
         let of_matrix = rows.start * self.width..rows.end * self.width;
         let column = |slice: &Slice| match slice {
             Slice::Singles(values) => Cells::Numbers(Numbers::from_slice(&values[rows.clone()])),

@@ -11,11 +11,13 @@ use pyo3::types::{PyBytes, PyType};
 use super::frame::{Arrays, Frame};
 use super::work::{self, Stop};
 use crate::atomic_file;
-use crate::dataset::Loaded;
+use crate::dataset::{Loaded, Segments};
 use crate::explain::{Columns, EvalSet, Importance, Shap, UNFOLLOWED, impurity_importance};
 use crate::export::onnx;
 use crate::forest::{Block, Inputs, Node, Tree};
 use crate::model::{self, Answers, Ask, Form, Predictor};
+use crate::report::Letter;
+use crate::table::Case;
 
 /// Between two looks for Ctrl-C, a thread takes at most so many walks down a tree, and so many of the input's values.
 const WALKS_AT_ONCE: usize = 1 << 24;
@@ -59,8 +61,14 @@ impl Model {
     }
 
     /// Each row's number, or the index of its label.
-    fn predict<'py>(&self, py: Python<'py>, arrays: Arrays<'py>, threads: usize) -> PyResult<Vector<'py>> {
-        self.answer(py, &arrays, &Ask::default(), threads, |_, answers| answers.points)
+    fn predict<'py>(
+        &self,
+        py: Python<'py>,
+        arrays: Arrays<'py>,
+        threshold: Option<f64>,
+        threads: usize,
+    ) -> PyResult<Vector<'py>> {
+        self.answer(py, &arrays, &Ask { threshold, ..Ask::default() }, threads, |_, answers| answers.points)
     }
 
     fn probabilities<'py>(&self, py: Python<'py>, arrays: Arrays<'py>, threads: usize) -> PyResult<Vector<'py>> {
@@ -133,6 +141,57 @@ impl Model {
         Ok(values?.into_pyarray(py))
     }
 
+    /// So many reasons for each row's answer, in words.
+    fn reasons(&self, py: Python<'_>, arrays: Arrays<'_>, top: usize, threads: usize) -> PyResult<Vec<Vec<String>>> {
+        let (frame, schema) = (arrays.frame()?, self.0.schema());
+        let (columns, letter) = (Columns::of(schema), Letter::new(schema));
+        let explain = |rows| {
+            let features = frame.features(schema, rows)?;
+            let answers = self.0.predict(&features);
+            let outputs = Shap::outputs(&answers, None);
+            let shap = Shap::new(self.0.linked(), &features, &columns, &outputs, UNFOLLOWED);
+            let of_row =
+                |(row, &output)| letter.reasons(&features, (&answers, &shap), row, output, top.min(columns.count()));
+            Ok(outputs.iter().enumerate().map(of_row).collect())
+        };
+        work::run(py, threads, |stop| in_pieces(&frame, VISITS_AT_ONCE / self.0.forest.node_count(), stop, explain))
+    }
+
+    /// Each column's name, its shift and whether it has drifted, the most shifted first.
+    fn drift(&self, py: Python<'_>, arrays: Arrays<'_>, threads: usize) -> PyResult<Vec<(String, f64, bool)>> {
+        let frame = arrays.frame()?;
+        work::run(py, threads, |stop| {
+            let mut comparison = self.0.comparison()?;
+            in_pieces(&frame, usize::MAX, stop, |rows| {
+                comparison.add(&frame.features(self.0.schema(), rows)?);
+                Ok(Vec::<()>::new())
+            })?;
+            Ok(comparison.columns().into_iter().map(|own| (own.name.to_owned(), own.shift, own.drifted)).collect())
+        })
+    }
+
+    /// As JSON, the scores of each segment of the one column in `by`.
+    fn scores_by(
+        &self,
+        py: Python<'_>,
+        arrays: Arrays<'_>,
+        targets: PyReadonlyArray1<'_, f64>,
+        by: Arrays<'_>,
+        categorical: bool,
+        threads: usize,
+    ) -> PyResult<String> {
+        let (frame, by, targets, schema) = (arrays.frame()?, by.frame()?, targets.as_array().to_vec(), self.0.schema());
+        work::run(py, threads, |_| {
+            ensure!((by.rows, by.width) == (frame.rows, 1), "by must have one value for each row of X");
+            let segments = Segments::new(&by.cells(0..by.rows)[0], categorical, Case::AsGiven);
+            let features = frame.features(schema, 0..frame.rows)?;
+            let data = Loaded::new(schema.clone(), features, targets, None).map_err(anyhow::Error::msg)?;
+            let predictor = self.0.plain_predictor();
+            let scores = predictor.score_by(&predictor.outcomes(&data.dataset), 0..frame.rows, &segments, schema);
+            Ok(serde_json::to_string(&scores)?)
+        })
+    }
+
     fn impurity_importance(&self, py: Python<'_>, threads: usize) -> PyResult<Vec<f64>> {
         let (criterion, columns) = (self.0.header.recipe.settings.criterion, Columns::of(self.0.schema()));
         let importance = work::run(py, threads, |_| Ok(impurity_importance(&self.0.forest, criterion, &columns)))?;
@@ -169,20 +228,25 @@ impl Model {
         pick: impl Fn(&Predictor, Answers) -> Vec<f64> + Sync,
     ) -> PyResult<Vector<'py>> {
         let frame = arrays.frame()?;
-        let values = work::run(py, threads, |stop| {
-            let predictor = self.0.predictor(ask)?;
-            self.walk(&frame, stop, |inputs| pick(&predictor, predictor.predict(inputs, 0..inputs.rows())))
-        });
-        Ok(values?.into_pyarray(py))
+        let (values, note) = work::run(py, threads, |stop| {
+            let (predictor, mut ranges) = (self.0.predictor(ask)?, self.0.range_check());
+            let values = self.walk(&frame, stop, |inputs| {
+                ranges.add(inputs);
+                pick(&predictor, predictor.predict(inputs, 0..inputs.rows()))
+            })?;
+            Ok((values, ranges.note()))
+        })?;
+        note.iter().try_for_each(|note| work::warn_now(py, &note.to_string()))?;
+        Ok(values.into_pyarray(py))
     }
 
     fn rows_to_walk(&self) -> usize {
         WALKS_AT_ONCE / self.0.forest.trees.len()
     }
 
-    fn walk<T>(&self, frame: &Frame, stop: &Stop, visit: impl Fn(Inputs) -> Vec<T>) -> Result<Vec<T>> {
+    fn walk<T>(&self, frame: &Frame, stop: &Stop, mut visit: impl FnMut(Inputs) -> Vec<T>) -> Result<Vec<T>> {
         let most = self.rows_to_walk().min(self.0.forest.output.rows_at_once());
-        in_pieces(frame, most, stop, |rows| frame.with_inputs(self.0.schema(), rows, &visit))
+        in_pieces(frame, most, stop, |rows| frame.with_inputs(self.0.schema(), rows, &mut visit))
     }
 }
 
@@ -191,7 +255,7 @@ fn in_pieces<T>(
     frame: &Frame,
     rows_per_thread: usize,
     stop: &Stop,
-    visit: impl Fn(Range<usize>) -> Result<Vec<T>>,
+    mut visit: impl FnMut(Range<usize>) -> Result<Vec<T>>,
 ) -> Result<Vec<T>> {
     let most = rows_per_thread.min(VALUES_AT_ONCE / frame.width).max(64) * rayon::current_num_threads();
     let size = frame.rows.div_ceil(frame.rows.div_ceil(most));

@@ -81,10 +81,13 @@ pub fn run<T: Send>(py: Python<'_>, threads: usize, job: impl FnOnce(&Stop) -> R
         (_, Some(Err(error))) if !is_starved => return Err(raise(error)),
         _ => return Err(PyMemoryError::new_err(format!("out of memory; {SMALLER_TABLE}, {SMALLER_FOREST}"))),
     };
-    if let Some(warning) = warning {
-        PyErr::warn(py, &py.get_type::<PyUserWarning>(), &CString::new(warning.replace('\0', ""))?, 2)?;
-    }
+    warning.iter().try_for_each(|text| warn_now(py, text))?;
     Ok(value)
+}
+
+/// Gives a `UserWarning`.
+pub fn warn_now(py: Python<'_>, text: &str) -> PyResult<()> {
+    PyErr::warn(py, &py.get_type::<PyUserWarning>(), &CString::new(text.replace('\0', ""))?, 2)
 }
 
 /// Has the caller of the job that this thread runs give a warning at its end, in place of any earlier one.

@@ -38,6 +38,7 @@ pub enum Setting {
     Folds,
     Positive,
     Threshold,
+    Cost,
     Interval,
     Quantiles,
 }

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use crate::dataset::Loaded;
 use crate::metrics::Outcomes;
-use crate::model::{Ask, Evaluation, Model, Recipe};
+use crate::model::{Ask, Evaluation, Model, Recipe, rarer_of_two};
 use crate::table::counted;
 use crate::train::{Error, Setting, Watcher, folds};
 
@@ -101,12 +101,10 @@ pub fn cross_validate(
         || recipe.auto_trees
         || recipe.settings.balance
         || ask.interval.is_some();
-    let recipe = Recipe { oob: needs_oob, ..recipe.clone() };
+    let mut recipe = Recipe { oob: needs_oob, ..recipe.clone() };
     // The rarer class of one fold need not be that of another.
-    let second_rows = data.dataset.target.values.iter().filter(|&&class| class == 1.0).count();
-    let two_classes = data.schema.classes().filter(|classes| classes.len() == 2);
-    let rarer = two_classes.map(|classes| classes[usize::from(2 * second_rows <= data.dataset.rows())].clone());
-    let ask = Ask { positive: ask.positive.clone().or(rarer), ..ask.clone() };
+    let rarer = data.schema.classes().filter(|classes| classes.len() == 2).map(|all| &all[rarer_of_two(&data.dataset)]);
+    recipe.decision.positive = recipe.decision.positive.or(rarer.cloned());
 
     let (mut pooled, mut evaluations, mut overall) = (Vec::new(), Vec::<Evaluation>::new(), None);
     for (training, test) in folds.iter() {
@@ -116,7 +114,7 @@ pub fn cross_validate(
             watcher,
         )?
         .model;
-        let predictor = model.predictor(&ask)?;
+        let predictor = model.predictor(ask)?;
         let outcomes = predictor.outcomes(&data.dataset.take(&test));
         evaluations.push(predictor.score(&outcomes, &data.schema));
         pooled.push(outcomes);

@@ -6,11 +6,13 @@ use serde_json::{Value, json};
 
 use crate::sandbox::*;
 
-const COMMANDS: [&str; 17] = [
+const COMMANDS: [&str; 19] = [
     "predict edited.json data.csv --interval 0.5 --quantiles 0.5",
     "predict edited.json data.csv --interval 0.5 --proba",
     "eval edited.json --threshold 0.4 --thresholds",
     "eval edited.json data.csv --interval 0.5",
+    "drift edited.json data.csv",
+    "eval edited.json data.csv --by colour",
     "show edited.json",
     "show edited.json --tree 2 --format svg",
     "importance edited.json --method impurity",
@@ -45,7 +47,8 @@ fn no_edit_makes_a_model_that_loads_and_then_panics() {
         format!("{x},c{},s{},{},k{},{}.5", row % 4, row % 9, 1 + row % 2, usize::from(x > 60), x + 20 * (row % 4))
     }));
     let values = json!([null, 0, 1, -1, 2, 0.5, u32::MAX, u64::MAX, 1e308, [], "x"]);
-    let jobs = ["kind --balance", "kind --group site --class-weight balanced", "amount --quantile-forest --weight w"];
+    let jobs =
+        ["kind --balance", "kind --cost 3 --group site --class-weight balanced", "amount --quantile-forest --weight w"];
     // Enough trees for a second stage, in the last job.
     let jobs =
         jobs.map(|job| format!("{job} --trees 2")).into_iter().chain(["amount --log-target --trees 40".to_owned()]);

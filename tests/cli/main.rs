@@ -1,6 +1,8 @@
 //! The program, run as a user runs it.
 
 mod cases;
+mod decisions;
+mod drift;
 mod edited_models;
 mod errors;
 mod estimates;

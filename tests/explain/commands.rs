@@ -45,7 +45,7 @@ fn shap_columns_are_the_users_and_add_up_to_the_uncalibrated_vote() {
     let reasons = folder.ok("explain model.json one.csv --top 9 --class yes");
     assert_mentions(
         &reasons,
-        &["reason_4,class", "price = 99 raises it by 0.", "when = 2024-01-06 raises", "region being missing"],
+        &["reason_4,class", "price is 99, which raises the chance that y is yes", "when is 2024-01-06, which raises"],
     );
 }
 

@@ -7,7 +7,7 @@ use rforest::model::{Evaluation, Overrides};
 use rforest::table::quoted;
 use rforest::tuning::{CrossValidation, Folds, cross_validate};
 
-use crate::cli::ask_flags::AskFlags;
+use crate::cli::ask_flags::IntervalFlag;
 use crate::cli::terminal::{Grid, Terminal, bold};
 use crate::cli::training_flags::TrainingFlags;
 use crate::cli::words::{count, counted, figure, percent, score};
@@ -30,7 +30,7 @@ pub struct Cv {
     #[arg(long, value_name = "COLUMN")]
     order: Option<String>,
     #[command(flatten)]
-    ask: AskFlags,
+    ask: IntervalFlag,
     #[command(flatten)]
     training: TrainingFlags,
     /// For a line copied from `rf train`, where it implies --plain.

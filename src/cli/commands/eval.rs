@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 use clap::Args;
 
-use rforest::model::Evaluation;
+use rforest::model::{Evaluation, SegmentScores};
 use rforest::read::Source;
 use rforest::table::quoted;
 use serde::Serialize;
@@ -24,6 +24,7 @@ Examples:
   rf eval
   rf eval test.csv
   rf eval fraud.json test.csv --positive yes --threshold 0.2
+  rf eval model.json test.csv --by region
   rf eval price.json test.csv --interval 0.9")]
 pub struct Eval {
     /// A model made by rf train [default: model.json]
@@ -35,6 +36,9 @@ pub struct Eval {
     /// For two classes, show what each threshold would do and whether the probabilities come true [default: if one is rare]
     #[arg(long, alias = "reliability")]
     thresholds: bool,
+    /// Also score each level of this column, or each quarter of a number or a date
+    #[arg(long, value_name = "COLUMN")]
+    by: Option<String>,
     #[command(flatten)]
     reading: ReadingFlags,
 }
@@ -44,6 +48,8 @@ struct Outcome {
     task: String,
     oob: Option<Evaluation>,
     test: Option<Evaluation>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    by: Option<Vec<SegmentScores>>,
 }
 
 impl Eval {
@@ -54,15 +60,21 @@ impl Eval {
         if self.thresholds && predictor.positive.is_none() {
             bail!(Usage("--thresholds is for a model of two classes".to_owned()));
         }
+        if self.by.is_some() && data_path.is_none() {
+            bail!(Usage("--by needs a table, since the model keeps no rows; the training file will do".to_owned()));
+        }
 
         let mut outcome =
-            Outcome { task: model.schema().task().to_string(), oob: predictor.oob_evaluation(), test: None };
+            Outcome { task: model.schema().task().to_string(), oob: predictor.oob_evaluation(), test: None, by: None };
         let mut subject = "Out-of-bag scores".to_owned();
         if let Some(path) = &data_path {
-            let (source, data) = (Source::new(path), model_data::labelled(&model, path, &self.reading, terminal)?);
+            let (data, segments) = model_data::labelled_by(&model, path, self.by.as_deref(), &self.reading, terminal)?;
+            let source = Source::new(path);
             if data.fingerprint != model.header.training.fingerprint {
-                outcome.test =
-                    Some(progress::during(terminal, "Predicting", || predictor.evaluate(&data.dataset, &data.schema)));
+                let outcomes = progress::during(terminal, "Predicting", || predictor.outcomes(&data.dataset));
+                outcome.test = Some(predictor.score(&outcomes, &data.schema));
+                outcome.by = segments
+                    .map(|segments| predictor.score_by(&outcomes, 0..data.dataset.rows(), &segments, &data.schema));
                 subject = format!("Scores on {source}");
             } else if outcome.oob.is_some() {
                 terminal.note(format!(
@@ -88,7 +100,9 @@ impl Eval {
                 quoted(model.schema().target_name()),
                 words::counted(main.scores.rows(), "row")
             );
-            format!("{}\n\n{}", terminal::bold(&title), evaluation_text::describe(&columns, self.thresholds))
+            let by = self.by.as_ref().zip(outcome.by.as_ref());
+            let by = by.map_or(String::new(), |(column, segments)| evaluation_text::by_segment(column, segments));
+            format!("{}\n\n{}\n{by}", terminal::bold(&title), evaluation_text::describe(&columns, self.thresholds))
         })
     }
 }

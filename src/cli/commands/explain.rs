@@ -4,19 +4,19 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use rforest::dataset::{Batches, Features};
+use rforest::dataset::Batches;
 use rforest::explain::{Columns, Shap};
 use rforest::forest::Combine;
 use rforest::model::Model;
 use rforest::read::Source;
-use rforest::report::Speller;
+use rforest::report::Letter;
 use rforest::table::quoted;
 
 use crate::cli::output::Output;
 use crate::cli::records::{Cell, Records};
 use crate::cli::table_flags::TableFlags;
 use crate::cli::terminal::Terminal;
-use crate::cli::{model_data, model_file, progress, words};
+use crate::cli::{model_data, model_file, progress};
 
 /// The most SHAP values, or probabilities, held at once.
 const MOST_VALUES: usize = 1 << 22;
@@ -36,10 +36,10 @@ pub struct Explain {
     model: PathBuf,
     /// The rows to explain, or - for standard input
     data: PathBuf,
-    /// Give the K largest reasons in words, instead of a number for every column
+    /// Give the K strongest reasons for each row's answer in words, instead of a number for every column
     #[arg(long, value_name = "K", value_parser = model_data::at_least_one)]
     top: Option<usize>,
-    /// The class whose probability is explained [default: the rarer of two, else each row's predicted class]
+    /// The class whose probability is explained [default: the positive one of two; with --top or more classes, each row's label]
     #[arg(long, allow_hyphen_values = true)]
     class: Option<String>,
     /// Copy these input columns to the front of each row
@@ -54,10 +54,11 @@ impl Explain {
         let output = Output::new(self.tables.output.as_deref(), &[&self.model, &self.data])?;
         let model = model_file::open(&self.model)?;
         let (schema, class) = (model.schema(), model_data::class(&model, self.class.as_deref())?);
+        let class = class.filter(|_| self.top.is_none() || self.class.is_some());
         let mut batches = Batches::open(&Source::new(&self.data), &self.tables.reading.options(), schema, &self.keep)?;
         terminal.notes(meaning(&model, class));
 
-        let (columns, spellers) = (Columns::of(schema), Speller::all(schema));
+        let (columns, letter, mut ranges) = (Columns::of(schema), Letter::new(schema), model.range_check());
         let top = self.top.map(|top| top.min(columns.count()));
         let mut names = ["prediction", "explained", "base"].map(str::to_owned).to_vec();
         match top {
@@ -80,14 +81,8 @@ impl Explain {
                         Shap::new(model.linked(), &rows, &columns, &outputs, done)
                     });
                     let reasons = |row: usize, top| {
-                        let reason = |(column, push)| {
-                            reason(&model, &rows, &spellers, (row, column, columns.features(column).start), push)
-                        };
-                        shap.largest(row, top)
-                            .into_iter()
-                            .map(reason)
-                            .map(|text| Cell::Text(text.into()))
-                            .collect::<Vec<_>>()
+                        let texts = letter.reasons(&rows, (&answers, &shap), row, outputs[row], top);
+                        texts.into_iter().map(|text| Cell::Text(text.into())).collect::<Vec<_>>()
                     };
                     records.write(out, chosen.len(), |row| {
                         let kept = batch.kept.iter().map(|column| Cell::Text(column[chosen[row] as usize].into()));
@@ -105,10 +100,11 @@ impl Explain {
                     })?;
                 }
                 out.flush()?;
+                ranges.add(&batch.features);
             }
             Ok(out.write_all(&header.unwrap_or_default())?)
         })?;
-        terminal.reading_notes(batches.notes());
+        terminal.reading_notes(batches.notes().into_iter().chain(ranges.note()));
         Ok(())
     }
 }
@@ -121,25 +117,4 @@ fn meaning(model: &Model, class: Option<usize>) -> Option<String> {
     };
     let class = class.map_or("each row's predicted class".to_owned(), |class| quoted(&classes[class]));
     Some(format!("The explained number is the probability of {class}; --class names another."))
-}
-
-/// `age = 52 raises it by 0.12`
-fn reason(
-    model: &Model,
-    rows: &Features,
-    spellers: &[Speller],
-    (row, column, feature): (usize, usize, usize),
-    push: f64,
-) -> String {
-    let (name, mut value) = (&model.schema().columns()[column].name, [0.0]);
-    rows[feature].values.read(row, &mut value);
-    let subject = if value[0].is_nan() {
-        format!("{name} being missing")
-    } else {
-        format!("{name} = {}", spellers[feature].value(value[0]))
-    };
-    match push {
-        0.0 => format!("{subject} changes nothing"),
-        _ => format!("{subject} {} it by {}", if push > 0.0 { "raises" } else { "lowers" }, words::figure(push.abs())),
-    }
 }

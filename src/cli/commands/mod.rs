@@ -2,6 +2,7 @@
 
 mod completions;
 mod cv;
+mod drift;
 mod effect;
 mod eval;
 mod explain;
@@ -33,6 +34,7 @@ pub enum Command {
     Train(train::Train),
     Predict(predict::Predict),
     Eval(eval::Eval),
+    Drift(drift::Drift),
     Cv(cv::Cv),
     Tune(tune::Tune),
     Inspect(inspect::Inspect),
@@ -57,6 +59,7 @@ impl Command {
             Self::Train(command) => command.run(terminal),
             Self::Predict(command) => command.run(terminal),
             Self::Eval(command) => command.run(terminal),
+            Self::Drift(command) => command.run(terminal),
             Self::Cv(command) => command.run(terminal),
             Self::Tune(command) => command.run(terminal, arguments),
             Self::Inspect(command) => command.run(terminal),

@@ -67,6 +67,7 @@ impl Predict {
             Layout::new(&predictor, batches.kept_names(), &self.name, self.proba, self.csv, terminal, &output)?;
 
         let rows_at_once = model.forest.output.rows_at_once();
+        let mut ranges = model.range_check();
         output.write(|out| {
             // Reading comes first, so that a bad file prints its error and nothing else.
             let mut next = batches.next_batch()?;
@@ -78,12 +79,13 @@ impl Predict {
                     layout.write(out, &answers, &batch.kept, start)?;
                 }
                 out.flush()?;
+                ranges.add(&batch.features);
                 drop(batch);
                 next = batches.next_batch()?;
             }
             Ok(())
         })?;
-        terminal.reading_notes(batches.notes());
+        terminal.reading_notes(batches.notes().into_iter().chain(ranges.note()));
         Ok(())
     }
 }

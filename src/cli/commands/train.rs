@@ -14,12 +14,13 @@ use serde::Serialize;
 use super::importance::Ranking;
 use crate::cli::csv_out::CsvFlags;
 use crate::cli::model_file::ModelOutput;
+use crate::cli::oob_file::oob_csv;
 use crate::cli::output::Output;
 use crate::cli::progress::{self, Growth};
 use crate::cli::terminal::{self, Terminal};
 use crate::cli::training_flags::TrainingFlags;
 use crate::cli::words::{self, counted};
-use crate::cli::{Usage, evaluation_text};
+use crate::cli::{Usage, decision_flags, evaluation_text};
 
 /// Grow a forest on a table, report its out-of-bag error, and save it
 #[derive(Args)]
@@ -43,7 +44,7 @@ pub struct Train {
     /// Set this share of the rows aside and score them too; the saved model has not seen them
     #[arg(long, value_name = "SHARE", help_heading = "Estimates")]
     holdout: Option<f64>,
-    /// Write each row's OOB prediction, and how many trees made it, as CSV
+    /// Write each row's OOB prediction, how many trees made it, and its probabilities, as CSV
     #[arg(long, value_name = "FILE", help_heading = "Estimates")]
     oob: Option<PathBuf>,
     /// Skip the OOB predictions; implies --plain
@@ -154,7 +155,7 @@ impl Summary {
             holdout: holdout.clone(),
             steps: header.steps.clone(),
             more_trees_gain: header.oob.as_ref().and_then(|oob| oob.convergence).map(|rest| rest.remaining_gain(trees)),
-            balanced_threshold: header.rarer_class().and_then(|class| header.balanced_threshold(class)),
+            balanced_threshold: header.positive_class().and_then(|class| header.balanced_threshold(class)),
             seconds,
             importance: None,
         })
@@ -184,16 +185,7 @@ impl Summary {
                 "none; for an honest score try --holdout 0.2, or rf eval on other rows".to_owned(),
             ));
         }
-        if let (Some(threshold), Some(class), Some(classes)) =
-            (self.balanced_threshold, model.header.rarer_class(), model.schema().classes())
-        {
-            let text = format!(
-                "the balanced vote says {} from probability {}",
-                quoted(&classes[class]),
-                words::figure(threshold)
-            );
-            facts.push(("Threshold".to_owned(), text));
-        }
+        facts.extend(decision_flags::describe(&model.header).map(|text| ("Threshold".to_owned(), text)));
         if let Some(gain) = self.more_trees_gain {
             let loss = if model.schema().classes().is_some() { "the error of the probabilities" } else { "the RMSE" };
             let hint = if gain > 0.01 && !model.header.recipe.auto_trees { "; try --trees auto" } else { "" };
@@ -263,29 +255,6 @@ fn unscored_note(trained: &Trained) -> Option<String> {
 
 fn below_chance_note(model: &Model) -> Option<&'static str> {
     rforest::report::is_below_chance(model).then_some("The OOB scores are worse than chance. That is how OOB looks when the features say nothing, not a signal in reverse; rf cv gives a second opinion.")
-}
-
-/// One line for each row of the input. A row that was dropped, set aside or never left out has no prediction.
-fn oob_csv(data: &Loaded, trained: &Trained, flags: CsvFlags) -> Vec<u8> {
-    let mut by_row = vec![(f64::NAN, 0); data.dataset.rows()];
-    if let Some(oob) = &trained.oob {
-        for ((&row, &trees), &point) in oob.rows.iter().zip(&oob.trees).zip(&oob.outcomes.points) {
-            by_row[trained.training_rows[row as usize] as usize] = (point, trees);
-        }
-    }
-    let mut csv = flags.writer();
-    csv.row(["prediction", "trees"]);
-    let (mut kept, mut dropped) = (by_row.into_iter(), data.dropped_rows.iter().peekable());
-    for row in 0..data.dataset.rows() + data.dropped_rows.len() {
-        let (point, trees) = dropped.next_if_eq(&&row).map_or_else(|| kept.next(), |_| None).unwrap_or((f64::NAN, 0));
-        match data.schema.classes().filter(|_| trees > 0) {
-            Some(classes) => csv.text(&classes[point as usize]),
-            None => csv.number(point),
-        }
-        csv.number(trees.into());
-        csv.end_row();
-    }
-    csv.into_bytes()
 }
 
 pub fn timed<T>(job: impl FnOnce() -> Result<T>) -> Result<(T, f64)> {

@@ -93,14 +93,6 @@ impl Shap {
         &self.values[row * self.columns..][..self.columns]
     }
 
-    /// The `most` columns that moved a row furthest, with their values.
-    pub fn largest(&self, row: usize, most: usize) -> Vec<(usize, f64)> {
-        let mut values: Vec<_> = self.row(row).iter().copied().enumerate().collect();
-        values.sort_by(|a, b| b.1.abs().total_cmp(&a.1.abs()));
-        values.truncate(most);
-        values
-    }
-
     /// Each row's values.
     pub fn rows(&self) -> std::slice::ChunksExact<'_, f64> {
         self.values.chunks_exact(self.columns)

@@ -18,7 +18,7 @@ use crate::uncertainty::Calibration;
 use ensemble::Ensemble;
 use graph::Builder;
 use inputs::{Columns, Inputs};
-use proto::{Attribute, DOUBLE, Entry, OperatorSet, STRING, Tensor};
+use proto::{Attribute, DOUBLE, Entry, INT64, OperatorSet, STRING, Tensor};
 
 /// ONNX Runtime recurses on depth, and overflows its stack somewhere past this.
 pub const MOST_DEPTH: usize = 2000;
@@ -75,6 +75,10 @@ pub fn to_bytes(model: &Model) -> Result<Vec<u8>, Refusal> {
         Some(classes) => {
             classify(&mut builder, model, classes, &answer);
             metadata_props.push(Entry { key: "classes".into(), value: serde_json::json!(classes).to_string() });
+            if let Some((positive, threshold)) = model.header.threshold() {
+                let entries = [("positive", classes[positive].clone()), ("threshold", threshold.to_string())];
+                metadata_props.extend(entries.map(|(key, value)| Entry { key: key.into(), value }));
+            }
         }
         None => {
             let number = builder.with("Squeeze", &answer, Tensor::ints(&[1]), Vec::new());
@@ -158,10 +162,21 @@ fn classify(builder: &mut Builder, model: &Model, classes: &[String], shares: &s
         }
         None => shares.to_owned(),
     };
-    let votes = if model.header.recipe.settings.balance { shares } else { &probabilities };
-    let winner =
-        builder.apply("ArgMax", &[votes], vec![Attribute::of_int("axis", 1), Attribute::of_int("keepdims", 0)]);
-    let names = builder.constant(Tensor::strings(classes));
+    let (axis, mut names) = (Attribute::of_int("axis", 1), classes.to_vec());
+    let winner = match model.header.threshold() {
+        Some((positive, threshold)) => {
+            names.swap(positive, 1);
+            let column = builder.with("Gather", &probabilities, Tensor::ints(&[positive as i64]), vec![axis]);
+            let own = builder.with("Squeeze", &column, Tensor::ints(&[1]), Vec::new());
+            let is_positive = builder.with("GreaterOrEqual", &own, Tensor::doubles(&[threshold]), Vec::new());
+            builder.apply("Cast", &[is_positive], vec![Attribute::of_int("to", INT64.into())])
+        }
+        None => {
+            let votes = if model.header.recipe.settings.balance { shares } else { &probabilities };
+            builder.apply("ArgMax", &[votes], vec![axis, Attribute::of_int("keepdims", 0)])
+        }
+    };
+    let names = builder.constant(Tensor::strings(&names));
     let label = builder.apply("Gather", &[names, winner], Vec::new());
     builder.output(&label, PREDICTION, STRING, None);
     builder.output(&probabilities, PROBABILITIES, DOUBLE, Some(classes.len()));

@@ -64,6 +64,7 @@ impl Header {
         self.recipe
             .check(self.schema.task(), features)
             .and(settings.check_groups(has_groups))
+            .and(self.recipe.decision.class(&self.schema))
             .map_err(|problem| format!("in its settings, {problem}"))?;
         let fit = |holds: bool, part: &str| {
             require(holds, "do not fit the rest").map_err(|rest| format!("its {part} {rest}"))
@@ -87,6 +88,7 @@ impl Header {
             "class counts",
         )?;
         fit(self.training.rows <= crate::train::MAX_ROWS, "training rows")?;
+        fit(self.profile.as_ref().is_none_or(|profile| profile.fits(&self.schema)), "summaries of the columns")?;
         fit(self.runs_fit(), "runs of trees")?;
         fit(self.training.shard.as_ref().is_none_or(|shard| shard.fits(self)), "shard's figures")?;
         let Link { range, calibration, .. } = &self.link;

@@ -51,6 +51,7 @@ impl Header {
             oob,
             calibration,
             forest: StoredForest { groups, range: None, steps: None },
+            profile: None,
         }
     }
 }

@@ -4,10 +4,11 @@ use serde::{Deserialize, Serialize};
 
 use super::format_1;
 use crate::dataset::Schema;
+use crate::drift::Profile;
 use crate::forest::{Combine, TreeGroup};
 use crate::metrics::Scores;
 use crate::model::shard::OobTotals;
-use crate::model::{ClassWeights, Header, Model, OobSummary, Recipe, Run, Shard, ShardNumber, Training};
+use crate::model::{ClassWeights, Decision, Header, Model, OobSummary, Recipe, Run, Shard, ShardNumber, Training};
 use crate::steps::{Kind, Steps, StepsTaken};
 use crate::train::{Criterion, FeatureCount, Sampling, Settings, Splitter};
 use crate::uncertainty::{Calibration, Conformal, Convergence, Link, OobSums, RowSums};
@@ -20,6 +21,8 @@ pub struct StoredHeader {
     pub oob: Option<StoredOob>,
     pub calibration: Option<Calibration>,
     pub forest: StoredForest,
+    #[serde(default)]
+    pub profile: Option<Profile>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -63,6 +66,8 @@ pub struct StoredSettings {
     steps: Steps,
     #[serde(default)]
     mix: Vec<Kind>,
+    #[serde(flatten)]
+    decision: Decision,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -130,7 +135,7 @@ macro_rules! convert_settings {
 convert_settings!(
     settings: trees max_features tree_features criterion splitter min_split min_leaf min_leaf_weight max_depth
         max_leaves min_gain sampling sample_fraction balance thinning combine seed;
-    recipe: auto_trees class_weights holdout oob calibrate quantile_forest log_target steps mix
+    recipe: auto_trees class_weights holdout oob calibrate quantile_forest log_target steps mix decision
 );
 
 impl StoredHeader {
@@ -144,7 +149,8 @@ impl StoredHeader {
     }
 
     pub fn of(Model { header, forest, .. }: &Model) -> Self {
-        let Header { schema, recipe, training, oob, link: Link { range, calibration, .. }, steps } = header.clone();
+        let Header { schema, recipe, training, oob, link: Link { range, calibration, .. }, steps, profile } =
+            header.clone();
         let Training { rows, fingerprint, weighting, class_rows, runs, shard } = training;
         let store_totals = |OobTotals { targets, weights, totals }| {
             let row = |(row, sums): (RowSums, &[_])| (row.trees, row.squares, row.answers, sums.to_vec());
@@ -168,11 +174,20 @@ impl StoredHeader {
             oob: oob.map(|OobSummary { scores, convergence, conformal }| StoredOob { scores, convergence, conformal }),
             calibration,
             forest: StoredForest { groups: forest.groups.iter().map(group).collect(), range, steps },
+            profile,
         }
     }
 
     pub fn into_parts(self) -> (Header, Vec<TreeGroup>) {
-        let Self { schema, settings, training, oob, calibration, forest: StoredForest { groups, range, steps } } = self;
+        let Self {
+            schema,
+            settings,
+            training,
+            oob,
+            calibration,
+            forest: StoredForest { groups, range, steps },
+            profile,
+        } = self;
         let StoredTraining { rows, fingerprint, weighting, class_rows, runs, shard } = training;
         let load_totals = |StoredTotals::<Vec<StoredRow>> { targets, weights, totals: rows }| {
             let mut totals = OobSums::new(0, false);
@@ -193,6 +208,6 @@ impl StoredHeader {
         let group = |StoredGroup { trees, weight, corrects }| TreeGroup { trees, weight, corrects };
         let recipe = Recipe::from(settings);
         let link = Link { range, calibration, ..recipe.link() };
-        (Header { schema, recipe, training, oob, link, steps }, groups.into_iter().map(group).collect())
+        (Header { schema, recipe, training, oob, link, steps, profile }, groups.into_iter().map(group).collect())
     }
 }
