@@ -48,6 +48,7 @@
 
 mod api;
 mod atomic_file;
+mod cautions;
 #[cfg(feature = "cli")]
 mod cli;
 mod dataset;
@@ -77,6 +78,7 @@ mod uncertainty;
 extern crate self as rforest;
 
 pub use api::{Data, Drift, Error, ErrorKind, Explanation, Model, Options, Predictions, Scores};
+pub use cautions::{Caution, CautionKind};
 pub use dataset::Task;
 pub use forest::Combine;
 pub use model::ClassWeights;
@@ -102,7 +104,7 @@ pub mod internals {
             }
         )*};
     }
-    open!(dataset drift explain forest impute metrics model read steps table train tuning uncertainty);
+    open!(cautions dataset drift explain forest impute metrics model read steps table train tuning uncertainty);
     #[cfg(feature = "cli")]
     open!(export report);
 }

@@ -25,7 +25,7 @@ class RandomForestClassifier(ClassifierMixin, Forest):
 
     Beyond those: `splitter` says which thresholds are tried; `balance` gives each tree as many rows of every class as
     the rarest has; `calibrate` fits the probabilities to the out-of-bag predictions; and `plain=False` takes the steps
-    that `rf train` does, which is more accurate.
+    that `rf train` does, which is more accurate. `group` keeps copies of rows and repeated subjects together.
 
     Of two classes, `positive` (by default the rarer) is the label from probability `threshold` up. `cost` sets that
     threshold from what a miss costs in false alarms, and implies `calibrate`.
@@ -65,6 +65,7 @@ class RandomForestClassifier(ClassifierMixin, Forest):
         threshold: float | None = None,
         cost: float | None = None,
         plain: bool = True,
+        group: bool = False,
     ) -> None:
         self.__dict__.update({name: value for name, value in locals().items() if name != "self"})
 
@@ -153,7 +154,7 @@ class RandomForestRegressor(RegressorMixin, Forest):
 
     Beyond those: `splitter` says which thresholds are tried; `quantile_forest` keeps the training targets for
     `predict_quantiles`; `log_target` learns log(1 + y); and `plain=False` takes the steps that `rf train` does, which
-    is more accurate.
+    is more accurate. `group` keeps copies of rows and repeated subjects together.
     """
 
     oob_prediction_: Vector
@@ -184,6 +185,7 @@ class RandomForestRegressor(RegressorMixin, Forest):
         quantile_forest: bool = False,
         log_target: bool = False,
         plain: bool = True,
+        group: bool = False,
     ) -> None:
         self.__dict__.update({name: value for name, value in locals().items() if name != "self"})
 

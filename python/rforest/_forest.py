@@ -110,6 +110,19 @@ class Forest(BaseEstimator):
         gains: Vector = np.array(self._model.impurity_importance(self._threads))
         return gains / (float(gains.sum()) or 1.0)
 
+    @property
+    def cautions_(self) -> list[dict[str, Any]]:
+        """What might flatter `oob_score_`: each has a `kind`, its `columns`, and whether the rows were `grouped`."""
+        self._check_fitted()
+        return list(json.loads(self._model.checks())["cautions"])
+
+    @property
+    def forward_scores_(self) -> dict[str, Any] | None:
+        """With OOB scores and a column of dates, the scores on the latest rows of a small forest grown on the rest."""
+        self._check_fitted()
+        scores: dict[str, Any] | None = json.loads(self._model.checks())["forward"]
+        return scores
+
     def permutation_importance(self, X: Any, y: ArrayLike, random_state: int = 0) -> Importance:
         """How much shuffling each column raises the squared error or Brier score; out of bag on the training rows."""
         arrays, rows = self._arrays(X)

@@ -23,6 +23,7 @@ _SETTINGS = {
     "calibrate": "calibrate",
     "quantile_forest": "quantile_forest",
     "log_target": "log_target",
+    "group": "group",
     "threshold": "threshold",
     "cost": "cost",
 }

@@ -55,6 +55,8 @@ pub struct Drift {
 pub struct Scores {
     /// How many rows were scored.
     pub rows: u64,
+    /// How many rows of the table were found to be training rows; 0 except from [`Model::evaluate`](super::Model::evaluate).
+    pub training_rows: usize,
     /// The RMSE, or the root of the Brier score.
     pub loss: f64,
     /// The same for always guessing the mean, or the base rates.
@@ -78,6 +80,15 @@ impl Scores {
             }
             metrics::Scores::Regression(own) => (own.baseline_rmse, None, None, Some(own.mae)),
         };
-        Self { rows: scores.rows(), loss: scores.loss(), baseline_loss, accuracy, roc_auc, mae, mean_cost }
+        Self {
+            rows: scores.rows(),
+            training_rows: 0,
+            loss: scores.loss(),
+            baseline_loss,
+            accuracy,
+            roc_auc,
+            mae,
+            mean_cost,
+        }
     }
 }

@@ -3,9 +3,10 @@
 use std::path::Path;
 
 use super::{Data, Drift, Error, ErrorKind, Explanation, Options, Predictions, Scores};
+use crate::cautions::Caution;
 use crate::dataset::Loaded;
 use crate::explain::{Columns, EvalSet, Shap, UNFOLLOWED, ranked};
-use crate::model::{self, Answers, Ask, Predictor, Recipe, Trained};
+use crate::model::{self, Answers, Ask, Judged, Predictor, Recipe, Trained};
 use crate::train::UNWATCHED;
 use crate::tuning::{self, Folds, Hyperparameter, Search};
 
@@ -28,14 +29,18 @@ impl Model {
     pub fn tune(data: &Data, options: &Options) -> Result<Self, Error> {
         let ((data, recipe), asked) = (options.prepare(data)?, &options.overrides);
         let parameters = Hyperparameter::ALL.into_iter().filter(|parameter| !parameter.is_given(asked)).collect();
-        let search = Search { parameters, folds: None, may_add_trees: asked.trees.is_none() };
+        let search = Search {
+            parameters,
+            folds: data.order.as_ref().map(|_| Search::FORWARD_FOLDS),
+            may_add_trees: asked.trees.is_none(),
+        };
         Self::fit(&data, &tuning::tune(&data, &recipe, &search, UNWATCHED)?.recipe)
     }
 
     /// The scores of models that are trained on all but one of so many folds, on the rows that each has not seen.
     pub fn cross_validate(data: &Data, options: &Options, folds: usize) -> Result<Scores, Error> {
         let (data, recipe) = options.prepare(data)?;
-        let folds = Folds::new(&data, folds, recipe.settings.seed)?;
+        let folds = Folds::new(&data, folds, &recipe)?;
         Ok(Scores::of(&tuning::cross_validate(&data, &recipe, &folds, &Ask::default(), UNWATCHED)?.overall))
     }
 
@@ -75,30 +80,41 @@ impl Model {
         self.model.plain_predictor().oob_evaluation().as_ref().map(Scores::of)
     }
 
+    /// What might flatter those scores. A clean table gives nothing.
+    pub fn cautions(&self) -> Vec<Caution> {
+        self.model.header.cautions()
+    }
+
+    /// With a column of dates, the scores on the latest rows of a small forest grown on the earlier ones.
+    pub fn forward_scores(&self) -> Option<Scores> {
+        self.model.plain_predictor().forward_evaluation().as_ref().map(Scores::of)
+    }
+
     /// Its scores on the rows that training set aside. A saved model does not keep these.
     pub fn holdout_scores(&self) -> Option<&Scores> {
         self.holdout.as_ref()
     }
 
-    /// Its scores on rows that have the target. The training table gets its out-of-bag scores.
+    /// Its scores on rows that have the target. Training rows among them are judged out of bag.
     pub fn evaluate(&self, data: &Data) -> Result<Scores, Error> {
         let data = data.labelled(self.model.schema())?;
-        if data.fingerprint == self.model.header.training.fingerprint {
-            let flattering =
-                || Error::data("these are the training rows, and there are no out-of-bag scores".to_owned());
-            return self.oob_scores().ok_or_else(flattering);
-        }
-        Ok(Scores::of(&self.model.plain_predictor().evaluate(&data.dataset, &data.schema)))
+        let (predictor, overlap) = (self.model.plain_predictor(), self.model.overlap(&data));
+        let evaluation = match self.model.was_trained_on(&data) {
+            true => predictor.oob_evaluation(),
+            false => predictor.evaluate_fairly(&data, &overlap)?,
+        };
+        let flattering = || Error::data("these are training rows, and there are no out-of-bag scores".to_owned());
+        Ok(Scores { training_rows: overlap.rows, ..Scores::of(&evaluation.ok_or_else(flattering)?) })
     }
 
     /// The same for each level of any column, or each quarter of a number. Rows without a value come last, as `None`.
     pub fn evaluate_by(&self, data: &Data, column: &str) -> Result<Vec<(Option<String>, Scores)>, Error> {
         let ((data, segments), predictor) =
             (data.labelled_by(self.model.schema(), column)?, self.model.plain_predictor());
-        let outcomes = predictor.outcomes(&data.dataset);
+        let Judged { rows, outcomes } = predictor.judge(&data, &self.model.overlap(&data))?;
         let all = segments
             .iter()
-            .flat_map(|segments| predictor.score_by(&outcomes, 0..data.dataset.rows(), segments, &data.schema));
+            .flat_map(|segments| predictor.score_by(&outcomes, rows.iter().copied(), segments, &data.schema));
         Ok(all.map(|segment| (segment.value, Scores::of(&segment.evaluation))).collect())
     }
 

@@ -41,6 +41,10 @@ impl Options {
         weight(column: &str) => roles.weight = Some(column.to_owned());
         /// The column whose rows stay together in bags and folds.
         group(column: &str) => roles.group = Some(column.to_owned());
+        /// Does not keep copies of rows or repeated subjects together.
+        no_group() => overrides.no_group = true;
+        /// The column of numbers or dates by which tuning and cross-validation go forward in time.
+        order(column: &str) => roles.order = Some(column.to_owned());
         /// How many trees in all.
         trees(trees: usize) => overrides.trees = Some(Trees::Count(trees));
         /// As many trees as help.

@@ -2,6 +2,7 @@
 
 pub mod allocator;
 mod ask_flags;
+mod caution_advice;
 pub mod commands;
 mod confusion_text;
 mod csv_out;

@@ -7,12 +7,13 @@ use rforest::dataset::{self, Batches, Feature, Features, Loaded, Segments};
 use rforest::explain;
 use rforest::model::{Model, TrainingSet, find_class};
 use rforest::read::Source;
+use rforest::report::describe_overlap;
 
 use super::reading::ReadingFlags;
 use super::terminal::Terminal;
 use super::{Usage, progress, words};
 
-/// A table that has the model's target.
+/// A table that has the model's target, to judge it by. A note says how many of its rows are training rows.
 pub fn labelled(model: &Model, path: &Path, reading: &ReadingFlags, terminal: Terminal) -> Result<Loaded> {
     Ok(labelled_by(model, path, None, reading, terminal)?.0)
 }
@@ -25,15 +26,24 @@ pub fn labelled_by(
     reading: &ReadingFlags,
     terminal: Terminal,
 ) -> Result<(Loaded, Option<Segments>)> {
+    let (data, segments) = read_labelled(model, path, by, reading, terminal)?;
+    if !terminal.quiet && !model.was_trained_on(&data) {
+        terminal.notes(describe_overlap(&model.overlap(&data), data.dataset.rows(), model));
+    }
+    Ok((data, segments))
+}
+
+/// The same without that note, for a command that scores nothing.
+pub fn read_labelled(
+    model: &Model,
+    path: &Path,
+    by: Option<&str>,
+    reading: &ReadingFlags,
+    terminal: Terminal,
+) -> Result<(Loaded, Option<Segments>)> {
     let load = || dataset::load_like_by(&Source::new(path), &reading.options(), model.schema(), by);
     let (data, segments) = progress::during(terminal, "Reading", load)?;
     terminal.reading_notes(&data.notes);
-    if !terminal.quiet && data.fingerprint != model.header.training.fingerprint && model.seems_to_know(&data.dataset) {
-        terminal.note(format!(
-            "The model fits {} far better than its out-of-bag rows, as it would if it had been trained on them. If it was, trust the out-of-bag scores instead.",
-            Source::new(path)
-        ));
-    }
     Ok((data, segments))
 }
 
@@ -60,8 +70,8 @@ pub fn weighted_features(
     terminal: Terminal,
 ) -> Result<(Features, Option<Vec<f64>>)> {
     let can_be_read_twice = model.schema().weight_name().is_some() && path.exists();
-    match can_be_read_twice.then(|| labelled(model, path, reading, terminal)) {
-        Some(Ok(Loaded { dataset, .. })) => Ok((dataset.features, dataset.weights)),
+    match can_be_read_twice.then(|| read_labelled(model, path, None, reading, terminal)) {
+        Some(Ok((Loaded { dataset, .. }, _))) => Ok((dataset.features, dataset.weights)),
         _ => Ok((features(model, path, reading, terminal)?, None)),
     }
 }

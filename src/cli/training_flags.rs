@@ -68,6 +68,9 @@ pub struct ForestFlags {
     /// Breiman's forest: no larger leaves, no trees that correct the others, no calibration
     #[arg(long)]
     plain: bool,
+    /// Do not keep copies of rows or repeated subjects together in bags and folds
+    #[arg(long)]
+    no_group: bool,
     /// Learn log(1 + target), for skewed amounts; answers and scores stay in the target's units
     #[arg(long)]
     log_target: bool,
@@ -229,6 +232,7 @@ impl ForestFlags {
             calibrate: self.calibrate,
             log_target: self.log_target,
             plain: self.plain,
+            no_group: self.no_group,
             mix: self.mix.clone(),
             decision: self.decision.decision(),
             ..Overrides::default()

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::levels::Lookalikes;
-use super::{BadCell, Error, Note, identifiers, levels, types};
+use super::{BadCell, Error, Feature, Note, identifiers, levels, row_hash, types};
 use crate::read::{Dialect, Expected, ReadOptions, Reader, Source, Want, Whole};
 use crate::table::{Cells, DatePart, Misfit, Numbers, Problem, Table, Typed, is_stored_index};
 
@@ -16,6 +16,8 @@ const EXAMPLES: usize = 3;
 pub struct Description {
     /// The number of rows.
     pub rows: usize,
+    /// How many of them repeat an earlier row, in all the columns that training would not leave out.
+    pub copies: usize,
     /// The columns.
     pub columns: Vec<ColumnSummary>,
     /// How the file is saved.
@@ -80,7 +82,18 @@ pub fn describe(sources: &[Source], options: &ReadOptions) -> Result<Description
     let (columns, lookalikes): (Vec<_>, Vec<_>) = summaries.unzip();
     let mut notes = notes.into_iter().map(Note::Reading).collect();
     lookalikes.into_iter().zip(&columns).for_each(|(lookalikes, column)| lookalikes.note(&column.name, &mut notes));
-    Ok(Description { rows: table.rows, columns, dialect, notes })
+    Ok(Description { rows: table.rows, copies: copies(&table, &columns), columns, dialect, notes })
+}
+
+fn copies(table: &Table, summaries: &[ColumnSummary]) -> usize {
+    let used = table.columns.par_iter().zip(summaries).filter(|(_, summary)| !summary.left_out);
+    let features = used.map(|(column, _)| match &column.cells {
+        Cells::Numbers(numbers) => Feature::number(numbers.clone()),
+        Cells::Texts(texts) => {
+            Feature::number(Vec::from_iter(texts.codes().map(|code| code.map_or(f64::NAN, |code| code as f64))))
+        }
+    });
+    row_hash::count_copies(row_hash::hash_features(&features.collect::<Vec<_>>(), 0))
 }
 
 fn summarize(table: &Table, column: usize, typed: Result<Typed, Misfit>) -> (ColumnSummary, Lookalikes) {

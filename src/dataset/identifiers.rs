@@ -58,6 +58,21 @@ pub(super) fn is_code_like(name: &str) -> bool {
         || (name.contains(char::is_alphabetic) && is_id_like(name))
 }
 
+/// Whether a name suggests that each value stands for someone or something: `id`, `store_id`, `Patient`.
+pub(crate) fn is_subject_like(name: &str) -> bool {
+    const WORDS: [&str; 7] = ["customer", "client", "user", "member", "household", "student", "employee"];
+    let is_named = WORDS.contains(&&*name.to_lowercase());
+    is_named || is_person_like(name) || (name.contains(char::is_alphabetic) && is_id_like(name))
+}
+
+/// Whether it names those who take part in a study, whose findings are meant for others.
+pub(crate) fn is_person_like(name: &str) -> bool {
+    const WORDS: [&str; 7] = ["patient", "subject", "subj", "participant", "person", "respondent", "speaker"];
+    let letters: String = name.to_lowercase().chars().filter(|c| c.is_alphanumeric()).collect();
+    let mut rests = WORDS.iter().filter_map(|word| letters.strip_prefix(word));
+    rests.any(|rest| matches!(rest, "" | "id" | "no" | "nr" | "nbr" | "num" | "number" | "code"))
+}
+
 fn is_id_like(name: &str) -> bool {
     let lower = name.to_lowercase();
     let words: Vec<&str> = lower.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();

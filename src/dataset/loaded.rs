@@ -29,6 +29,12 @@ impl Loaded {
         (0..).filter(|row| self.dropped_rows.binary_search(row).is_err()).take(self.dataset.rows()).collect()
     }
 
+    /// The same columns with other rows, which belong to no file and have no order.
+    pub fn with_dataset(&self, dataset: Dataset) -> Self {
+        let (notes, dropped_rows, left_out, order, fingerprint) = Default::default();
+        Self { dataset, schema: self.schema.clone(), notes, dropped_rows, left_out, order, fingerprint }
+    }
+
     /// Completes the account with all the `names` in the source, and the reader's own notes.
     pub(super) fn with_source(mut self, mut names: Vec<String>, notes: Vec<read::Note>) -> Self {
         let Schema { columns, target, weight, group, .. } = &self.schema;

@@ -3,7 +3,7 @@
 use super::{Columns, Importance, Progress, permutation_importance, sample};
 use crate::dataset::{Dataset, Loaded};
 use crate::forest::RowSet;
-use crate::model::Model;
+use crate::model::{Model, Overlap};
 use crate::train::{Error, Sampling};
 
 /// Why some rows are a fair test.
@@ -14,7 +14,9 @@ pub enum EvalKind {
     OutOfBag,
     /// Training never saw them.
     HeldOut,
-    /// They are not: every tree saw every one of them.
+    /// Some or all are training rows from another table than the training table, and those are judged out of bag.
+    Mixed,
+    /// They are not: the trees saw them, and none can be told apart that did not.
     Seen,
 }
 
@@ -28,29 +30,37 @@ pub struct EvalSet {
     pub population: usize,
     /// Out of bag, the rows that each tree never saw.
     pub left_out: Option<Vec<RowSet>>,
+    /// The training rows in the whole table.
+    pub overlap: Overlap,
 }
 
 impl EvalSet {
-    /// At most `most` rows of `data`, which may be the training table.
+    /// At most `most` rows of `data`, which may hold training rows.
     pub fn new(model: &Model, data: &Loaded, most: usize, seed: u64) -> Result<Self, Error> {
         let (training, settings) = (model.training_set(data)?, &model.header.recipe.settings);
         let draws_all = settings.sampling == Sampling::None
             || (settings.sampling == Sampling::Subsample && settings.sample_fraction == 1.0 && !settings.balance);
+        let overlap = model.overlap(data);
+        let can_be_fair = overlap.is_located() && !(draws_all && overlap.rows == data.dataset.rows());
         let (all, kind) = match &training {
-            None => (&data.dataset, EvalKind::HeldOut),
+            None if overlap.rows == 0 => (&data.dataset, EvalKind::HeldOut),
+            None => (&data.dataset, if can_be_fair { EvalKind::Mixed } else { EvalKind::Seen }),
             Some(training) if !draws_all => (&training.dataset, EvalKind::OutOfBag),
             Some(training) => {
                 training.holdout.as_ref().map_or((&training.dataset, EvalKind::Seen), |rows| (rows, EvalKind::HeldOut))
             }
         };
         let rows = sample(all.rows(), most, seed);
-        let left_out =
-            training.as_ref().filter(|_| kind == EvalKind::OutOfBag).map(|training| training.left_out(&rows));
+        let left_out = match kind {
+            EvalKind::OutOfBag => training.as_ref().map(|training| training.left_out(&rows)),
+            EvalKind::Mixed => overlap.left_out(model, &rows),
+            EvalKind::HeldOut | EvalKind::Seen => None,
+        };
         // Class weights shape the trees, but have no say in how they are judged.
         let own_weights = training.as_ref().filter(|_| kind != EvalKind::HeldOut).map(|training| &training.own_weights);
         let all = Dataset { weights: own_weights.unwrap_or(&all.weights).clone(), ..all.clone() };
         let (population, dataset) = (all.rows(), if rows.len() == all.rows() { all } else { all.take(&rows) });
-        Ok(Self { dataset, kind, population, left_out })
+        Ok(Self { dataset, kind, population, left_out, overlap })
     }
 
     /// The [permutation importance](permutation_importance) of the model's columns on these rows.

@@ -26,11 +26,7 @@ impl LearningCurve {
             let (rows, mut answers) = (block.rows(), RunningAnswers::new(forest, block, left_out));
             let step = |&size: &usize| {
                 let added = answers.add_trees(size as f64 / trees as f64, forest.combine);
-                let judged: Vec<usize> = (0..rows.len()).filter(|&row| answers.has_answer(row)).collect();
-                let mut values = vec![0.0; judged.len() * output.width()];
-                let each = judged.iter().zip(values.chunks_exact_mut(output.width()));
-                let spreads = each.filter_map(|(&row, out)| answers.write(row, out)).collect();
-                let mut predictions = Predictions { values, output, spreads };
+                let (judged, mut predictions) = answers.answered();
                 let points = model.header.settle(&mut predictions, None);
                 if size < trees {
                     predictions = Predictions::empty(output);

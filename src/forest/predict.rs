@@ -125,6 +125,16 @@ impl<'a> RunningAnswers<'a> {
         self.groups.iter().zip(&self.forest.groups).all(|(sums, group)| group.can_answer(sums.voters(row)))
     }
 
+    /// The rows of the block that have an answer so far, and their answers.
+    pub fn answered(&mut self) -> (Vec<usize>, Predictions) {
+        let rows: Vec<usize> = (0..self.block.rows().len()).filter(|&row| self.has_answer(row)).collect();
+        let output = self.forest.output;
+        let mut values = vec![0.0; rows.len() * output.width()];
+        let each = rows.iter().zip(values.chunks_exact_mut(output.width()));
+        let spreads = each.filter_map(|(&row, out)| self.write(row, out)).collect();
+        (rows, Predictions { values, output, spreads })
+    }
+
     /// Writes a row's answer, and for a number returns its spread.
     pub fn write(&mut self, row: usize, out: &mut [f64]) -> Option<f64> {
         out.fill(0.0);

@@ -46,6 +46,15 @@ impl Scores {
         }
     }
 
+    /// Whether scores from a file could be those of a model with this output.
+    pub(crate) fn fit(&self, output: Output) -> bool {
+        match (self, output) {
+            (Self::Classification(scores), Output::Classes(classes)) => scores.is_consistent(classes),
+            (Self::Regression(_), Output::Number) => true,
+            _ => false,
+        }
+    }
+
     /// How many rows were scored.
     pub fn rows(&self) -> u64 {
         match self {

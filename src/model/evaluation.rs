@@ -2,7 +2,7 @@
 
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
-use super::{Answers, Model, Predictor};
+use super::{Answers, Predictor};
 use crate::dataset::{Dataset, Schema, Segments};
 use crate::metrics::{Confusion, Histogram, Outcomes, PerClass, Scores};
 use crate::uncertainty::Coverage;
@@ -94,18 +94,26 @@ impl Predictor<'_> {
 
     /// The OOB scores that the model keeps. A threshold other than its own is taken to the nearest 0.001.
     pub fn oob_evaluation(&self) -> Option<Evaluation> {
-        let mut scores = self.model.header.oob.as_ref()?.scores.clone();
+        let evaluation = self.stored_evaluation(self.model.header.oob.as_ref()?.scores.clone());
+        Some(Evaluation { coverage: self.interval.map(|interval| interval.oob), ..evaluation })
+    }
+
+    /// The scores on the latest training rows, of a small forest grown on the earlier ones. It takes a column of dates.
+    pub fn forward_evaluation(&self) -> Option<Evaluation> {
+        Some(self.stored_evaluation(self.model.header.checks.forward.as_ref()?.scores.clone()))
+    }
+
+    fn stored_evaluation(&self, mut scores: Scores) -> Evaluation {
         if let (Scores::Classification(scores), Some(positive), Some(threshold)) =
             (&mut scores, self.positive, self.threshold)
         {
             scores.confusion = scores.histograms[positive].confusion_at(positive, threshold);
         }
         let evaluation = self.evaluation(scores, self.model.schema());
-        Some(Evaluation {
+        Evaluation {
             threshold: self.threshold.map(Histogram::nearest_threshold).or(evaluation.threshold),
-            coverage: self.interval.map(|interval| interval.oob),
             ..evaluation
-        })
+        }
     }
 
     fn evaluation(&self, scores: Scores, schema: &Schema) -> Evaluation {
@@ -121,21 +129,6 @@ impl Predictor<'_> {
             cost: header.positive_class().zip(header.recipe.decision.cost),
             coverage: None,
         }
-    }
-}
-
-impl Model {
-    /// Whether the model fits labelled rows so much better than its OOB rows that it has probably seen them. The
-    /// fingerprint only knows the training table whole and in order; this also catches it sorted, cut down or edited.
-    pub fn seems_to_know(&self, dataset: &Dataset) -> bool {
-        /// Full trees fit their own rows with about 0.4 of the OOB loss. Few rows can do that well by luck.
-        const LOSS_SHARE: f64 = 0.55;
-        const ROWS: std::ops::Range<usize> = 50..4000;
-        let Some(oob) = self.header.oob.as_ref().filter(|_| dataset.rows() >= ROWS.start) else { return false };
-        let rows: Vec<u32> = (0..dataset.rows() as u32).step_by(dataset.rows().div_ceil(ROWS.end)).collect();
-        let sample = dataset.take(&rows);
-        Scores::new(&self.plain_predictor().outcomes(&sample), sample.target.output).loss()
-            < LOSS_SHARE * oob.scores.loss()
     }
 }
 

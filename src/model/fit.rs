@@ -2,7 +2,8 @@
 
 use rayon::prelude::*;
 
-use super::{Evaluation, Header, Model, OobSummary, Recipe, Training};
+use super::{Evaluation, Header, KnownRows, Model, OobSummary, Parts, Recipe, Training};
+use crate::cautions::Checks;
 use crate::dataset::{Dataset, Loaded, Output, Target};
 use crate::drift::Profile;
 use crate::forest::{Forest, Predictions};
@@ -46,11 +47,31 @@ impl Model {
     /// Trains a model on a table that has been read.
     pub fn train(data: &Loaded, recipe: &Recipe, watcher: Watcher) -> Result<Trained, Error> {
         let (recipe, parts) = recipe.prepare(data)?;
+        let mut trained = Self::fit(data, &recipe, &parts, watcher)?;
+        let Header { checks, oob, .. } = &mut trained.model.header;
+        checks.measure(data, &recipe, &parts, oob.as_ref().map(|oob| &oob.scores));
+        Ok(trained)
+    }
+
+    /// The same forest without the search for what flatters it, for a model that is only scored and thrown away.
+    pub(crate) fn train_unchecked(data: &Loaded, recipe: &Recipe, watcher: Watcher) -> Result<Trained, Error> {
+        let (recipe, parts) = recipe.prepare(data)?;
+        Self::fit(data, &recipe, &parts, watcher)
+    }
+
+    /// Drops what a finished forest has no need or no room for.
+    pub(super) fn trim(&mut self) {
+        let Header { training, checks, oob, .. } = &mut self.header;
+        training.known.iter_mut().for_each(|known| known.trim(self.forest.node_count()));
+        oob.iter().for_each(|oob| checks.narrow(&oob.scores));
+    }
+
+    fn fit(data: &Loaded, recipe: &Recipe, parts: &Parts, watcher: Watcher) -> Result<Trained, Error> {
         let dataset = &parts.training;
         let bags = Bags::new(dataset, &recipe.settings);
-        let Grown { forest, oob, taken, beats_guessing } = grow(&recipe.learned(dataset), &bags, &recipe, watcher)?;
+        let Grown { forest, oob, taken, beats_guessing } = grow(&recipe.learned(dataset), &bags, recipe, watcher)?;
 
-        let mut header = Header::new(data, &recipe, dataset);
+        let mut header = Header::new(data, recipe, parts);
         header.recipe.settings.trees = forest.trees.len();
         header.steps = recipe.steps.any().then_some(taken);
         header.link.range = forest.groups.iter().any(|group| group.corrects).then(|| match forest.output {
@@ -60,15 +81,17 @@ impl Model {
         let oob = oob.and_then(|oob| header.learn_from(&oob, dataset, parts.own_weights.as_deref()));
         header.steps.iter_mut().filter(|_| !beats_guessing).for_each(|steps| steps.calibration_gain = 0.0);
         let quantiles = recipe.quantile_forest.then(|| Quantiles::fill(dataset, &bags, forest.first_stage()));
-        let model = Self { header, forest, quantiles };
-        let holdout = parts.holdout.map(|holdout| model.plain_predictor().evaluate(&holdout, &data.schema));
-        Ok(Trained { model, oob, training_rows: parts.training_rows, holdout })
+        let mut model = Self { header, forest, quantiles };
+        model.trim();
+        let holdout = parts.holdout.as_ref().map(|holdout| model.plain_predictor().evaluate(holdout, &data.schema));
+        Ok(Trained { model, oob, training_rows: parts.training_rows.clone(), holdout })
     }
 }
 
 impl Header {
-    /// The header of a forest that has no OOB predictions yet. `dataset` is the part of `data` that trees draw from.
-    pub(super) fn new(data: &Loaded, recipe: &Recipe, dataset: &Dataset) -> Self {
+    /// The header of a forest that has no OOB predictions yet.
+    pub(super) fn new(data: &Loaded, recipe: &Recipe, parts: &Parts) -> Self {
+        let dataset = &parts.training;
         let training = Training {
             rows: dataset.rows(),
             fingerprint: data.fingerprint.clone(),
@@ -76,6 +99,7 @@ impl Header {
             class_rows: class_rows(&dataset.target),
             runs: Vec::new(),
             shard: None,
+            known: Some(KnownRows::new(dataset, &recipe.settings)),
         };
         Self {
             schema: data.schema.clone(),
@@ -85,6 +109,7 @@ impl Header {
             link: recipe.link(),
             steps: None,
             profile: Some(Profile::new(&data.schema, &dataset.features)),
+            checks: Checks::of_repeats(parts.repeats.clone()),
         }
     }
 

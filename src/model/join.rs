@@ -78,6 +78,10 @@ fn joint_header(parts: &[Model]) -> Result<(Header, Vec<Renumbering>), String> {
     if tables.len() > 1 || weightings.collect::<BTreeSet<_>>().len() > 1 {
         training.fingerprint.clear();
     }
+    let of_one_table = || parts.iter().map(|part| &part.header).filter(|_| !training.fingerprint.is_empty());
+    header.checks = of_one_table().map(|own| &own.checks).find(|own| !own.is_empty()).cloned().unwrap_or_default();
+    let known = of_one_table().filter(|own| own.training.rows == training.rows).flat_map(|own| &own.training.known);
+    training.known = known.max_by_key(|known| (known.below.is_none(), known.below)).cloned();
     (training.shard, header.recipe.auto_trees) = (None, false);
     let ranges = parts.iter().filter_map(|part| part.header.link.range);
     header.link.range = ranges.reduce(|[least, most], other| [least.min(other[0]), most.max(other[1])]);

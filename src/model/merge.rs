@@ -92,6 +92,7 @@ impl Merger {
             return Err(MergeError::NeedsTable);
         }
         let oob = oob.and_then(|(oob, rows, weights)| model.header.learn_from(&oob, &rows, weights.as_deref()));
+        model.trim();
         Ok(Trained { model, oob, training_rows, holdout: None })
     }
 
@@ -130,10 +131,12 @@ impl Merger {
                 if one.recipe.holdout.is_some() && one.recipe.settings.seed != other.recipe.settings.seed {
                     return Err(Difference::Holdout);
                 }
-                [one, other].map(|Header { recipe, .. }| {
+                [one, other].map(|Header { recipe, checks, .. }| {
+                    // What matters is whether the bags were drawn by groups, not whether they might have been.
+                    let group = is_one_table && checks.repeats.together;
                     let thinning = if is_one_table { recipe.settings.thinning.clone() } else { Vec::new() };
                     let settings = Settings { trees: 0, seed: 0, thinning, ..recipe.settings.clone() };
-                    Recipe { settings, auto_trees: false, oob: true, steps: Steps::default(), ..recipe.clone() }
+                    Recipe { settings, auto_trees: false, oob: true, group, steps: Steps::default(), ..recipe.clone() }
                 })
             }
             _ => return Err(Difference::ShardAndWhole),

@@ -7,15 +7,18 @@ mod evaluation;
 mod file;
 mod fit;
 mod join;
+mod known_rows;
 mod merge;
 mod merge_error;
 mod origin;
+mod overlap;
 mod overrides;
 mod recipe;
 mod save;
 mod shard;
 mod training_set;
 
+use crate::cautions::Checks;
 use crate::dataset::Schema;
 use crate::drift::{Comparison, NoProfile, Profile, RangeCheck};
 use crate::forest::Forest;
@@ -30,9 +33,11 @@ pub(crate) use decision::rarer_of_two;
 pub use evaluation::{Evaluation, SegmentScores};
 pub use file::{Form, LoadError};
 pub use fit::Trained;
+pub use known_rows::KnownRows;
 pub use merge::Merger;
 pub use merge_error::{Difference, MergeError};
 pub use origin::Run;
+pub use overlap::{Judged, Overlap};
 pub use overrides::{Overrides, Trees};
 pub use recipe::{Parts, Recipe};
 pub use save::{OpenError, SaveError};
@@ -50,7 +55,7 @@ pub struct Model {
     pub quantiles: Option<Quantiles>,
 }
 
-/// The part of a model whose size does not depend on the number of trees or rows.
+/// All of a model but its trees.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Header {
     /// The columns, and how to read them.
@@ -67,6 +72,8 @@ pub struct Header {
     pub steps: Option<StepsTaken>,
     /// The values of the training rows, in summary. A file of format 1 has none.
     pub profile: Option<Profile>,
+    /// What might flatter the OOB scores.
+    pub checks: Checks,
 }
 
 /// What a model was grown on.
@@ -82,8 +89,10 @@ pub struct Training {
     pub class_rows: Vec<usize>,
     /// Empty unless the trees have other origins than the settings and the fingerprint say; see [`Header::runs`].
     pub runs: Vec<Run>,
-    /// In a part of a forest, what merging needs. Only this grows with the rows.
+    /// In a part of a forest, what merging needs.
     pub shard: Option<Shard>,
+    /// The rows one by one, unless there were several tables, or the file is of format 1.
+    pub known: Option<KnownRows>,
 }
 
 /// What the OOB predictions showed.

@@ -38,6 +38,7 @@ pub struct Overrides {
     pub class_weights: Option<ClassWeights>,
     pub holdout: Option<f64>,
     pub no_oob: bool,
+    pub no_group: bool,
     pub calibrate: bool,
     pub quantile_forest: bool,
     pub log_target: bool,
@@ -95,6 +96,7 @@ impl Overrides {
             },
             mix: self.mix.clone(),
             decision: self.decision.clone(),
+            group: !(self.no_group || self.no_oob),
         }
     }
 }

@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Decision;
 use super::class_weights::{ClassWeights, balancing_weights, weights_by_class};
-use crate::dataset::{Dataset, Loaded, Schema, Task};
+use crate::cautions::Repeats;
+use crate::dataset::{Dataset, Loaded, Task};
 use crate::forest::Combine;
 use crate::steps::{Kind, Steps};
 use crate::train::{Error, MOST_THINNING, Sampling, Setting, Settings, folds};
@@ -39,6 +40,8 @@ pub struct Recipe {
     /// The rule for the label.
     #[serde(flatten)]
     pub decision: Decision,
+    /// Whether to keep copies of rows and repeated subjects together, where they would flatter the scores.
+    pub group: bool,
 }
 
 /// A table divided as a recipe says.
@@ -54,6 +57,8 @@ pub struct Parts {
     pub training_rows: Vec<u32>,
     /// The rows set aside.
     pub holdout: Option<Dataset>,
+    /// The table's copies and subjects.
+    pub repeats: Repeats,
 }
 
 impl Recipe {
@@ -71,6 +76,7 @@ impl Recipe {
             steps: Steps::default(),
             mix: Vec::new(),
             decision: Decision::default(),
+            group: false,
         }
     }
 
@@ -136,7 +142,10 @@ impl Recipe {
     /// Checks the recipe, divides the table, and settles what follows from the rows that are left.
     pub fn prepare(&self, data: &Loaded) -> Result<(Self, Parts), Error> {
         self.check(data.schema.task(), data.dataset.features.len())?;
-        let (mut recipe, parts) = (self.clone(), self.divide(&data.dataset, &data.schema)?);
+        // Balanced bags draw single rows.
+        let may_group = self.group && !self.settings.balance;
+        let repeats = if may_group || self.has_oob() { Repeats::find(data, may_group) } else { Repeats::default() };
+        let (mut recipe, parts) = (self.clone(), self.divide(data, repeats)?);
         recipe.decision = self.decision.settled(&data.schema, &data.dataset)?;
         let [least, _] = parts.training.target.range();
         if self.log_target && least <= -1.0 {
@@ -148,8 +157,9 @@ impl Recipe {
         Ok((recipe, parts))
     }
 
-    /// Drops classes of weight zero, sets the holdout aside, and applies the class weights.
-    pub fn divide(&self, dataset: &Dataset, schema: &Schema) -> Result<Parts, Error> {
+    /// Groups the repeats, drops classes of weight zero, sets the holdout aside, and applies the class weights.
+    pub fn divide(&self, Loaded { dataset, schema, .. }: &Loaded, repeats: Repeats) -> Result<Parts, Error> {
+        let dataset = &repeats.grouped(dataset, schema);
         let named = match &self.class_weights {
             Some(ClassWeights::Named(named)) => Some(weights_by_class(named, schema)?),
             _ => None,
@@ -191,7 +201,7 @@ impl Recipe {
                 .zip(&training.target.values)
                 .for_each(|(weight, &class)| *weight *= class_weights[class as usize]);
         }
-        Ok(Parts { training, own_weights, class_weights, training_rows: rows, holdout })
+        Ok(Parts { training, own_weights, class_weights, training_rows: rows, holdout, repeats })
     }
 }
 

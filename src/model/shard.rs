@@ -77,8 +77,9 @@ impl Model {
         let forest_trees = recipe.settings.trees;
         let rule = format!("{number} does not fit {forest_trees} trees; every part needs at least one");
         Setting::Shard.require(number.is_valid() && number.count <= forest_trees, &rule)?;
-        let (mut model, Parts { training, own_weights, .. }) =
-            grow_part(data, recipe, number.trees(forest_trees), watcher)?;
+        let (mut model, parts) = grow_part(data, recipe, number.trees(forest_trees), watcher)?;
+        model.header.checks.measure(data, recipe, &parts, None);
+        let Parts { training, own_weights, .. } = parts;
         let oob = recipe.has_oob().then(|| {
             let mut totals = OobSums::new(training.rows(), false);
             let left_out = model.bags(&training).all_left_out(0..model.forest.trees.len());
@@ -108,7 +109,7 @@ fn grow_part(data: &Loaded, recipe: &Recipe, numbers: Range<usize>, watcher: Wat
     let (recipe, parts) = Recipe { steps: Steps::default(), ..recipe.clone() }.prepare(data)?;
     let dataset = &parts.training;
     let forest = Trainer::new(&recipe.learned(dataset))?.grow(&recipe.settings, numbers.clone(), watcher)?;
-    let mut header = Header::new(data, &recipe, dataset);
+    let mut header = Header::new(data, &recipe, &parts);
     header.set_runs(vec![Run { first: numbers.start, trees: numbers.len(), ..header.runs().remove(0) }]);
     let mut model = Model { header, forest, quantiles: None };
     model.quantiles =

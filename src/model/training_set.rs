@@ -27,7 +27,7 @@ pub struct TrainingSet<'a> {
 impl Model {
     /// The training set, if `data` is the table that the model was trained on.
     pub fn training_set(&self, data: &Loaded) -> Result<Option<TrainingSet<'_>>, Error> {
-        if data.fingerprint != self.header.training.fingerprint {
+        if !self.was_trained_on(data) {
             return Ok(None);
         }
         let (schema, recipe) = (self.schema(), &self.header.recipe);
@@ -45,7 +45,8 @@ impl Model {
                 names.collect::<Vec<_>>().join(" or ")
             )));
         }
-        let Parts { training, own_weights, training_rows, holdout, .. } = recipe.divide(&data.dataset, &data.schema)?;
+        let Parts { training, own_weights, training_rows, holdout, .. } =
+            recipe.divide(data, self.header.checks.repeats.clone())?;
         let (bags, trees) = (self.bags(&training), self.forest.trees.len());
         Ok(Some(TrainingSet { dataset: training, own_weights, rows: training_rows, holdout, bags, trees }))
     }

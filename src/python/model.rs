@@ -60,6 +60,12 @@ impl Model {
         Ok(String::from_utf8(self.0.header_json()?)?)
     }
 
+    /// The `cautions` and the `forward` scores, as `rf train --json` has them.
+    fn checks(&self) -> String {
+        let forward = self.0.plain_predictor().forward_evaluation();
+        serde_json::json!({"cautions": self.0.header.cautions(), "forward": forward}).to_string()
+    }
+
     /// Each row's number, or the index of its label.
     fn predict<'py>(
         &self,

@@ -1,7 +1,8 @@
 //! Reasons to doubt a model's scores, as sentences for the top of the page. Names in them are in backticks.
 
+use super::{describe_caution, describe_overlap};
 use crate::dataset::Loaded;
-use crate::explain::EvalKind;
+use crate::explain::{EvalKind, EvalSet};
 use crate::metrics::Scores;
 use crate::model::Model;
 use crate::table::quoted_list;
@@ -14,18 +15,18 @@ pub(super) struct Caution {
 }
 
 /// Every caution about a model that is judged on `data`, the gravest first.
-pub(super) fn all(model: &Model, data: &Loaded, kind: EvalKind) -> Vec<Caution> {
+pub(super) fn all(model: &Model, data: &Loaded, eval_set: &EvalSet) -> Vec<Caution> {
     let mut cautions = Vec::new();
     let mut add = |flatters, sentence: &str| cautions.push(Caution { sentence: sentence.to_owned(), flatters });
-    if kind == EvalKind::Seen {
-        add(true, "Every tree has seen these rows, so the scores flatter the model. Use other rows for a fair report.");
+    if eval_set.kind == EvalKind::Seen {
+        let overlap =
+            describe_overlap(&eval_set.overlap, data.dataset.rows(), model).filter(|_| !model.was_trained_on(data));
+        let seen = overlap.unwrap_or("Every tree has seen these rows, so the scores flatter the model.".to_owned());
+        add(true, &format!("{seen} Use other rows for a fair report."));
     }
-    if data.fingerprint != model.header.training.fingerprint && model.seems_to_know(&data.dataset) {
-        add(
-            true,
-            "The model fits these rows far better than the rows that tested it in training, as it would if it had learned \
-             from them. If it did, the scores flatter it. Use other rows, or the training table unchanged.",
-        );
+    for caution in model.header.cautions() {
+        let has_loose_repeats = !caution.grouped && model.header.checks.repeats.are_certain(caution.kind);
+        add(has_loose_repeats && eval_set.kind != EvalKind::HeldOut, &describe_caution(&caution, model));
     }
     if is_below_chance(model) {
         add(

@@ -3,6 +3,7 @@
 //! Names and labels come from the user's file, and stay text wherever they go. All markup is written through `maud`,
 //! which escapes whatever it is given.
 
+mod caution_words;
 mod cautions;
 mod chart;
 mod colours;
@@ -16,6 +17,7 @@ mod tree;
 mod values;
 pub mod words;
 
+pub use caution_words::{describe_caution, describe_overlap};
 pub use cautions::is_below_chance;
 pub use effect::Effect;
 pub use labels::Labels;

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use crate::cautions::Repeats;
 use crate::dataset::Loaded;
 use crate::metrics::Outcomes;
 use crate::model::{Ask, Evaluation, Model, Recipe, rarer_of_two};
@@ -15,6 +16,8 @@ pub struct Folds {
     count: usize,
     /// Whether fold k trains on parts 0 to k and tests on the next, instead of testing on part k.
     forward: bool,
+    /// The copies and subjects that were found, and whether the folds keep them together.
+    pub repeats: Repeats,
 }
 
 /// The scores of a cross-validation.
@@ -28,10 +31,13 @@ pub struct CrossValidation {
 
 impl Folds {
     /// Folds that go forward in time if the table has an order, and otherwise are stratified and keep groups whole.
-    pub fn new(data: &Loaded, count: usize, seed: u64) -> Result<Self, Error> {
-        let (forward, grouped) = (data.order.is_some(), data.dataset.groups.is_some());
+    pub fn new(data: &Loaded, count: usize, recipe: &Recipe) -> Result<Self, Error> {
+        let forward = data.order.is_some();
+        let repeats = if recipe.group && !forward { Repeats::find(data, true) } else { Repeats::default() };
+        let dataset = repeats.grouped(&data.dataset, &data.schema);
+        let grouped = dataset.groups.is_some();
         Setting::Folds.require(count >= 2, "must be at least 2")?;
-        if forward && grouped {
+        if forward && data.schema.group_name().is_some() {
             return Err(Error::Conflict(Setting::Order, "cuts the rows by time", Setting::Group));
         }
         let units = if forward {
@@ -53,11 +59,11 @@ impl Folds {
         let parts = count + usize::from(forward);
         let part_of_row = match &data.order {
             Some(times) => periods(times, parts),
-            None => folds::deal(&data.dataset, &vec![1.0; parts], seed),
+            None => folds::deal(&dataset, &vec![1.0; parts], recipe.settings.seed),
         };
         let mut has_rows = vec![false; parts];
         part_of_row.iter().for_each(|&part| has_rows[part] = true);
-        if has_rows.contains(&false) { Err(too_few()) } else { Ok(Self { part_of_row, count, forward }) }
+        if has_rows.contains(&false) { Err(too_few()) } else { Ok(Self { part_of_row, count, forward, repeats }) }
     }
 
     /// The training rows and the test rows of each fold.
@@ -108,12 +114,7 @@ pub fn cross_validate(
 
     let (mut pooled, mut evaluations, mut overall) = (Vec::new(), Vec::<Evaluation>::new(), None);
     for (training, test) in folds.iter() {
-        let model = Model::train(
-            &Loaded { dataset: data.dataset.take(&training), order: None, ..data.clone() },
-            &recipe,
-            watcher,
-        )?
-        .model;
+        let model = Model::train_unchecked(&data.with_dataset(data.dataset.take(&training)), &recipe, watcher)?.model;
         let predictor = model.predictor(ask)?;
         let outcomes = predictor.outcomes(&data.dataset.take(&test));
         evaluations.push(predictor.score(&outcomes, &data.schema));

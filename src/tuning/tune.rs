@@ -39,6 +39,11 @@ pub struct Search {
     pub may_add_trees: bool,
 }
 
+impl Search {
+    /// How many folds judge a table that has an order, unless the user says.
+    pub const FORWARD_FOLDS: usize = 5;
+}
+
 /// One forest that was tried.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Trial {
@@ -71,8 +76,9 @@ pub fn tune(data: &Loaded, recipe: &Recipe, search: &Search, watcher: Watcher) -
             "must be given, since tuning by OOB needs several trees and sampling".to_owned(),
         ));
     }
-    let data = Loaded { dataset: recipe.learned(&parts.training).into_owned(), order: None, ..data.clone() };
-    let folds = search.folds.map(|count| Folds::new(&data, count, start.seed)).transpose()?;
+    let order = data.order.as_ref().map(|all| parts.training_rows.iter().map(|&row| all[row as usize]).collect());
+    let data = Loaded { order, ..data.with_dataset(recipe.learned(&parts.training).into_owned()) };
+    let folds = search.folds.map(|count| Folds::new(&data, count, recipe)).transpose()?;
     let sets = TuningSet::all(&data.dataset, folds.as_ref());
     let (rows, features) = (data.dataset.rows(), data.dataset.features.len());
     let mut tuner =

@@ -1,6 +1,7 @@
 //! The program, run as a user runs it.
 
 mod cases;
+mod cautions;
 mod decisions;
 mod drift;
 mod edited_models;
@@ -18,4 +19,5 @@ mod screen;
 mod selection;
 mod showing;
 mod steps;
+mod training_rows;
 mod weights;

@@ -16,7 +16,7 @@ use crate::cli::{Usage, evaluation_text, progress};
 /// Score settings by cross-validation; no model is saved
 #[derive(Args)]
 #[command(after_help = "\
-Folds have the same mix of targets. With --group they keep groups whole; with --order they go forward in time.
+Folds have the same mix of targets. They keep groups, copies and subjects whole; with --order they go forward in time.
 
 Examples:
   rf cv data.csv --target Class
@@ -33,7 +33,7 @@ pub struct Cv {
     ask: IntervalFlag,
     #[command(flatten)]
     training: TrainingFlags,
-    /// For a line copied from `rf train`, where it implies --plain.
+    /// For a line copied from `rf train`, where it implies --plain and --no-group.
     #[arg(long = "no-oob", hide = true)]
     no_oob: bool,
     /// The flags of `rf train` that concern the saved model, to be refused in plain words.
@@ -49,9 +49,9 @@ impl Cv {
         }
         let data = self.training.load(terminal, self.order.as_deref())?;
         let asked = self.training.forest.overrides();
-        let recipe =
-            Overrides { plain: asked.plain || self.no_oob, ..asked }.recipe(data.schema.task(), data.dataset.rows());
-        let folds = Folds::new(&data, self.folds, recipe.settings.seed)?;
+        let recipe = Overrides { plain: asked.plain || self.no_oob, no_group: asked.no_group || self.no_oob, ..asked }
+            .recipe(data.schema.task(), data.dataset.rows());
+        let folds = Folds::new(&data, self.folds, &recipe)?;
         let bar = progress::bar(
             terminal,
             "Growing",
@@ -61,9 +61,11 @@ impl Cv {
         let outcome = cross_validate(&data, &recipe, &folds, &self.ask.plain(), &progress::count_trees(&bar))?;
         drop(bar);
 
-        let kind = match (&self.order, data.schema.group_name()) {
+        let subjects = folds.repeats.subjects.as_ref().filter(|_| folds.repeats.groups_subjects());
+        let kind = match (&self.order, data.schema.group_name().or(subjects.map(|subjects| &*subjects.column))) {
             (Some(order), _) => format!("forward in {}", quoted(order)),
             (None, Some(group)) => format!("grouped by {}", quoted(group)),
+            (None, None) if folds.repeats.together => "with copies kept together".to_owned(),
             (None, None) => "stratified".to_owned(),
         };
         let (target, rows) = (quoted(data.schema.target_name()), counted(outcome.overall.scores.rows(), "row"));

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 use clap::Args;
 
-use rforest::model::{Evaluation, SegmentScores};
+use rforest::model::{Evaluation, Judged, SegmentScores};
 use rforest::read::Source;
 use rforest::table::quoted;
 use serde::Serialize;
@@ -48,6 +48,7 @@ struct Outcome {
     task: String,
     oob: Option<Evaluation>,
     test: Option<Evaluation>,
+    training_rows: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
     by: Option<Vec<SegmentScores>>,
 }
@@ -64,17 +65,25 @@ impl Eval {
             bail!(Usage("--by needs a table, since the model keeps no rows; the training file will do".to_owned()));
         }
 
-        let mut outcome =
-            Outcome { task: model.schema().task().to_string(), oob: predictor.oob_evaluation(), test: None, by: None };
+        let mut outcome = Outcome {
+            task: model.schema().task().to_string(),
+            oob: predictor.oob_evaluation(),
+            test: None,
+            training_rows: None,
+            by: None,
+        };
         let mut subject = "Out-of-bag scores".to_owned();
         if let Some(path) = &data_path {
             let (data, segments) = model_data::labelled_by(&model, path, self.by.as_deref(), &self.reading, terminal)?;
-            let source = Source::new(path);
-            if data.fingerprint != model.header.training.fingerprint {
-                let outcomes = progress::during(terminal, "Predicting", || predictor.outcomes(&data.dataset));
-                outcome.test = Some(predictor.score(&outcomes, &data.schema));
-                outcome.by = segments
-                    .map(|segments| predictor.score_by(&outcomes, 0..data.dataset.rows(), &segments, &data.schema));
+            let (source, overlap, is_own) = (Source::new(path), model.overlap(&data), model.was_trained_on(&data));
+            outcome.training_rows = Some(overlap.rows);
+            if !is_own || segments.is_some() {
+                let Judged { rows, outcomes } =
+                    progress::during(terminal, "Predicting", || predictor.judge(&data, &overlap))?;
+                outcome.test = (!is_own && !rows.is_empty()).then(|| predictor.score(&outcomes, &data.schema));
+                outcome.by = segments.map(|segments| predictor.score_by(&outcomes, rows, &segments, &data.schema));
+            }
+            if !is_own {
                 subject = format!("Scores on {source}");
             } else if outcome.oob.is_some() {
                 terminal.note(format!(

@@ -105,8 +105,8 @@ impl Command {
                 Ranking::by_permutation(&model, &data, self.rows, self.seed, terminal)?
             }
             (Method::Corrected, Some(path)) => {
-                let data = model_data::labelled(&model, &path, &self.reading, terminal)?;
-                let all = model.header.recipe.divide(&data.dataset, &data.schema)?.training;
+                let data = model_data::read_labelled(&model, &path, None, &self.reading, terminal)?.0;
+                let all = model.header.recipe.divide(&data, model.header.checks.repeats.clone())?.training;
                 let rows = all.take(&explain::sample(all.rows(), self.rows.unwrap_or(usize::MAX), self.seed));
                 let settings = rforest::train::Settings { seed: self.seed, ..settings.clone() };
                 let importance = progress::following(terminal, "Growing", |done| {
@@ -162,8 +162,9 @@ impl Ranking {
         let kind = match eval_set.kind {
             EvalKind::OutOfBag => "out-of-bag",
             EvalKind::HeldOut => "held-out",
+            EvalKind::Mixed => "out-of-bag or held-out",
             EvalKind::Seen => {
-                terminal.note("Every tree saw these rows, so noise that it memorised will seem to matter. Other rows, or --holdout, would be fair.");
+                terminal.note("The trees saw these rows, so noise that they memorised will seem to matter. Other rows, or --holdout, would be fair.");
                 "training"
             }
         };

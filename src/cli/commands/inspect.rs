@@ -35,6 +35,7 @@ pub struct Inspect {
 #[derive(Serialize)]
 struct Json<'a> {
     rows: usize,
+    copies: usize,
     columns: Vec<JsonColumn<'a>>,
     dialect: &'a Dialect,
 }
@@ -52,14 +53,20 @@ impl Inspect {
         let table = progress::during(terminal, "Reading", || dataset::describe(&sources, &self.reading.options()))?;
         terminal.reading_notes(&table.notes);
         let columns = table.columns.iter().map(|column| JsonColumn { column, problem: problem(column) }).collect();
-        let json = Json { rows: table.rows, columns, dialect: &table.dialect };
+        let json = Json { rows: table.rows, copies: table.copies, columns, dialect: &table.dialect };
         terminal.result(&json, || text(&table))
     }
 }
 
-fn text(Description { rows, columns, dialect, .. }: &Description) -> String {
+fn text(Description { rows, copies, columns, dialect, .. }: &Description) -> String {
     let size = format!("{}, {}", words::counted(*rows, "row"), words::counted(columns.len(), "column"));
-    let mut text = terminal::facts(&[("Table", size), ("Layout", layout(dialect))]) + "\n";
+    let mut facts = vec![("Table", size), ("Layout", layout(dialect))];
+    let share = words::percent(*copies as f64 / *rows as f64);
+    facts.extend(
+        (*copies > 0)
+            .then(|| ("Copies", format!("{} ({share}) the same as an earlier one", words::counted(*copies, "row")))),
+    );
+    let mut text = terminal::facts(&facts) + "\n";
 
     let mut grid = Grid::new(3, ["Column", "Type", "Values", "Missing", "Distinct"]);
     for column in columns.iter().take(MOST_COLUMNS) {

@@ -37,7 +37,7 @@ impl Outliers {
     pub fn run(self, terminal: Terminal) -> Result<()> {
         let output = Output::new(self.tables.output.as_deref(), &[&self.model, &self.train])?;
         let model = model_file::open(&self.model)?;
-        let table = model_data::labelled(&model, &self.train, &self.tables.reading, terminal)?;
+        let table = model_data::read_labelled(&model, &self.train, None, &self.tables.reading, terminal)?.0;
         let (training, numbers) = model_data::training_set(&model, &table, &self.train)?;
         let proximity =
             progress::during(terminal, "Sorting rows into leaves", || Proximity::new(&model.forest, &training));

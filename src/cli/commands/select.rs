@@ -57,8 +57,7 @@ impl Select {
         if self.training.forest.trees.is_none() {
             recipe.settings.trees = USUAL_TREES.max(explain::trees_for_width(&data.dataset));
         }
-        recipe.check(data.schema.task(), data.dataset.features.len())?;
-        let (rows, columns) = (recipe.divide(&data.dataset, &data.schema)?.training, Columns::of(&data.schema));
+        let (rows, columns) = (recipe.prepare(&data)?.1.training, Columns::of(&data.schema));
         let verdicts = progress::following(terminal, "Selecting", |done| {
             explain::boruta(&recipe.learned(&rows), &columns, &recipe.settings, self.rounds, done)
         })?;

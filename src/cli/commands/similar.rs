@@ -39,7 +39,7 @@ impl Similar {
     pub fn run(self, terminal: Terminal) -> Result<()> {
         let output = Output::new(self.tables.output.as_deref(), &[&self.model, &self.train, &self.data])?;
         let model = model_file::open(&self.model)?;
-        let table = model_data::labelled(&model, &self.train, &self.tables.reading, terminal)?;
+        let table = model_data::read_labelled(&model, &self.train, None, &self.tables.reading, terminal)?.0;
         let (training, numbers) = model_data::training_set(&model, &table, &self.train)?;
         // A copy of the training table, under any name and with or without its target, is still the training rows.
         let read = || model_data::features(&model, &self.data, &self.tables.reading, terminal);

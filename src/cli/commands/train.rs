@@ -5,6 +5,7 @@ use std::time::Instant;
 
 use anyhow::{Result, bail};
 use clap::Args;
+use rforest::cautions::Caution;
 use rforest::dataset::{ColumnKind, Dataset, Loaded};
 use rforest::model::{Evaluation, Model, Overrides, Recipe, ShardNumber, Trained, Trees};
 use rforest::steps::StepsTaken;
@@ -20,7 +21,7 @@ use crate::cli::progress::{self, Growth};
 use crate::cli::terminal::{self, Terminal};
 use crate::cli::training_flags::TrainingFlags;
 use crate::cli::words::{self, counted};
-use crate::cli::{Usage, decision_flags, evaluation_text};
+use crate::cli::{Usage, caution_advice, decision_flags, evaluation_text};
 
 /// Grow a forest on a table, report its out-of-bag error, and save it
 #[derive(Args)]
@@ -47,7 +48,7 @@ pub struct Train {
     /// Write each row's OOB prediction, how many trees made it, and its probabilities, as CSV
     #[arg(long, value_name = "FILE", help_heading = "Estimates")]
     oob: Option<PathBuf>,
-    /// Skip the OOB predictions; implies --plain
+    /// Skip the OOB predictions; implies --plain and --no-group
     #[arg(long, conflicts_with = "oob", help_heading = "Estimates")]
     no_oob: bool,
     /// Keep the training targets in the model, for predict's --quantiles
@@ -69,6 +70,8 @@ pub struct Summary {
     nodes: usize,
     oob: Option<Evaluation>,
     holdout: Option<Evaluation>,
+    forward: Option<Evaluation>,
+    cautions: Vec<Caution>,
     steps: Option<StepsTaken>,
     /// The share by which endless trees would lower the RMSE, or the root of the Brier score.
     more_trees_gain: Option<f64>,
@@ -153,6 +156,8 @@ impl Summary {
             nodes: model.forest.node_count(),
             oob: model.plain_predictor().oob_evaluation(),
             holdout: holdout.clone(),
+            forward: model.plain_predictor().forward_evaluation(),
+            cautions: header.cautions(),
             steps: header.steps.clone(),
             more_trees_gain: header.oob.as_ref().and_then(|oob| oob.convergence).map(|rest| rest.remaining_gain(trees)),
             balanced_threshold: header.positive_class().and_then(|class| header.balanced_threshold(class)),
@@ -176,6 +181,7 @@ impl Summary {
                 facts.extend(evaluation_text::rare_class_line(evaluation).map(|line| (String::new(), line)));
             }
         }
+        facts.extend(caution_advice::facts(model));
         if let Some(shard) = &model.header.training.shard {
             let forest = counted(shard.forest_trees, "tree");
             facts.push(("Shard".to_owned(), format!("{} of {forest}; rf merge joins and scores them", shard.number)));

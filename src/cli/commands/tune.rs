@@ -7,6 +7,7 @@ use anyhow::{Result, bail};
 use clap::{Args, ValueEnum};
 use rforest::model::{Model, Recipe};
 use rforest::steps::Kind;
+use rforest::table::quoted;
 use rforest::train::{Sampling, Settings, Splitter};
 use rforest::tuning::{Hyperparameter, Search, Trial, Tuned, tune};
 use serde::Serialize;
@@ -23,12 +24,13 @@ use crate::cli::words::{self, counted};
 #[derive(Args)]
 #[command(after_help = "\
 It searches features per split, node and leaf size, and splitter. A setting that you give stays as it is. With --plain, \
---folds or a single --only it keeps one winner, and searches the sampling too.
+--folds, --order or a single --only it keeps one winner, and searches the sampling too.
 
 Examples:
   rf tune data.csv --target Class
   rf tune data.csv --target price --holdout 0.2 -o price.json
-  rf tune data.csv --target Class --folds 5 --only max-features")]
+  rf tune data.csv --target Class --folds 5 --only max-features
+  rf tune sales.csv --target units --order date")]
 pub struct Tune {
     /// Where to save the best model [default: model.json, keeping the one before as model.previous.json]
     #[arg(long, short, value_name = "MODEL")]
@@ -36,6 +38,9 @@ pub struct Tune {
     /// Judge settings by this many folds [default: by out-of-bag error]
     #[arg(long, value_name = "K")]
     folds: Option<usize>,
+    /// Judge settings forward in time: each fold is predicted from the rows before it in this column [default: 5 folds]
+    #[arg(long, value_name = "COLUMN")]
+    order: Option<String>,
     /// Search only these settings; a single one is tried at every value, with full forests
     #[arg(long, value_name = "SETTING", value_delimiter = ',')]
     only: Vec<Setting>,
@@ -90,11 +95,11 @@ impl Tune {
     pub fn run(self, terminal: Terminal, arguments: &[OsString]) -> Result<()> {
         let search = Search {
             parameters: self.parameters()?,
-            folds: self.folds,
+            folds: self.folds.or(self.order.as_ref().map(|_| Search::FORWARD_FOLDS)),
             may_add_trees: self.training.forest.trees.is_none(),
         };
         let destination = ModelOutput::new(self.output.as_deref(), &self.training.data)?;
-        let (data, read) = timed(|| self.training.load(terminal, None))?;
+        let (data, read) = timed(|| self.training.load(terminal, self.order.as_deref()))?;
         let start = Recipe {
             holdout: self.holdout,
             quantile_forest: self.quantile_forest,
@@ -124,7 +129,8 @@ impl Tune {
         };
         let text = || {
             let loss = if data.schema.classes().is_some() { "root Brier score" } else { "RMSE" };
-            let by = self.folds.map_or("OOB".to_owned(), |folds| counted(folds, "fold"));
+            let by = search.folds.map_or("OOB".to_owned(), |folds| counted(folds, "fold"))
+                + &self.order.as_ref().map_or(String::new(), |order| format!(" forward in {}", quoted(order)));
             let (trials, trees) = (counted(trials.len(), "trial"), counted(start.settings.trees, "tree"));
             let title = format!(
                 "{trials} in {}; loss is the {loss} to expect of {trees}, by {by}",
@@ -230,8 +236,8 @@ fn repeat_command(arguments: &[OsString], start: &Settings, tuned: &Recipe) -> S
     while let Some(word) = given.next() {
         match word.split_once('=').map_or(&*word, |(flag, _)| flag) {
             "--" => after_flags = [word].into_iter().chain(given.by_ref()).map(String::from).collect(),
-            "--folds" | "--only" if !word.contains('=') => drop(given.next()),
-            "--folds" | "--only" | "--json" | "--quiet" | "-q" => {}
+            "--folds" | "--order" | "--only" if !word.contains('=') => drop(given.next()),
+            "--folds" | "--order" | "--only" | "--json" | "--quiet" | "-q" => {}
             "tune" if !std::mem::replace(&mut saw_command, true) => {}
             _ => words.push(word.into_owned()),
         }

@@ -6,7 +6,6 @@ use super::format_1;
 use super::header::StoredHeader;
 use super::tree::{Expected, StoredTree, require};
 use crate::forest::{Combine, Forest, TreeGroup};
-use crate::metrics::Scores;
 use crate::model::{Header, Model};
 use crate::uncertainty::{Link, Quantiles};
 
@@ -91,6 +90,8 @@ impl Header {
         fit(self.profile.as_ref().is_none_or(|profile| profile.fits(&self.schema)), "summaries of the columns")?;
         fit(self.runs_fit(), "runs of trees")?;
         fit(self.training.shard.as_ref().is_none_or(|shard| shard.fits(self)), "shard's figures")?;
+        fit(self.training.known.as_ref().is_none_or(|known| known.fit(self)), "known rows")?;
+        fit(self.checks.fit(self), "checks")?;
         let Link { range, calibration, .. } = &self.link;
         // Corrected shares mean nothing until they are clamped and calibrated.
         let is_mapped = classes.is_none() || *range == Some([0.0, 1.0]) && calibration.is_some();
@@ -104,11 +105,7 @@ impl Header {
             fit(moderate && Some(calibration.offsets.len()) == classes, "calibration's numbers")?;
         }
         let Some(oob) = &self.oob else { return Ok(()) };
-        let fits = match (&oob.scores, classes) {
-            (Scores::Classification(scores), Some(classes)) => scores.is_consistent(classes),
-            (Scores::Regression(_), None) => true,
-            _ => false,
-        };
+        let fits = oob.scores.fit(self.schema.output());
         fit(fits && oob.scores.rows() <= self.training.rows as u64, "out-of-bag scores")
     }
 }

@@ -28,7 +28,7 @@ struct DenseTotals {
 impl Header {
     pub fn migrate(self) -> StoredHeader {
         let Self { schema, settings, training, oob, calibration } = self;
-        let StoredTraining { rows, fingerprint, weighting, class_rows, runs, shard } = training;
+        let StoredTraining { rows, fingerprint, weighting, class_rows, runs, shard, known } = training;
         let sparse = |StoredTotals { targets, weights, totals: DenseTotals { sums, rows } }| {
             let row = |((trees, squares, answers), sums): (_, &[i64])| {
                 (trees, squares, answers, (0..).zip(sums.iter().copied()).filter(|&(_, sum)| sum != 0).collect())
@@ -42,7 +42,7 @@ impl Header {
             weighting,
             oob: oob.map(sparse),
         });
-        let training = StoredTraining { rows, fingerprint, weighting, class_rows, runs, shard };
+        let training = StoredTraining { rows, fingerprint, weighting, class_rows, runs, shard, known };
         let groups = vec![StoredGroup { trees: settings.trees, weight: 1.0, corrects: false }];
         StoredHeader {
             schema,
@@ -52,6 +52,7 @@ impl Header {
             calibration,
             forest: StoredForest { groups, range: None, steps: None },
             profile: None,
+            checks: Default::default(),
         }
     }
 }

@@ -3,12 +3,15 @@
 use serde::{Deserialize, Serialize};
 
 use super::format_1;
+use crate::cautions::Checks;
 use crate::dataset::Schema;
 use crate::drift::Profile;
 use crate::forest::{Combine, TreeGroup};
 use crate::metrics::Scores;
 use crate::model::shard::OobTotals;
-use crate::model::{ClassWeights, Decision, Header, Model, OobSummary, Recipe, Run, Shard, ShardNumber, Training};
+use crate::model::{
+    ClassWeights, Decision, Header, KnownRows, Model, OobSummary, Recipe, Run, Shard, ShardNumber, Training,
+};
 use crate::steps::{Kind, Steps, StepsTaken};
 use crate::train::{Criterion, FeatureCount, Sampling, Settings, Splitter};
 use crate::uncertainty::{Calibration, Conformal, Convergence, Link, OobSums, RowSums};
@@ -23,6 +26,8 @@ pub struct StoredHeader {
     pub forest: StoredForest,
     #[serde(default)]
     pub profile: Option<Profile>,
+    #[serde(default, skip_serializing_if = "Checks::is_empty")]
+    pub checks: Checks,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -68,6 +73,8 @@ pub struct StoredSettings {
     mix: Vec<Kind>,
     #[serde(flatten)]
     decision: Decision,
+    #[serde(default)]
+    group: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -81,6 +88,8 @@ pub struct StoredTraining<Totals> {
     pub runs: Vec<Run>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub shard: Option<StoredShard<Totals>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub known: Option<KnownRows>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -135,7 +144,7 @@ macro_rules! convert_settings {
 convert_settings!(
     settings: trees max_features tree_features criterion splitter min_split min_leaf min_leaf_weight max_depth
         max_leaves min_gain sampling sample_fraction balance thinning combine seed;
-    recipe: auto_trees class_weights holdout oob calibrate quantile_forest log_target steps mix decision
+    recipe: auto_trees class_weights holdout oob calibrate quantile_forest log_target steps mix decision group
 );
 
 impl StoredHeader {
@@ -149,9 +158,9 @@ impl StoredHeader {
     }
 
     pub fn of(Model { header, forest, .. }: &Model) -> Self {
-        let Header { schema, recipe, training, oob, link: Link { range, calibration, .. }, steps, profile } =
+        let Header { schema, recipe, training, oob, link: Link { range, calibration, .. }, steps, profile, checks } =
             header.clone();
-        let Training { rows, fingerprint, weighting, class_rows, runs, shard } = training;
+        let Training { rows, fingerprint, weighting, class_rows, runs, shard, known } = training;
         let store_totals = |OobTotals { targets, weights, totals }| {
             let row = |(row, sums): (RowSums, &[_])| (row.trees, row.squares, row.answers, sums.to_vec());
             StoredTotals {
@@ -170,11 +179,12 @@ impl StoredHeader {
         Self {
             schema,
             settings: recipe.into(),
-            training: StoredTraining { rows, fingerprint, weighting, class_rows, runs, shard },
+            training: StoredTraining { rows, fingerprint, weighting, class_rows, runs, shard, known },
             oob: oob.map(|OobSummary { scores, convergence, conformal }| StoredOob { scores, convergence, conformal }),
             calibration,
             forest: StoredForest { groups: forest.groups.iter().map(group).collect(), range, steps },
             profile,
+            checks,
         }
     }
 
@@ -187,8 +197,9 @@ impl StoredHeader {
             calibration,
             forest: StoredForest { groups, range, steps },
             profile,
+            checks,
         } = self;
-        let StoredTraining { rows, fingerprint, weighting, class_rows, runs, shard } = training;
+        let StoredTraining { rows, fingerprint, weighting, class_rows, runs, shard, known } = training;
         let load_totals = |StoredTotals::<Vec<StoredRow>> { targets, weights, totals: rows }| {
             let mut totals = OobSums::new(0, false);
             for (trees, squares, answers, sums) in rows {
@@ -203,11 +214,14 @@ impl StoredHeader {
             weighting,
             oob: oob.map(load_totals),
         });
-        let training = Training { rows, fingerprint, weighting, class_rows, runs, shard };
+        let training = Training { rows, fingerprint, weighting, class_rows, runs, shard, known };
         let oob = oob.map(|StoredOob { scores, convergence, conformal }| OobSummary { scores, convergence, conformal });
         let group = |StoredGroup { trees, weight, corrects }| TreeGroup { trees, weight, corrects };
         let recipe = Recipe::from(settings);
         let link = Link { range, calibration, ..recipe.link() };
-        (Header { schema, recipe, training, oob, link, steps, profile }, groups.into_iter().map(group).collect())
+        (
+            Header { schema, recipe, training, oob, link, steps, profile, checks },
+            groups.into_iter().map(group).collect(),
+        )
     }
 }

@@ -50,7 +50,7 @@ impl<'a> Findings<'a> {
             *points = (0..points.len()).map(|row| label(row) as f64).collect();
         }
         let evaluation = evaluate(predictor, data, &eval_set, &curve)?;
-        let (holdout, cautions) = (holdout(predictor, data, &eval_set)?, cautions::all(model, data, eval_set.kind));
+        let (holdout, cautions) = (holdout(predictor, data, &eval_set)?, cautions::all(model, data, &eval_set));
         progress(0.1);
         let importance = ranked(&eval_set.permutation_importance(model, seed, &|done| progress(0.25 * done)));
 
@@ -130,7 +130,8 @@ fn evaluate(
         ));
     }
     if eval_set.kind != EvalKind::OutOfBag && eval_set.population == data.dataset.rows() {
-        return Ok(predictor.evaluate(&data.dataset, &data.schema));
+        let fair = predictor.evaluate_fairly(data, &eval_set.overlap)?;
+        return Ok(fair.unwrap_or_else(|| predictor.evaluate(&data.dataset, &data.schema)));
     }
     Ok(predictor
         .oob_evaluation()

@@ -14,7 +14,7 @@ mod verdict;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use super::{Outline, Overview, colours, words};
+use super::{Outline, Overview, colours, describe_overlap, words};
 use crate::dataset::Loaded;
 use crate::explain::{EvalKind, Progress};
 use crate::model::Predictor;
@@ -87,9 +87,11 @@ fn basis(found: &Findings, data: &Loaded, data_name: &str) -> Markup {
         ". It is judged here on " (words::counted(found.evaluation.scores.rows(), "row")) " of " (name(data_name))
         @match found.eval_set.kind {
             EvalKind::OutOfBag => ", its training table. Each row is predicted only by the trees that never saw it (out of bag).",
-            EvalKind::HeldOut if data.fingerprint == training.fingerprint => " that training set aside (the holdout).",
+            EvalKind::HeldOut if model.was_trained_on(data) => " that training set aside (the holdout).",
             EvalKind::HeldOut => ", taken to be rows that it never saw.",
-            EvalKind::Seen => ", its training table.",
+            EvalKind::Mixed => { ". " (describe_overlap(&found.eval_set.overlap, data.dataset.rows(), model).unwrap_or_default()) },
+            EvalKind::Seen if model.was_trained_on(data) => ", its training table.",
+            EvalKind::Seen => ".",
         }
         @if !data.dropped_rows.is_empty() {
             " That leaves out " (words::counted(data.dropped_rows.len(), "row")) " with no answer to compare with, or no weight."
