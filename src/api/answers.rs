@@ -55,7 +55,7 @@ pub struct Drift {
 pub struct Scores {
     /// How many rows were scored.
     pub rows: u64,
-    /// How many rows of the table were found to be training rows; 0 except from [`Model::evaluate`](super::Model::evaluate).
+    /// How many rows of the table were found to be training rows, and so judged out of bag.
     pub training_rows: usize,
     /// The RMSE, or the root of the Brier score.
     pub loss: f64,

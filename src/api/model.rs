@@ -77,7 +77,8 @@ impl Model {
 
     /// Its scores on the training rows, each judged by the trees that never saw it.
     pub fn oob_scores(&self) -> Option<Scores> {
-        self.model.plain_predictor().oob_evaluation().as_ref().map(Scores::of)
+        let scores = Scores::of(&self.model.plain_predictor().oob_evaluation()?);
+        Some(Scores { training_rows: self.model.header.training.rows, ..scores })
     }
 
     /// What might flatter those scores. A clean table gives nothing.

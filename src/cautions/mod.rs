@@ -110,12 +110,15 @@ impl Header {
         // Among loose copies, any column whose values all differ finds the answer.
         let oob_is_fair = repeats.copies == 0 || repeats.together;
         let leaks = leaks.iter().filter(|leak| oob_is_fair && oob.is_some_and(|oob| leak.rivals(oob)));
-        let columns: Vec<String> = leaks.map(|leak| leak.column.clone()).collect();
+        // A date that settles the target of the past but not of the future shows a trend, and no leak.
+        let time = forward.as_ref().filter(|_| is_worse(forward)).map(|trial| &trial.column);
+        let columns: Vec<String> =
+            leaks.map(|leak| &leak.column).filter(|&column| Some(column) != time).cloned().collect();
         if !columns.is_empty() {
             add(CautionKind::Leak, columns, false);
         }
-        if let Some(trial) = forward.as_ref().filter(|_| is_worse(forward)) {
-            add(CautionKind::Time, vec![trial.column.clone()], false);
+        if let Some(column) = time {
+            add(CautionKind::Time, vec![column.clone()], false);
         }
         all
     }

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::{CautionKind, Subjects, copies};
-use crate::dataset::{Dataset, Loaded, Schema, hash_features};
+use crate::dataset::{Dataset, Loaded, hash_features};
 
 /// One value in more than a fifth of the rows stands for "none" or "unknown", and makes no group.
 const PLACEHOLDER_PARTS: usize = 5;
@@ -24,11 +24,11 @@ pub struct Repeats {
 
 impl Repeats {
     /// Searches a table that has no groups of its own. It keeps together what it finds if it `may_group`.
-    pub fn find(Loaded { dataset, schema, .. }: &Loaded, may_group: bool) -> Self {
+    pub fn find(data @ Loaded { dataset, schema, .. }: &Loaded, may_group: bool) -> Self {
         if dataset.groups.is_some() || dataset.features.is_empty() {
             return Self::default();
         }
-        let (copies, subjects) = rayon::join(|| copies::count(dataset, schema), || Subjects::find(dataset, schema));
+        let (copies, subjects) = rayon::join(|| copies::count(dataset, schema), || Subjects::find(data));
         let together = may_group && (copies > 0 || subjects.as_ref().is_some_and(|subjects| subjects.certain));
         Self { copies, subjects, together }
     }
@@ -48,12 +48,12 @@ impl Repeats {
     }
 
     /// The dataset with these groups.
-    pub fn grouped(&self, dataset: &Dataset, schema: &Schema) -> Dataset {
+    pub fn grouped(&self, data @ Loaded { dataset, .. }: &Loaded) -> Dataset {
         if !self.together {
             return dataset.clone();
         }
         let subjects = self.subjects.as_ref().filter(|subjects| subjects.certain);
-        let subjects = subjects.and_then(|subjects| subjects.of_rows(dataset, schema));
+        let subjects = subjects.and_then(|subjects| subjects.of_rows(data));
         let hashes = (self.copies > 0).then(|| hash_features(&dataset.features, 0));
         let subject = |row: usize| Some(subjects.as_ref()?[row] + 0.0).filter(|id| !id.is_nan()).map(f64::to_bits);
         let keys = (0..dataset.rows()).map(|row| subject(row).or_else(|| Some(hashes.as_ref()?[row])));

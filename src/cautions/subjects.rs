@@ -5,9 +5,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::dataset::{ColumnKind, Dataset, Feature, Schema, is_person_like, is_subject_like};
+use crate::dataset::{ColumnKind, Dataset, Feature, Loaded, is_person_like, is_subject_like};
 use crate::explain::sample;
 use crate::metrics::mean;
+use crate::table::Numbers;
 use crate::train::{Purpose, Random};
 
 /// With fewer, a column is a category whatever its name.
@@ -31,27 +32,24 @@ pub struct Subjects {
     pub column: String,
     /// How many different values it has.
     pub count: usize,
-    /// Whether new rows will be of other subjects, as far as a table can show.
+    /// Whether it is a feature, and new rows will be of other subjects as far as a table can show.
     pub certain: bool,
 }
 
 impl Subjects {
     /// Of several such columns, a certain one; then the one with the fewest subjects, which usually holds the others'.
-    pub(super) fn find(dataset: &Dataset, schema: &Schema) -> Option<Self> {
-        let candidates = super::columns(schema)
-            .filter(|(column, _)| !matches!(column.kind, ColumnKind::Date { .. }) && is_subject_like(&column.name));
-        let found = candidates.filter_map(|(column, features)| Self::judge(&column.name, features.start, dataset));
+    pub(super) fn find(data: &Loaded) -> Option<Self> {
+        let found =
+            candidates(data).filter_map(|(name, ids, feature)| Self::judge(name, ids.to_vec(), feature, &data.dataset));
         found.min_by_key(|subjects| (!subjects.certain, subjects.count))
     }
 
     /// Each row's subject, or NaN.
-    pub(super) fn of_rows(&self, dataset: &Dataset, schema: &Schema) -> Option<Vec<f64>> {
-        let (_, features) = super::columns(schema).find(|(column, _)| column.name == self.column)?;
-        Some(dataset.features[features.start].values.to_vec())
+    pub(super) fn of_rows(&self, data: &Loaded) -> Option<Vec<f64>> {
+        candidates(data).find(|(name, ..)| *name == self.column).map(|(_, ids, _)| ids.to_vec())
     }
 
-    fn judge(name: &str, feature: usize, dataset: &Dataset) -> Option<Self> {
-        let ids = dataset.features[feature].values.to_vec();
+    fn judge(name: &str, ids: Vec<f64>, feature: Option<usize>, dataset: &Dataset) -> Option<Self> {
         let mut rows: Vec<usize> = (0..ids.len()).filter(|&row| !ids[row].is_nan()).collect();
         if rows.iter().any(|&row| ids[row].fract() != 0.0) {
             return None;
@@ -63,13 +61,24 @@ impl Subjects {
         if repeated.len() < LEAST_SUBJECTS || ((rows.len() - count) as f64) < LEAST_REPEATED * ids.len() as f64 {
             return None;
         }
-        let others = dataset.features.iter().enumerate().filter(|&(index, _)| index != feature).map(|(_, other)| other);
+        let others =
+            dataset.features.iter().enumerate().filter(|&(index, _)| Some(index) != feature).map(|(_, other)| other);
         let others = others.step_by(dataset.features.len().div_ceil(MOST_FEATURES));
         let is_identified = identify(others, &probes(&repeated, &subjects));
         let has_few_rows = rows.len() <= FEW_ROWS * count;
-        let certain = is_identified && count >= LEAST_TO_GROUP && (has_few_rows || is_person_like(name));
+        // Later files need not have a column that is no feature, so bags that depended on it could not be drawn again.
+        let certain =
+            feature.is_some() && is_identified && count >= LEAST_TO_GROUP && (has_few_rows || is_person_like(name));
         (is_identified || has_few_rows).then(|| Self { column: name.to_owned(), count, certain })
     }
+}
+
+/// The columns whose names suggest subjects: each with its values, and its feature unless it was left out.
+fn candidates(data: &Loaded) -> impl Iterator<Item = (&str, &Numbers, Option<usize>)> {
+    let used = super::columns(&data.schema)
+        .filter(|(column, _)| !matches!(column.kind, ColumnKind::Date { .. }) && is_subject_like(&column.name))
+        .map(|(column, own)| (&*column.name, &data.dataset.features[own.start].values, Some(own.start)));
+    used.chain(data.ids.iter().map(|(name, ids)| (&**name, ids, None)))
 }
 
 /// Lists of a row, another of its subject, and rows of strangers.

@@ -62,7 +62,8 @@ pub fn forward(data: &Loaded, recipe: &Recipe, parts: &Parts) -> Option<SplitTri
 
 /// Tests on a fifth of the subjects.
 pub fn on_new_subjects(data: &Loaded, recipe: &Recipe, parts: &Parts, subjects: &Subjects) -> Option<SplitTrial> {
-    let ids = subjects.of_rows(&parts.training, &data.schema)?;
+    let all = subjects.of_rows(data)?;
+    let ids: Vec<f64> = parts.training_rows.iter().map(|&row| all[row as usize]).collect();
     let groups = number_groups(ids.iter().map(|id| (!id.is_nan()).then(|| id.to_bits())).collect());
     let grouped = Dataset { groups: Some(groups), ..parts.training.clone() };
     let sides = folds::deal(&grouped, &[1.0 - TESTED_SHARE, TESTED_SHARE], 0);

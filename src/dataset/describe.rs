@@ -87,12 +87,7 @@ pub fn describe(sources: &[Source], options: &ReadOptions) -> Result<Description
 
 fn copies(table: &Table, summaries: &[ColumnSummary]) -> usize {
     let used = table.columns.par_iter().zip(summaries).filter(|(_, summary)| !summary.left_out);
-    let features = used.map(|(column, _)| match &column.cells {
-        Cells::Numbers(numbers) => Feature::number(numbers.clone()),
-        Cells::Texts(texts) => {
-            Feature::number(Vec::from_iter(texts.codes().map(|code| code.map_or(f64::NAN, |code| code as f64))))
-        }
-    });
+    let features = used.map(|(column, _)| Feature::number(row_hash::codes(&column.cells)));
     row_hash::count_copies(row_hash::hash_features(&features.collect::<Vec<_>>(), 0))
 }
 

@@ -45,6 +45,15 @@ impl Loaded {
             dataset = dataset.take(&(0..rows as u32).filter(|&row| !is_zero(row as usize)).collect::<Vec<_>>());
         }
         let fingerprint = fingerprint(&dataset);
-        Ok(Self { dataset, schema, notes: Vec::new(), dropped_rows, left_out: Vec::new(), order: None, fingerprint })
+        Ok(Self {
+            dataset,
+            schema,
+            notes: Vec::new(),
+            dropped_rows,
+            left_out: Vec::new(),
+            ids: Vec::new(),
+            order: None,
+            fingerprint,
+        })
     }
 }

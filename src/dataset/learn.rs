@@ -8,21 +8,35 @@ use super::levels::{Levels, Lookalikes};
 use super::roles::{Header, Input, ResolvedRoles};
 use super::rows::UsableRows;
 use super::{
-    ColumnKind, Dataset, Error, Features, Loaded, Note, Role, Roles, Schema, SchemaColumn, identifiers, levels, target,
-    types,
+    ColumnKind, Dataset, Error, Features, Loaded, Note, Role, Roles, Schema, SchemaColumn, identifiers, levels,
+    row_hash, target, types,
 };
-use crate::read::{Expected, ReadOptions, Reader, Source, Whole};
+use crate::read::{Expected, ReadOptions, Reader, Source, Want, Whole};
 use crate::table::{Case, Cells, Table, Typed, is_stored_index};
+
+/// How many of the columns that were left out are read all the same, in case they name subjects.
+const MOST_IDS: usize = 3;
 
 /// Reads one or more files with the same columns as a dataset for training.
 pub fn load(sources: &[Source], options: &ReadOptions, roles: &Roles) -> Result<Loaded, Error> {
     let reader =
         Reader::open(sources, options, &Expected { names: vec![roles.target.clone()], ..Expected::default() })?;
-    let (wanted, resolved) = ResolvedRoles::new(&Header::new(reader.file_name(), reader.names()), roles)?.narrowed();
+    let (mut wanted, resolved) =
+        ResolvedRoles::new(&Header::new(reader.file_name(), reader.names()), roles)?.narrowed();
+    // Leaving out the column that names subjects does not stop their rows from vouching for each other.
+    let is_id = |&(column, name): &(usize, &str)| {
+        roles.group.is_none() && identifiers::is_subject_like(name) && wanted.iter().all(|&(used, _)| used != column)
+    };
+    let ids =
+        Vec::from_iter(reader.names().enumerate().filter(is_id).take(MOST_IDS).map(|(column, _)| (column, Want::Any)));
+    wanted.extend(&ids);
     let names = reader.names().map(String::from).collect();
     let missing = reader.missing();
-    let Whole { table, dialect, notes } = reader.read(&wanted)?;
+    let Whole { mut table, dialect, notes } = reader.read(&wanted)?;
+    let ids = table.columns.split_off(wanted.len() - ids.len());
     let mut loaded = learn(&table, &resolved)?;
+    let rows = || Vec::from_iter(loaded.table_rows().into_iter().map(|row| row as u32));
+    loaded.ids = ids.into_iter().map(|column| (column.name, row_hash::codes(&column.cells).take(&rows()))).collect();
     (loaded.schema.na, loaded.schema.column_na) = (missing.everywhere, missing.by_column);
     loaded.schema.dialect = Some(dialect);
     Ok(loaded.with_source(names, notes))
@@ -48,7 +62,16 @@ fn learn(whole: &Table, resolved: &ResolvedRoles) -> Result<Loaded, Error> {
         Schema { classes, target_unit, weight, group, ..Schema::new(name(resolved.target), columns, table.case) };
     let dataset = Dataset { features, target, weights, groups };
     let fingerprint = fingerprint(&dataset);
-    Ok(Loaded { dataset, schema, notes, dropped_rows: dropped, left_out: Vec::new(), order, fingerprint })
+    Ok(Loaded {
+        dataset,
+        schema,
+        notes,
+        dropped_rows: dropped,
+        left_out: Vec::new(),
+        ids: Vec::new(),
+        order,
+        fingerprint,
+    })
 }
 
 /// What a schema says of each named column, and the features of them all.

@@ -93,5 +93,14 @@ fn conform(whole: &Table, resolved: &ResolvedRoles, schema: &Schema) -> Result<L
     notes.extend(encoder.notes());
     let dataset = Dataset { features, target, weights, groups };
     let fingerprint = fingerprint(&dataset);
-    Ok(Loaded { dataset, schema, notes, dropped_rows: dropped, left_out: Vec::new(), order, fingerprint })
+    Ok(Loaded {
+        dataset,
+        schema,
+        notes,
+        dropped_rows: dropped,
+        left_out: Vec::new(),
+        ids: Vec::new(),
+        order,
+        fingerprint,
+    })
 }

@@ -2,7 +2,7 @@
 
 use super::{Dataset, Note, Schema};
 use crate::read;
-use crate::table::Lookup;
+use crate::table::{Lookup, Numbers};
 
 /// A dataset, and what became of the table behind it.
 #[derive(Clone, Debug)]
@@ -17,6 +17,8 @@ pub struct Loaded {
     pub dropped_rows: Vec<usize>,
     /// The columns that play no part.
     pub left_out: Vec<String>,
+    /// Those of them that may name subjects, with a code for each row. Only a file that is read for training has any.
+    pub ids: Vec<(String, Numbers)>,
     /// Each row's value in the order column.
     pub order: Option<Vec<f64>>,
     /// A hash of the values of the features and the target, however they were saved.
@@ -31,8 +33,8 @@ impl Loaded {
 
     /// The same columns with other rows, which belong to no file and have no order.
     pub fn with_dataset(&self, dataset: Dataset) -> Self {
-        let (notes, dropped_rows, left_out, order, fingerprint) = Default::default();
-        Self { dataset, schema: self.schema.clone(), notes, dropped_rows, left_out, order, fingerprint }
+        let (notes, dropped_rows, left_out, ids, order, fingerprint) = Default::default();
+        Self { dataset, schema: self.schema.clone(), notes, dropped_rows, left_out, ids, order, fingerprint }
     }
 
     /// Completes the account with all the `names` in the source, and the reader's own notes.

@@ -5,6 +5,7 @@
 use rayon::prelude::*;
 
 use super::{Dataset, Feature};
+use crate::table::{Cells, Numbers};
 
 /// Rows whose sums stay in the nearest cache while the features go by.
 const BLOCK_ROWS: usize = 1024;
@@ -32,6 +33,14 @@ pub fn hash_rows(dataset: &Dataset) -> Vec<u64> {
 pub fn count_copies(mut hashes: Vec<u64>) -> usize {
     hashes.par_sort_unstable();
     hashes.windows(2).filter(|pair| pair[0] == pair[1]).count()
+}
+
+/// Numbers that are equal where the cells are, with NaN for a blank.
+pub(super) fn codes(cells: &Cells) -> Numbers {
+    match cells {
+        Cells::Numbers(numbers) => numbers.clone(),
+        Cells::Texts(texts) => texts.codes().map(|code| code.map_or(f64::NAN, |code| code as f64)).collect(),
+    }
 }
 
 /// SplitMix64's finaliser. All NaNs count as one, and so do both zeros.

@@ -7,7 +7,7 @@ use crate::dataset::{Dataset, Target, hash_rows};
 use crate::train::Settings;
 
 /// Even the smallest model keeps so many numbers, which measure an overlap to a few percent.
-const LEAST_WORDS: usize = 512;
+const LEAST_WORDS: usize = 2048;
 /// A node takes about as much room as so many numbers in the compact form, and more in JSON.
 const WORDS_PER_NODE: usize = 2;
 

@@ -107,7 +107,8 @@ impl Merger {
                 if !is_one_table || mine != theirs {
                     return Err(Difference::Data);
                 }
-                let recipes = [(one, a), (other, b)].map(|(Header { recipe, .. }, shard)| Recipe {
+                let recipes = [(one, a), (other, b)].map(|(Header { recipe, checks, .. }, shard)| Recipe {
+                    group: checks.repeats.together,
                     settings: Settings { trees: shard.forest_trees, ..recipe.settings.clone() },
                     ..recipe.clone()
                 });

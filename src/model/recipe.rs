@@ -158,8 +158,8 @@ impl Recipe {
     }
 
     /// Groups the repeats, drops classes of weight zero, sets the holdout aside, and applies the class weights.
-    pub fn divide(&self, Loaded { dataset, schema, .. }: &Loaded, repeats: Repeats) -> Result<Parts, Error> {
-        let dataset = &repeats.grouped(dataset, schema);
+    pub fn divide(&self, data: &Loaded, repeats: Repeats) -> Result<Parts, Error> {
+        let (dataset, schema) = (&repeats.grouped(data), &data.schema);
         let named = match &self.class_weights {
             Some(ClassWeights::Named(named)) => Some(weights_by_class(named, schema)?),
             _ => None,

@@ -34,7 +34,7 @@ impl Folds {
     pub fn new(data: &Loaded, count: usize, recipe: &Recipe) -> Result<Self, Error> {
         let forward = data.order.is_some();
         let repeats = if recipe.group && !forward { Repeats::find(data, true) } else { Repeats::default() };
-        let dataset = repeats.grouped(&data.dataset, &data.schema);
+        let dataset = repeats.grouped(data);
         let grouped = dataset.groups.is_some();
         Setting::Folds.require(count >= 2, "must be at least 2")?;
         if forward && data.schema.group_name().is_some() {

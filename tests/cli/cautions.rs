@@ -112,6 +112,14 @@ fn subjects_that_may_return_get_both_scores() {
 }
 
 #[test]
+fn ignoring_the_column_does_not_hide_its_subjects() {
+    let sandbox = Sandbox::with(&visits("patient", 200, 3).replacen(",1\n", ",\n", 4));
+    let line = "train data.csv --target y --trees 30 --ignore patient";
+    assert_eq!(sandbox.json(line)["cautions"], found("subjects", &["patient"], false));
+    assert_eq!(sandbox.json(&format!("{line} --group patient"))["cautions"], json!([]));
+}
+
+#[test]
 fn a_column_that_gives_the_answer_away_is_named_with_its_flag() {
     let rows = noise(400);
     let blank = |row: usize| if rows[row].ends_with('1') { (row * 37 % 400).to_string() } else { String::new() };
@@ -149,9 +157,9 @@ fn the_forward_score_is_a_caution_only_where_the_future_is_harder() {
 
 #[test]
 fn shards_merge_into_the_checks_of_one_run() {
-    let leaky = numbered("x,z,y", 900, |row| format!("{row}.5,{},{}.5", row * 37 % 101, 2 * row));
+    let leaky = numbered("x,z,y", 3000, |row| format!("{row}.5,{},{}.5", row * 37 % 101, 2 * row));
     for table in [doubled(), visits("id", 200, 3), visits("store_id", 40, 25), daily(2), leaky] {
-        for flags in ["--trees 8", "--trees 8 --max-depth 4"] {
+        for flags in ["--trees 8", "--trees 8 --max-depth 4 --holdout 0.1"] {
             let sandbox = Sandbox::trained(&table, &format!("{flags} --plain"));
             for part in [1, 2] {
                 sandbox.ok(&format!("train data.csv --target y {flags} --shard {part}/2 -o {part}.rf"));

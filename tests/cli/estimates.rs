@@ -29,7 +29,8 @@ fn eval_recognises_the_training_file_and_scores_any_other() {
     let trained = sandbox.json("train data/penguins.csv --target species --trees 30");
     sandbox.write("resaved.csv", sandbox.read("data/penguins.csv").replace(',', ";"));
     let own = sandbox.json("eval resaved.csv");
-    assert!(own["test"].is_null() && own["oob"] == trained["oob"] && own == sandbox.json("eval"));
+    assert!(own["test"].is_null() && own["oob"] == trained["oob"] && own["training_rows"] == 344);
+    assert_eq!(own["oob"], sandbox.json("eval")["oob"]);
 
     sandbox.write(
         "other.csv",

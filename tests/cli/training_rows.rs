@@ -67,10 +67,13 @@ fn without_bags_only_the_new_rows_are_scored() {
 
 #[test]
 fn a_small_model_keeps_few_hashes_and_still_measures_the_overlap() {
-    let (sandbox, _) = trained(1000, "--trees 3 --max-depth 3");
+    let table = |first: usize| numbered("x,y", 20_000, |row| format!("{}.5,{}", first + row, (first + row) % 3));
+    let sandbox = Sandbox::trained(&table(0), "--trees 3 --max-depth 3");
+    sandbox.write("mixed.csv", table(10_000));
+    sandbox.write("new.csv", table(20_000));
     let model: serde_json::Value = serde_json::from_str(&sandbox.read("model.json")).unwrap();
-    assert!(model["training"]["known"].to_string().len() < 3000);
-    assert!((850.0..1150.0).contains(&number(&sandbox.json("eval mixed.csv")["training_rows"])));
+    assert!(model["training"]["known"].to_string().len() < 12_000);
+    assert!((9000.0..11_000.0).contains(&number(&sandbox.json("eval mixed.csv")["training_rows"])));
     assert!(sandbox.run("eval mixed.csv").err.contains("too small to know which"));
     assert_eq!(sandbox.json("eval new.csv")["training_rows"], 0);
 }

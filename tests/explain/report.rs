@@ -59,7 +59,7 @@ fn rows_that_the_trees_saw_get_a_caution_and_no_verdict() {
     let folder = Sandbox::trained(&table, "--trees 30 --plain");
     assert!(!report(&folder, "data.csv").contains("Caution."));
     folder.write("half.csv", table.lines().take(200).collect::<Vec<_>>().join("\n"));
-    assert_mentions(&report(&folder, "half.csv"), &["cannot show whether", "Caution. The model fits these rows"]);
+    assert_mentions(&report(&folder, "half.csv"), &["trained on all of the 199 rows", "judged out of bag"]);
     let seen = report(&Sandbox::trained(&table, "--trees 5 --sampling none"), "data.csv");
     assert_mentions(&seen, &["cannot show whether", "Caution. Every tree has seen"]);
     folder.write("third.csv", events(3, 100, |x| x) + "0.5,0.5,maybe\n");

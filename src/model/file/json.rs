@@ -38,7 +38,9 @@ impl Model {
 
     pub(super) fn from_json(bytes: &[u8]) -> Result<Self, LoadError> {
         let (outline, lifted) = json_trees::lift(bytes);
-        let unreadable = |error: serde_json::Error| match error.is_eof() {
+        // A number that is cut short, such as `0.`, is reported as bad syntax.
+        let ends_in_number = matches!(outline.last(), Some(b'.' | b'-' | b'e'));
+        let unreadable = |error: serde_json::Error| match error.is_eof() || error.is_syntax() && ends_in_number {
             _ if !Self::is_ours(&outline) && serde_json::from_slice::<Stamp>(&outline).is_err() => LoadError::Foreign,
             true => LoadError::Damaged("it is cut off".to_owned()),
             false => LoadError::Damaged(error.to_string()),
