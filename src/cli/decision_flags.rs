@@ -1,10 +1,7 @@
-//! The flags that store a decision in a model, and how the summary tells of it.
+//! The flags that store a decision in a model.
 
 use clap::Args;
-use rforest::model::{Decision, Header};
-use rforest::table::quoted;
-
-use super::words;
+use rforest::model::Decision;
 
 #[derive(Args)]
 #[command(next_help_heading = "Decision between two classes", allow_negative_numbers = true)]
@@ -24,25 +21,4 @@ impl DecisionFlags {
     pub fn decision(&self) -> Decision {
         Decision { positive: self.positive.clone(), threshold: self.threshold, cost: self.cost }
     }
-}
-
-/// From which probability the label is the positive class, unless it is simply the likelier.
-pub fn describe(header: &Header) -> Option<String> {
-    let class = header.positive_class()?;
-    let name = quoted(&header.schema.classes()?[class]);
-    let Some((_, threshold)) = header.threshold() else {
-        let threshold = words::figure(header.balanced_threshold(class)?);
-        return Some(format!("the balanced vote says {name} from probability {threshold}"));
-    };
-    let why = |cost| format!(", since a miss costs {cost} times as much as a false alarm");
-    Some(format!(
-        "{name} from probability {}{}",
-        probability(threshold),
-        header.recipe.decision.cost.map_or(String::new(), why)
-    ))
-}
-
-/// As it was typed, or to four digits if it was worked out.
-pub fn probability(threshold: f64) -> String {
-    Some(threshold.to_string()).filter(|text| text.len() <= 10).unwrap_or_else(|| words::figure(threshold))
 }

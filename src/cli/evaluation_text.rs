@@ -5,9 +5,9 @@ use rforest::model::{Evaluation, SegmentScores};
 use rforest::report::{Labels, THRESHOLDS};
 use rforest::table::quoted;
 
+use super::confusion_text;
 use super::terminal::{Grid, bold, short};
 use super::words::{count, figure, percent, score};
-use super::{confusion_text, decision_flags};
 
 /// Below this share of the rows a class is rare, and accuracy says little about it.
 const RARE_SHARE: f64 = 0.15;
@@ -15,8 +15,8 @@ const RARE_SHARE: f64 = 0.15;
 const MOST_SEGMENTS: usize = 50;
 const RELIABILITY_EDGES: [f64; 9] = [0.0, 0.01, 0.05, 0.1, 0.2, 0.4, 0.6, 0.8, 1.0];
 
-/// The scores of the named evaluations side by side, and the details of the first.
-pub fn describe(columns: &[(&str, &Evaluation)], thresholds: bool) -> String {
+/// The scores of the named evaluations side by side, under the threshold if there is one.
+pub fn side_by_side(columns: &[(&str, &Evaluation)]) -> String {
     let main = columns[0].1;
     let rare = rare_class(main);
     let mut grid = Grid::new(1, ["Score"].into_iter().chain(columns.iter().map(|column| column.0)));
@@ -25,18 +25,18 @@ pub fn describe(columns: &[(&str, &Evaluation)], thresholds: bool) -> String {
         grid.row([label].into_iter().chain(lines.iter().map(|lines| &lines[index].1)));
     }
 
-    let mut sections = vec![grid.text()];
+    let rule = main.positive.zip(main.threshold).map_or(String::new(), |(class, threshold)| {
+        let (name, threshold) = (quoted(&main.classes[class]), super::words::probability(threshold));
+        super::terminal::safe(&format!("Predicting {name} from probability {threshold} up.")) + "\n\n"
+    });
+    rule + &grid.text()
+}
+
+/// The same, and the details of the first.
+pub fn describe(columns: &[(&str, &Evaluation)], thresholds: bool) -> String {
+    let (main, mut sections) = (columns[0].1, vec![side_by_side(columns)]);
+    let rare = rare_class(main);
     if let Scores::Classification(scores) = &main.scores {
-        if let (Some(class), Some(threshold)) = (main.positive, main.threshold) {
-            sections.insert(
-                0,
-                super::terminal::safe(&format!(
-                    "Predicting {} from probability {} up.",
-                    quoted(&main.classes[class]),
-                    decision_flags::probability(threshold)
-                )) + "\n",
-            );
-        }
         sections.push(confusion_text::matrix(&scores.confusion, &main.classes));
         sections.push(confusion_text::per_class(&scores.confusion, &main.classes));
         if let Some(class) = main.positive.filter(|_| (thresholds || rare.is_some()) && !scores.histograms.is_empty()) {

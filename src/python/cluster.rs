@@ -88,7 +88,7 @@ impl Job {
             let recipe = self.command.recipe(&data.dataset);
             ensure!(
                 !(recipe.calibrate || recipe.settings.balance || recipe.holdout.is_some()),
-                "calibrate, balance and holdout need one training table, so they cannot be combined with sample_rows"
+                "cost, calibrate, balance and holdout need one training table, so they cannot be combined with sample_rows"
             );
             Ok((serde_json::to_string(&data.schema)?, notes(&data)))
         })

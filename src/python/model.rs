@@ -15,7 +15,7 @@ use crate::dataset::{Loaded, Segments};
 use crate::explain::{Columns, EvalSet, Importance, Shap, UNFOLLOWED, impurity_importance};
 use crate::export::onnx;
 use crate::forest::{Block, Inputs, Node, Tree};
-use crate::model::{self, Answers, Ask, Form, Predictor};
+use crate::model::{self, Answers, Ask, Form, Judged, Predictor};
 use crate::report::Letter;
 use crate::table::Case;
 
@@ -193,7 +193,8 @@ impl Model {
             let features = frame.features(schema, 0..frame.rows)?;
             let data = Loaded::new(schema.clone(), features, targets, None).map_err(anyhow::Error::msg)?;
             let predictor = self.0.plain_predictor();
-            let scores = predictor.score_by(&predictor.outcomes(&data.dataset), 0..frame.rows, &segments, schema);
+            let Judged { rows, outcomes } = predictor.judge(&data, &self.0.overlap(&data))?;
+            let scores = predictor.score_by(&outcomes, rows, &segments, schema);
             Ok(serde_json::to_string(&scores)?)
         })
     }

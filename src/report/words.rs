@@ -1,7 +1,7 @@
 //! Numbers and names as people like to read them.
 
 use crate::metrics::Scores;
-use crate::model::Evaluation;
+use crate::model::{Evaluation, Header};
 use crate::table::quoted;
 pub use crate::table::{count, counted};
 
@@ -86,6 +86,27 @@ pub fn headline(evaluation: &Evaluation) -> (&'static str, String) {
             ("RMSE", format!("{rmse}, against {baseline} for always guessing the mean (R² {})", score(scores.r2)))
         }
     }
+}
+
+/// From which probability the label is the positive class, unless it is simply the likelier.
+pub fn threshold(header: &Header) -> Option<String> {
+    let class = header.positive_class()?;
+    let name = quoted(&header.schema.classes()?[class]);
+    let Some((_, threshold)) = header.threshold() else {
+        let threshold = figure(header.balanced_threshold(class)?);
+        return Some(format!("the balanced vote says {name} from probability {threshold}"));
+    };
+    let why = |cost| format!(", since a miss costs {} times as much as a false alarm", super::values::number(cost));
+    Some(format!(
+        "{name} from probability {}{}",
+        probability(threshold),
+        header.recipe.decision.cost.map_or(String::new(), why)
+    ))
+}
+
+/// As it was typed, or to four digits if it was worked out.
+pub fn probability(threshold: f64) -> String {
+    Some(threshold.to_string()).filter(|text| text.len() <= 10).unwrap_or_else(|| figure(threshold))
 }
 
 #[cfg(test)]

@@ -165,6 +165,24 @@ fn a_segment_scores_as_a_file_of_just_its_rows_would() {
 }
 
 #[test]
+fn segments_of_the_training_file_add_up_to_its_oob_scores() {
+    let scores = trained("--cost 4").json("eval data.csv --by region");
+    for cell in ["/confusion/0/1", "/confusion/1/0"] {
+        let parts = scores["by"].as_array().unwrap().iter().map(|part| number(part.pointer(cell).unwrap()));
+        assert_eq!(parts.sum::<f64>(), number(scores["oob"].pointer(cell).unwrap()));
+    }
+}
+
+#[test]
+fn the_report_marks_the_stored_threshold_and_says_what_it_costs() {
+    let sandbox = trained("--cost 3");
+    let page = sandbox.ok("report model.json new.csv -o -");
+    let cost = 100.0 * number(&sandbox.json("eval new.csv")["test"]["mean_cost"]);
+    assert!(page.contains("25% <span>in use") && page.contains(&format!("come to {cost:.1} false alarms")));
+    assert!(sandbox.ok("show model.json").contains("`yes` from probability 0.25"));
+}
+
+#[test]
 fn reasons_speak_for_the_label_that_was_given() {
     let sandbox = trained("--threshold 0.25");
     let values = sandbox.json_lines("explain model.json new.csv --keep x,z");

@@ -64,6 +64,8 @@ def test_reasons_and_segments_follow_the_label() -> None:
     for by in [side, pd.Series(side), list(side)]:
         scores = {own["value"]: own["accuracy"] for own in forest.score_by(X, y, by)}
         assert scores == pytest.approx({name: (labels == y)[side == name].mean() for name in ["old", "young"]})
+    own = clone(forest).set_params(oob_score=True).fit(X, y)
+    assert own.score_by(X, y, np.zeros(len(y)))[0]["accuracy"] == pytest.approx(own.oob_score_)
     assert len(forest.score_by(X, y, X["age"])) == 4
 
 

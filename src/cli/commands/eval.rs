@@ -76,6 +76,9 @@ impl Eval {
         if let Some(path) = &data_path {
             let (data, segments) = model_data::labelled_by(&model, path, self.by.as_deref(), &self.reading, terminal)?;
             let (source, overlap, is_own) = (Source::new(path), model.overlap(&data), model.was_trained_on(&data));
+            let mut ranges = model.range_check();
+            ranges.add(&data.dataset.features);
+            terminal.reading_notes(ranges.note());
             outcome.training_rows = Some(overlap.rows);
             if !is_own || segments.is_some() {
                 let Judged { rows, outcomes } =
@@ -111,7 +114,11 @@ impl Eval {
             );
             let by = self.by.as_ref().zip(outcome.by.as_ref());
             let by = by.map_or(String::new(), |(column, segments)| evaluation_text::by_segment(column, segments));
-            format!("{}\n\n{}\n{by}", terminal::bold(&title), evaluation_text::describe(&columns, self.thresholds))
+            let overall = match self.by.is_some() && !self.thresholds {
+                true => evaluation_text::side_by_side(&columns),
+                false => evaluation_text::describe(&columns, self.thresholds),
+            };
+            format!("{}\n\n{overall}\n{by}", terminal::bold(&title))
         })
     }
 }

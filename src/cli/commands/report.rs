@@ -28,10 +28,10 @@ pub struct Report {
     /// Where to write the page
     #[arg(long, short, value_name = "FILE", default_value = "report.html")]
     output: PathBuf,
-    /// Of two classes, the one that counts as the event [default: the rarer in training]
+    /// Of two classes, the one that counts as the event [default: as in training]
     #[arg(long, value_name = "CLASS", allow_hyphen_values = true)]
     positive: Option<String>,
-    /// Choose the positive class from this probability up
+    /// Choose the positive class from this probability up [default: the model's own rule]
     #[arg(long, value_name = "T", allow_negative_numbers = true)]
     threshold: Option<f64>,
     /// The seed of the samples

@@ -21,7 +21,7 @@ use crate::cli::progress::{self, Growth};
 use crate::cli::terminal::{self, Terminal};
 use crate::cli::training_flags::TrainingFlags;
 use crate::cli::words::{self, counted};
-use crate::cli::{Usage, caution_advice, decision_flags, evaluation_text};
+use crate::cli::{Usage, caution_advice, evaluation_text};
 
 /// Grow a forest on a table, report its out-of-bag error, and save it
 #[derive(Args)]
@@ -191,7 +191,7 @@ impl Summary {
                 "none; for an honest score try --holdout 0.2, or rf eval on other rows".to_owned(),
             ));
         }
-        facts.extend(decision_flags::describe(&model.header).map(|text| ("Threshold".to_owned(), text)));
+        facts.extend(words::threshold(&model.header).map(|text| ("Threshold".to_owned(), text)));
         if let Some(gain) = self.more_trees_gain {
             let loss = if model.schema().classes().is_some() { "the error of the probabilities" } else { "the RMSE" };
             let hint = if gain > 0.01 && !model.header.recipe.auto_trees { "; try --trees auto" } else { "" };

@@ -124,7 +124,8 @@ fn error_by_trees(found: &Findings) -> Markup {
         plot.finish("Error by number of trees"),
         html! {
             "The error as trees are added. Once the line is flat, more trees only cost time."
-            @if found.evaluation.threshold.is_some() { " Here each row gets its likeliest class, whatever the threshold." }
+            @if found.model.header.threshold().is_some() { " Rows are labelled by the threshold that the model stores." }
+            @else if found.evaluation.threshold.is_some() { " Here each row gets its likeliest class, whatever the threshold." }
             (found.sampled())
         },
     )

@@ -39,6 +39,11 @@ pub fn figure(found: &Findings, scores: &ClassScores) -> Markup {
     let caption = html! {
         "A row is flagged as " (name(&found.evaluation.classes[class])) " when its probability reaches the threshold. "
         "A lower one catches more of those rows, and costs more false alarms."
+        @if let (Some((missed, cost)), Some([paid, baseline])) = (found.evaluation.cost, found.evaluation.mean_costs()) {
+            " The model was told that missing " (name(&found.evaluation.classes[missed])) " costs as much as " (number(cost))
+            " false alarms. Its mistakes come to " (format!("{:.1}", 100.0 * paid)) " false alarms in 100 rows, against "
+            (format!("{:.1}", 100.0 * baseline)) " for the cheaper of flagging all rows or none."
+        }
         @if scores.histograms.is_empty() { (found.sampled()) }
     };
     parts::figure("What each threshold catches and costs", table(&headings, lines), caption)
