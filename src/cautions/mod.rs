@@ -110,10 +110,12 @@ impl Header {
         // Among loose copies, any column whose values all differ finds the answer.
         let oob_is_fair = repeats.copies == 0 || repeats.together;
         let leaks = leaks.iter().filter(|leak| oob_is_fair && oob.is_some_and(|oob| leak.rivals(oob)));
-        // A date that settles the target of the past but not of the future shows a trend, and no leak.
+        // A date that settles the target of the past but not of the future shows a trend. So does any column that keeps
+        // pace with it, unless that does far better.
         let time = forward.as_ref().filter(|_| is_worse(forward)).map(|trial| &trial.column);
-        let columns: Vec<String> =
-            leaks.map(|leak| &leak.column).filter(|&column| Some(column) != time).cloned().collect();
+        let trend = self.checks.leaks.iter().find(|leak| Some(&leak.column) == time);
+        let leaks = leaks.filter(|leak| trend.is_none_or(|trend| 2.0 * leak.unexplained < trend.unexplained));
+        let columns: Vec<String> = leaks.map(|leak| leak.column.clone()).collect();
         if !columns.is_empty() {
             add(CautionKind::Leak, columns, false);
         }

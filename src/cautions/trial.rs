@@ -32,7 +32,7 @@ pub struct SplitTrial {
     pub column: String,
     /// The scores.
     pub scores: Scores,
-    /// Whether they are clearly worse than the small forest's own out of bag, with two standard errors to spare.
+    /// Whether they are clearly worse than the small forest's own out of bag, and by over two standard errors.
     pub harder: bool,
 }
 
@@ -103,7 +103,7 @@ fn run(data: &Loaded, recipe: &Recipe, parts: &Parts, column: &str, rows: [Vec<u
     let model = Model::train_unchecked(&table, &small, UNWATCHED).ok()?.model;
     let outcomes = model.plain_predictor().outcomes(&some(&tested, MOST_TESTED));
     let (scores, oob) = (Scores::new(&outcomes, all.target.output), model.header.oob?.scores.loss());
-    let harder = least_loss(&outcomes) > CLEARLY * oob;
+    let harder = scores.loss() > CLEARLY * oob && least_loss(&outcomes) > oob;
     Some(SplitTrial { column: column.to_owned(), scores, harder })
 }
 

@@ -149,6 +149,15 @@ fn the_forward_score_is_a_caution_only_where_the_future_is_harder() {
         assert!(sandbox.ok(command).contains("forward RMSE"), "{command}");
     }
 
+    // A column that only counts the days is part of the trend, and no leak.
+    let table = daily(2);
+    let counted = table.lines().enumerate().map(|(row, line)| match row {
+        0 => format!("age,{line}\n"),
+        _ => format!("{},{line}\n", 100 + (row - 1) / 6),
+    });
+    sandbox.write("counted.csv", counted.collect::<String>());
+    assert_eq!(sandbox.json("train counted.csv --target y --trees 30")["cautions"], rising["cautions"]);
+
     let [by_oob, forward] =
         ["", "--order day"].map(|flag| sandbox.json(&format!("tune {line} --only splitter {flag}")));
     assert!(number(&forward["best"]["loss"]) > 1.5 * number(&by_oob["best"]["loss"]));
