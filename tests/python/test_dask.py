@@ -113,7 +113,7 @@ def test_samples_do_not_depend_on_how_the_rows_are_cut_into_files(client, dialec
     model = json.loads(Path("5.json").read_text())
     assert [column["type"] for column in model["schema"]["columns"]] == ["number"] * 3 + ["category"] * 2
     assert len({run["fingerprint"] for run in model["training"]["runs"]}) == 6
-    assert 230 < model["training"]["rows"] < 370
+    assert 230 < model["training"]["rows"] / 6 < 370
 
 
 def test_a_class_that_the_first_sample_lacks_is_kept(client):
