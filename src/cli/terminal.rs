@@ -95,16 +95,20 @@ impl Terminal {
 
 fn tell(kind: &str, colour: AnsiColor, message: impl Display) {
     let style = colour.on_default().bold();
-    let (mut text, indent) = (safe(&message.to_string()), " ".repeat(kind.len() + 2));
-    if let Some((width, _)) = terminal_size::terminal_size_of(io::stderr()) {
-        // Flags and paths stay whole, so that they can be copied.
-        let whole_words = textwrap::Options::new(usize::from(width.0).saturating_sub(indent.len()))
-            .break_words(false)
-            .word_splitter(textwrap::WordSplitter::NoHyphenation);
-        text = textwrap::wrap(&text, whole_words).join(&format!("\n{indent}"));
-    }
+    let (text, indent) = (safe(&message.to_string()), " ".repeat(kind.len() + 2));
+    let text = wrapped(text, &indent, terminal_size::terminal_size_of(io::stderr()));
     // There is nowhere left to report a failure to write to standard error.
     writeln!(anstream::stderr(), "{style}{kind}:{style:#} {text}").ok();
+}
+
+/// Breaks the lines between words if they go to a terminal, which then has a `size`.
+fn wrapped(text: String, indent: &str, size: Option<(terminal_size::Width, terminal_size::Height)>) -> String {
+    let Some((width, _)) = size else { return text };
+    // Flags and paths stay whole, so that they can be copied.
+    let whole_words = textwrap::Options::new(usize::from(width.0).saturating_sub(indent.len()))
+        .break_words(false)
+        .word_splitter(textwrap::WordSplitter::NoHyphenation);
+    textwrap::wrap(&text, whole_words).join(&format!("\n{indent}"))
 }
 
 /// Text for a terminal on standard output: without its styles, if the user wants none.
@@ -128,7 +132,8 @@ pub fn width() -> usize {
 pub fn facts(facts: &[(impl AsRef<str>, String)]) -> String {
     let width = facts.iter().map(|(label, _)| label.as_ref().len()).max().unwrap_or(0);
     facts.iter().fold(String::new(), |mut lines, (label, text)| {
-        writeln!(lines, "{}  {}", bold(&format!("{:width$}", label.as_ref())), safe(text)).ok();
+        let text = wrapped(safe(text), &" ".repeat(width + 2), terminal_size::terminal_size_of(io::stdout()));
+        writeln!(lines, "{}  {text}", bold(&format!("{:width$}", label.as_ref()))).ok();
         lines
     })
 }

@@ -41,3 +41,9 @@ fn errors_wrap_between_words_on_a_terminal_only() {
     assert!(piped.len() > 50 && piped.lines().count() == 1 && shown.lines().all(|line| line.len() <= 50), "{shown}");
     assert!(shown.split_whitespace().eq(piped.split_whitespace()), "{shown}");
 }
+
+#[test]
+fn the_summary_wraps_between_words_beside_its_labels() {
+    let shown = on_screen(&Sandbox::new(), "train data/penguins.csv --target species --trees 20 --quiet");
+    assert!(shown.lines().all(|line| line.len() <= 50) && shown.contains("\n            "), "{shown}");
+}
