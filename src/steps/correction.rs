@@ -53,7 +53,8 @@ pub fn grow(
 ) -> Result<Option<(Stage, f64)>, Error> {
     let (mut best, mut larger) = (Pilot::new(grower, first, may_size.0)?, None::<Stage>);
     let sizes = sizes_above(first.settings[0].min_split.max(SIZES[0]), grower.dataset.rows());
-    for min_split in sizes.take(if may_size.1 { MOST_LARGER } else { 0 }) {
+    // Where the first pilot finds nothing to learn, more pilots would cost as much as half the forest.
+    for min_split in sizes.take(if may_size.1 && best.fit.lead > LEAST_LEAD { MOST_LARGER } else { 0 }) {
         let trees = grower.pruned(&larger.as_ref().unwrap_or(first).trees, min_split);
         let stage = grower.stage(trees, 0, Settings { min_split, ..grower.settings.clone() });
         let next = Pilot::new(grower, &stage, may_size.0)?;
