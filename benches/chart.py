@@ -43,7 +43,10 @@ def accuracy(page: str) -> list[str]:
     for tool, loss, seconds in TOOL.findall(page):
         x, y, is_ours = across(float(seconds)), down(float(loss)), tool.startswith("rf")
         parts.append(f'<circle cx="{x:.0f}" cy="{y:.0f}" r="6" fill="{"#0072b2" if is_ours else "#d55e00"}"/>')
-        parts.append(text(x + 11, y + 4, tool, 'font-weight="bold"' if tool == "rf train" else ""))
+        if is_ours:
+            parts.append(text(x + 11, y + 4, tool, 'font-weight="bold"' if tool == "rf train" else ""))
+        else:
+            parts.append(text(x - 11, y + 4, tool, 'text-anchor="end"'))
     return parts
 
 
