@@ -74,9 +74,6 @@ mod train;
 mod tuning;
 mod uncertainty;
 
-#[cfg(feature = "cli")]
-extern crate self as rforest;
-
 pub use api::{Data, Drift, Error, ErrorKind, Explanation, Model, Options, Predictions, Scores};
 pub use cautions::{Caution, CautionKind};
 pub use dataset::Task;

@@ -5,7 +5,7 @@
 
 use std::alloc::{GlobalAlloc, Layout, System};
 
-use rforest::memory;
+use crate::memory;
 
 /// A thread's stack, as Rust sizes it, and ample room for what the runtime maps beside it.
 const THREAD_BYTES: usize = 9 << 18;

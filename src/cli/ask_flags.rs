@@ -1,7 +1,7 @@
 //! The flags that `predict` and `eval` share: where to draw the line between two classes, and intervals.
 
+use crate::model::{Ask, Model};
 use clap::Args;
-use rforest::model::{Ask, Model};
 
 use super::terminal::Terminal;
 

@@ -1,8 +1,8 @@
 //! A model's cautions, each with the flag that acts on it.
 
-use rforest::cautions::{Caution, CautionKind};
-use rforest::model::Model;
-use rforest::report::describe_caution;
+use crate::cautions::{Caution, CautionKind};
+use crate::model::Model;
+use crate::report::describe_caution;
 
 /// Lines for a summary.
 pub fn facts(model: &Model) -> impl Iterator<Item = (String, String)> {

@@ -1,6 +1,6 @@
 //! The confusion matrix and the scores of each class, in the fullest form that fits the screen.
 
-use rforest::metrics::Confusion;
+use crate::metrics::Confusion;
 
 use super::terminal::{self, Grid, bold, short};
 use super::words::{count, counted, percent, score};

@@ -1,8 +1,8 @@
 //! The one CSV writer. It writes to memory, so that threads can each format some of the rows.
 
+use crate::read::Delimiter;
+use crate::table::formula;
 use clap::Args;
-use rforest::read::Delimiter;
-use rforest::table::formula;
 
 const IN_MEMORY: &str = "writing to memory cannot fail";
 

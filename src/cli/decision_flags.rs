@@ -1,7 +1,7 @@
 //! The flags that store a decision in a model.
 
+use crate::model::Decision;
 use clap::Args;
-use rforest::model::Decision;
 
 #[derive(Args)]
 #[command(next_help_heading = "Decision between two classes", allow_negative_numbers = true)]

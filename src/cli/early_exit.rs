@@ -6,8 +6,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 use std::{process, thread};
 
-use rforest::atomic_file;
-use rforest::memory::{self, Limit, Need, Shortage};
+use crate::atomic_file;
+use crate::memory::{self, Limit, Need, Shortage};
 
 /// What to do about a need that was known in advance.
 pub fn remedy(shortage: &Shortage) -> &'static str {

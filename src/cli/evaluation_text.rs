@@ -1,9 +1,9 @@
 //! An evaluation for people: the scores, the confusion matrix, and for a rare class the tables that help to act on it.
 
-use rforest::metrics::{ClassScores, Confusion, NumberScores, Scores};
-use rforest::model::{Evaluation, SegmentScores};
-use rforest::report::{Labels, THRESHOLDS};
-use rforest::table::quoted;
+use crate::metrics::{ClassScores, Confusion, NumberScores, Scores};
+use crate::model::{Evaluation, SegmentScores};
+use crate::report::{Labels, THRESHOLDS};
+use crate::table::quoted;
 
 use super::confusion_text;
 use super::terminal::{Grid, bold, short};

@@ -27,10 +27,10 @@ mod training_flags;
 use std::ffi::OsString;
 use std::io;
 
+use crate::report::words;
+use crate::{dataset, simd};
 use anyhow::{Context, Result, ensure};
 use clap::{Args, Parser};
-use rforest::report::words;
-use rforest::{dataset, simd};
 
 use commands::Command;
 use terminal::Terminal;
@@ -130,6 +130,6 @@ fn is_closed_pipe(error: &anyhow::Error) -> bool {
 
 fn is_usage(error: &anyhow::Error) -> bool {
     error.is::<Usage>()
-        || error.downcast_ref().is_some_and(rforest::train::Error::is_usage)
+        || error.downcast_ref().is_some_and(crate::train::Error::is_usage)
         || error.downcast_ref().is_some_and(dataset::Error::is_usage)
 }

@@ -1,8 +1,8 @@
 //! The library's errors about training and models, in the program's words: with its flags, and a way out.
 
-use rforest::export::onnx::{MOST_DEPTH, Refusal};
-use rforest::model::{Difference, LoadError, MergeError};
-use rforest::train::{Error, Setting};
+use crate::export::onnx::{MOST_DEPTH, Refusal};
+use crate::model::{Difference, LoadError, MergeError};
+use crate::train::{Error, Setting};
 
 /// The message for one link in a chain of errors, if it is one of these.
 pub fn message(cause: &(dyn std::error::Error + 'static)) -> Option<String> {

@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
+use crate::dataset::{self, Batches, Feature, Features, Loaded, Segments};
+use crate::explain;
+use crate::model::{Model, TrainingSet, find_class};
+use crate::read::Source;
+use crate::report::describe_overlap;
 use anyhow::{Result, anyhow, bail};
-use rforest::dataset::{self, Batches, Feature, Features, Loaded, Segments};
-use rforest::explain;
-use rforest::model::{Model, TrainingSet, find_class};
-use rforest::read::Source;
-use rforest::report::describe_overlap;
 
 use super::reading::ReadingFlags;
 use super::terminal::Terminal;

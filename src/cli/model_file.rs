@@ -4,9 +4,9 @@ use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use crate::atomic_file::AtomicFile;
+use crate::model::{Form, LoadError, Model, OpenError, SaveError};
 use anyhow::{Context, Result, anyhow, bail};
-use rforest::atomic_file::AtomicFile;
-use rforest::model::{Form, LoadError, Model, OpenError, SaveError};
 
 use super::Usage;
 use super::output::Output;

@@ -1,7 +1,7 @@
 //! The file of `rf train --oob`.
 
-use rforest::dataset::Loaded;
-use rforest::model::Trained;
+use crate::dataset::Loaded;
+use crate::model::Trained;
 
 use super::csv_out::CsvFlags;
 

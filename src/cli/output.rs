@@ -4,8 +4,8 @@ use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
+use crate::atomic_file::{AtomicFile, Destination, WriteError};
 use anyhow::{Context, Result, bail};
-use rforest::atomic_file::{AtomicFile, Destination, WriteError};
 use same_file::Handle;
 
 use super::Usage;

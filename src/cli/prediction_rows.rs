@@ -2,9 +2,9 @@
 
 use std::io::{self, Write};
 
+use crate::model::{Answers, Predictor};
+use crate::table::{Strings, quoted};
 use anyhow::{Result, bail};
-use rforest::model::{Answers, Predictor};
-use rforest::table::{Strings, quoted};
 
 use super::Usage;
 use super::csv_out::CsvFlags;

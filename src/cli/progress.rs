@@ -3,10 +3,10 @@
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use crate::explain::Progress;
+use crate::forest::Tree;
+use crate::model::{Model, Recipe};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use rforest::explain::Progress;
-use rforest::forest::Tree;
-use rforest::model::{Model, Recipe};
 
 use super::terminal::Terminal;
 use super::words;

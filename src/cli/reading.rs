@@ -1,8 +1,8 @@
 //! The flags that say how to read a table.
 
+use crate::read::{Delimiter, Encoding, ReadOptions};
+use crate::table::{Case, DateOrder, Decimal};
 use clap::Args;
-use rforest::read::{Delimiter, Encoding, ReadOptions};
-use rforest::table::{Case, DateOrder, Decimal};
 
 #[derive(Args)]
 #[command(next_help_heading = "Reading (ordinary files need none of these)")]

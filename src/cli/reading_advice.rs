@@ -2,10 +2,10 @@
 
 use std::borrow::Borrow;
 
-use rforest::dataset::{BadCell, BadValue, Error, Instead, Note, Role, SchemaDifference};
-use rforest::model::{Difference, MergeError};
-use rforest::read::{self, Fault};
-use rforest::table::{Problem, quoted, quoted_list};
+use crate::dataset::{BadCell, BadValue, Error, Instead, Note, Role, SchemaDifference};
+use crate::model::{Difference, MergeError};
+use crate::read::{self, Fault};
+use crate::table::{Problem, quoted, quoted_list};
 
 const USE: &str = "--use brings a column back.";
 

@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use std::io::{self, IsTerminal, Write};
 use std::sync::Mutex;
 
+use crate::dataset::Schema;
 use rayon::prelude::*;
-use rforest::dataset::Schema;
 use serde::{Serialize, Serializer};
 
 use super::csv_out::CsvFlags;

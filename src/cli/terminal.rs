@@ -7,12 +7,12 @@ use std::fmt::{Display, Write as _};
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 
+use crate::report::Labels;
+pub use crate::report::words::{safe, short};
 use anstyle::{AnsiColor, Style};
 use anyhow::{Context, Result, bail};
 use clap::ValueEnum;
 use comfy_table::{CellAlignment, Table, presets};
-use rforest::report::Labels;
-pub use rforest::report::words::{safe, short};
 use serde::Serialize;
 
 use super::Usage;
@@ -41,7 +41,7 @@ impl Terminal {
     }
 
     /// Notes on how a table was read, each with the flag that decides otherwise.
-    pub fn reading_notes(self, notes: impl IntoIterator<Item = impl Borrow<rforest::dataset::Note>>) {
+    pub fn reading_notes(self, notes: impl IntoIterator<Item = impl Borrow<crate::dataset::Note>>) {
         self.notes(super::reading_advice::notes(notes));
     }
 

@@ -3,14 +3,14 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
+use crate::dataset::{self, Dataset, Loaded, Roles, Task};
+use crate::forest::Combine;
+use crate::model::{ClassWeights, Overrides, Recipe, Trees};
+use crate::read::Source;
+use crate::steps::Kind;
+use crate::train::{Criterion, FeatureCount, Sampling, Splitter};
 use anyhow::{Result, bail};
 use clap::{Args, ValueEnum};
-use rforest::dataset::{self, Dataset, Loaded, Roles, Task};
-use rforest::forest::Combine;
-use rforest::model::{ClassWeights, Overrides, Recipe, Trees};
-use rforest::read::Source;
-use rforest::steps::Kind;
-use rforest::train::{Criterion, FeatureCount, Sampling, Splitter};
 
 use super::decision_flags::DecisionFlags;
 use super::reading::ReadingFlags;

@@ -1,11 +1,11 @@
 //! `rf cv`: cross-validation.
 
+use crate::metrics::Scores;
+use crate::model::{Evaluation, Overrides};
+use crate::table::quoted;
+use crate::tuning::{CrossValidation, Folds, cross_validate};
 use anyhow::{Result, bail};
 use clap::Args;
-use rforest::metrics::Scores;
-use rforest::model::{Evaluation, Overrides};
-use rforest::table::quoted;
-use rforest::tuning::{CrossValidation, Folds, cross_validate};
 
 use crate::cli::ask_flags::IntervalFlag;
 use crate::cli::terminal::{Grid, Terminal, bold};

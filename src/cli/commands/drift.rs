@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
+use crate::dataset::Batches;
+use crate::drift::{ColumnDrift, Event};
+use crate::read::Source;
+use crate::report::{Labels, Speller};
+use crate::table::quoted;
 use anyhow::{Context, Result, ensure};
 use clap::Args;
-use rforest::dataset::Batches;
-use rforest::drift::{ColumnDrift, Event};
-use rforest::read::Source;
-use rforest::report::{Labels, Speller};
-use rforest::table::quoted;
 use serde::Serialize;
 
 use crate::cli::output::Output;

@@ -3,12 +3,12 @@
 use std::ops::Range;
 use std::path::PathBuf;
 
+use crate::dataset::Schema;
+use crate::explain::{Axis, Columns, Dependence};
+use crate::report::{Effect, Labels};
+use crate::table::{did_you_mean, listed, quoted};
 use anyhow::{Result, bail};
 use clap::{Args, ValueEnum};
-use rforest::dataset::Schema;
-use rforest::explain::{Axis, Columns, Dependence};
-use rforest::report::{Effect, Labels};
-use rforest::table::{did_you_mean, listed, quoted};
 
 use crate::cli::csv_out::CsvFlags;
 use crate::cli::output::Output;

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 use clap::Args;
 
-use rforest::model::{Evaluation, Judged, SegmentScores};
-use rforest::read::Source;
-use rforest::table::quoted;
+use crate::model::{Evaluation, Judged, SegmentScores};
+use crate::read::Source;
+use crate::table::quoted;
 use serde::Serialize;
 
 use crate::cli::ask_flags::AskFlags;

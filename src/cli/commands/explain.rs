@@ -2,15 +2,15 @@
 
 use std::path::PathBuf;
 
+use crate::dataset::Batches;
+use crate::explain::{Columns, Shap};
+use crate::forest::Combine;
+use crate::model::Model;
+use crate::read::Source;
+use crate::report::Letter;
+use crate::table::quoted;
 use anyhow::Result;
 use clap::Args;
-use rforest::dataset::Batches;
-use rforest::explain::{Columns, Shap};
-use rforest::forest::Combine;
-use rforest::model::Model;
-use rforest::read::Source;
-use rforest::report::Letter;
-use rforest::table::quoted;
 
 use crate::cli::output::Output;
 use crate::cli::records::{Cell, Records};

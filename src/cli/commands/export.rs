@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
+use crate::export::onnx;
+use crate::model::Form;
 use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
-use rforest::export::onnx;
-use rforest::model::Form;
 use serde::Serialize;
 
 use crate::cli::output::Output;

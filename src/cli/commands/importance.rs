@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
+use crate::dataset::Loaded;
+use crate::explain::{self, Columns, EvalKind, EvalSet, Importance, Shap};
+use crate::model::Model;
+use crate::report::Labels;
 use anyhow::{Result, bail};
 use clap::{Args, ValueEnum};
-use rforest::dataset::Loaded;
-use rforest::explain::{self, Columns, EvalKind, EvalSet, Importance, Shap};
-use rforest::model::Model;
-use rforest::report::Labels;
 use serde::Serialize;
 
 use crate::cli::reading::ReadingFlags;
@@ -108,7 +108,7 @@ impl Command {
                 let data = model_data::read_labelled(&model, &path, None, &self.reading, terminal)?.0;
                 let all = model.header.recipe.divide(&data, model.header.checks.repeats.clone())?.training;
                 let rows = all.take(&explain::sample(all.rows(), self.rows.unwrap_or(usize::MAX), self.seed));
-                let settings = rforest::train::Settings { seed: self.seed, ..settings.clone() };
+                let settings = crate::train::Settings { seed: self.seed, ..settings.clone() };
                 let importance = progress::following(terminal, "Growing", |done| {
                     explain::corrected_importance(&rows, &columns, &settings, done)
                 })?;

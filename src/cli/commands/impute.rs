@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
+use crate::dataset::Roles;
+use crate::impute::{FillError, Filled, Imputation};
+use crate::read::Source;
+use crate::table::{listed, quoted};
 use anyhow::Result;
 use clap::Args;
-use rforest::dataset::Roles;
-use rforest::impute::{FillError, Filled, Imputation};
-use rforest::read::Source;
-use rforest::table::{listed, quoted};
 
 use crate::cli::output::Output;
 use crate::cli::records::{Cell, Records};

@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
+use crate::dataset::{self, ColumnSummary, ColumnType, Description};
+use crate::read::{Dialect, Source};
+use crate::table::Decimal;
 use anyhow::Result;
 use clap::Args;
-use rforest::dataset::{self, ColumnSummary, ColumnType, Description};
-use rforest::read::{Dialect, Source};
-use rforest::table::Decimal;
 use serde::Serialize;
 
 use crate::cli::reading::ReadingFlags;

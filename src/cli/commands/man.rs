@@ -1,8 +1,8 @@
 //! `rf man`: the manual, made from the same definitions as `--help`.
 
+use crate::table::{listed, quoted};
 use anyhow::{Result, bail};
 use clap::{Args, Command, CommandFactory};
-use rforest::table::{listed, quoted};
 use serde_json::json;
 
 use crate::cli::terminal::Terminal;

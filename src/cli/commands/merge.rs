@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
+use crate::dataset;
+use crate::model::{Evaluation, Merger, Model};
+use crate::read::Source;
 use anyhow::Result;
 use clap::Args;
-use rforest::dataset;
-use rforest::model::{Evaluation, Merger, Model};
-use rforest::read::Source;
 use serde::Serialize;
 
 use super::train;

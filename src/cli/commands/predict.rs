@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
+use crate::dataset::Batches;
+use crate::model::Ask;
+use crate::read::Source;
 use anyhow::Result;
 use clap::Args;
 use clap::builder::NonEmptyStringValueParser;
-use rforest::dataset::Batches;
-use rforest::model::Ask;
-use rforest::read::Source;
 
 use crate::cli::ask_flags::AskFlags;
 use crate::cli::csv_out::CsvFlags;

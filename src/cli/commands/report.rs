@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
+use crate::model::Ask;
+use crate::read::Source;
 use anyhow::Result;
 use clap::Args;
-use rforest::model::Ask;
-use rforest::read::Source;
 
 use crate::cli::output::Output;
 use crate::cli::reading::ReadingFlags;
@@ -51,7 +51,7 @@ impl Report {
         // The page is for sending, so it does not tell where the file lies.
         let name = Source::new(self.data.file_name().unwrap_or_default()).to_string();
         let page = progress::following(terminal, "Measuring", |done| {
-            rforest::report::page(&predictor, &data, &name, self.seed, done)
+            crate::report::page(&predictor, &data, &name, self.seed, done)
         })?;
         let bytes = output.write(|out| Ok(out.write_all(page.as_bytes())?))?;
         if output.is_stdout() {

@@ -1,9 +1,9 @@
 //! `rf select`: which columns beat noise.
 
+use crate::explain::{self, Columns, Decision, Verdict};
+use crate::model::Trees;
 use anyhow::{Result, bail};
 use clap::Args;
-use rforest::explain::{self, Columns, Decision, Verdict};
-use rforest::model::Trees;
 use serde::Serialize;
 
 use crate::cli::terminal::{self, Grid, Terminal};

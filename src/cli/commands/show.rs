@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
+use crate::report::{Outline, Overview};
 use anyhow::{Result, bail};
 use clap::{Args, ValueEnum};
-use rforest::report::{Outline, Overview};
 
 use crate::cli::output::Output;
 use crate::cli::terminal::{self, Terminal};

@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
+use crate::explain::Proximity;
 use anyhow::Result;
 use clap::Args;
-use rforest::explain::Proximity;
 
 use crate::cli::output::Output;
 use crate::cli::records::{Cell, Records};

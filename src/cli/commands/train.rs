@@ -3,13 +3,13 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
+use crate::cautions::Caution;
+use crate::dataset::{ColumnKind, Dataset, Loaded};
+use crate::model::{Evaluation, Model, Overrides, Recipe, ShardNumber, Trained, Trees};
+use crate::steps::StepsTaken;
+use crate::table::{listed, quoted};
 use anyhow::{Result, bail};
 use clap::Args;
-use rforest::cautions::Caution;
-use rforest::dataset::{ColumnKind, Dataset, Loaded};
-use rforest::model::{Evaluation, Model, Overrides, Recipe, ShardNumber, Trained, Trees};
-use rforest::steps::StepsTaken;
-use rforest::table::{listed, quoted};
 use serde::Serialize;
 
 use super::importance::Ranking;
@@ -173,7 +173,7 @@ impl Summary {
             ("Features".to_owned(), describe_columns(data)),
             ("Forest".to_owned(), self.describe_forest(model)),
         ];
-        facts.extend(self.steps.as_ref().map(|steps| ("Steps".to_owned(), rforest::report::describe_steps(steps))));
+        facts.extend(self.steps.as_ref().map(|steps| ("Steps".to_owned(), crate::report::describe_steps(steps))));
         for (name, evaluation) in [("OOB", &self.oob), ("Holdout", &self.holdout)] {
             if let Some(evaluation) = evaluation {
                 let (figure, text) = words::headline(evaluation);
@@ -260,7 +260,7 @@ fn unscored_note(trained: &Trained) -> Option<String> {
 }
 
 fn below_chance_note(model: &Model) -> Option<&'static str> {
-    rforest::report::is_below_chance(model).then_some("The OOB scores are worse than chance. That is how OOB looks when the features say nothing, not a signal in reverse; rf cv gives a second opinion.")
+    crate::report::is_below_chance(model).then_some("The OOB scores are worse than chance. That is how OOB looks when the features say nothing, not a signal in reverse; rf cv gives a second opinion.")
 }
 
 pub fn timed<T>(job: impl FnOnce() -> Result<T>) -> Result<(T, f64)> {

@@ -3,13 +3,13 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
+use crate::model::{Model, Recipe};
+use crate::steps::Kind;
+use crate::table::quoted;
+use crate::train::{Sampling, Settings, Splitter};
+use crate::tuning::{Hyperparameter, Search, Trial, Tuned, tune};
 use anyhow::{Result, bail};
 use clap::{Args, ValueEnum};
-use rforest::model::{Model, Recipe};
-use rforest::steps::Kind;
-use rforest::table::quoted;
-use rforest::train::{Sampling, Settings, Splitter};
-use rforest::tuning::{Hyperparameter, Search, Trial, Tuned, tune};
 use serde::Serialize;
 
 use super::train::{Seconds, Summary, timed};
