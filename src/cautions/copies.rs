@@ -88,6 +88,6 @@ fn have_twins(probes: &[EqualRows], whole: &[u64], dataset: &Dataset, schema: &S
         probes.iter().map(|set| found[&rest(set.first)].1).collect()
     };
     let either = |one: Vec<bool>, other: Vec<bool>| one.into_iter().zip(other).map(|(a, b)| a | b).collect();
-    let columns: Vec<_> = super::columns(schema).map(|(_, features)| features).collect();
+    let columns: Vec<_> = schema.column_features().map(|(_, features)| features).collect();
     columns.into_par_iter().map(in_column).reduce(|| vec![false; probes.len()], either)
 }

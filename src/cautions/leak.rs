@@ -63,7 +63,7 @@ pub fn find(dataset: &Dataset, schema: &Schema) -> Vec<Leak> {
         let variance = mean(errors.iter().map(|error| (error / guessing - share) * (error / guessing - share)));
         (share + 2.0 * (variance / errors.len() as f64).sqrt() <= MOST_UNEXPLAINED).then_some(share)
     };
-    let columns: Vec<_> = super::columns(schema).collect();
+    let columns: Vec<_> = schema.column_features().collect();
     let leaks = columns.into_par_iter().filter_map(|(column, features)| {
         Some(Leak { unexplained: features.filter_map(of_feature).reduce(f64::min)?, column: column.name.clone() })
     });

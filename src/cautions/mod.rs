@@ -11,7 +11,7 @@ mod trial;
 
 use serde::{Deserialize, Serialize};
 
-use crate::dataset::{Loaded, Schema};
+use crate::dataset::Loaded;
 use crate::metrics::Scores;
 use crate::model::{Header, Parts, Recipe};
 pub use leak::Leak;
@@ -124,12 +124,4 @@ impl Header {
         }
         all
     }
-}
-
-/// Each column of a schema, with the positions of its features.
-fn columns(schema: &Schema) -> impl Iterator<Item = (&crate::dataset::SchemaColumn, std::ops::Range<usize>)> {
-    schema.columns().iter().scan(0, |end, column| {
-        *end += column.kind.features();
-        Some((column, *end - column.kind.features()..*end))
-    })
 }

@@ -75,7 +75,9 @@ impl Subjects {
 
 /// The columns whose names suggest subjects: each with its values, and its feature unless it was left out.
 fn candidates(data: &Loaded) -> impl Iterator<Item = (&str, &Numbers, Option<usize>)> {
-    let used = super::columns(&data.schema)
+    let used = data
+        .schema
+        .column_features()
         .filter(|(column, _)| !matches!(column.kind, ColumnKind::Date { .. }) && is_subject_like(&column.name))
         .map(|(column, own)| (&*column.name, &data.dataset.features[own.start].values, Some(own.start)));
     used.chain(data.ids.iter().map(|(name, ids)| (&**name, ids, None)))

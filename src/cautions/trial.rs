@@ -45,7 +45,7 @@ impl SplitTrial {
 
 /// Tests on the latest rows. Of several dates it goes by the latest, since what is predicted follows what is known.
 pub fn forward(data: &Loaded, recipe: &Recipe, parts: &Parts) -> Option<SplitTrial> {
-    let dates = super::columns(&data.schema).filter_map(|(column, features)| {
+    let dates = data.schema.column_features().filter_map(|(column, features)| {
         let ColumnKind::Date { parts: date_parts, .. } = &column.kind else { return None };
         let time = features.start + date_parts.iter().position(|&part| part == DatePart::Time)?;
         let times = parts.training.features[time].values.to_vec();

@@ -1,6 +1,5 @@
 //! A dataset from columns whose types the caller knows, such as those of a data frame. Nothing is guessed or left out.
 
-use super::fingerprint::fingerprint;
 use super::learn::encode_all;
 use super::{Dataset, Features, Loaded, Schema, Target};
 use crate::table::{Case, Typed, tidy};
@@ -44,16 +43,6 @@ impl Loaded {
         if !dropped_rows.is_empty() {
             dataset = dataset.take(&(0..rows as u32).filter(|&row| !is_zero(row as usize)).collect::<Vec<_>>());
         }
-        let fingerprint = fingerprint(&dataset);
-        Ok(Self {
-            dataset,
-            schema,
-            notes: Vec::new(),
-            dropped_rows,
-            left_out: Vec::new(),
-            ids: Vec::new(),
-            order: None,
-            fingerprint,
-        })
+        Ok(Self { dropped_rows, ..Self::whole(dataset, schema) })
     }
 }

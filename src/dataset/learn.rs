@@ -3,7 +3,6 @@
 use rayon::prelude::*;
 
 use super::encode::{ColumnEncoder, first_misfit};
-use super::fingerprint::fingerprint;
 use super::levels::{Levels, Lookalikes};
 use super::roles::{Header, Input, ResolvedRoles};
 use super::rows::UsableRows;
@@ -61,17 +60,7 @@ fn learn(whole: &Table, resolved: &ResolvedRoles) -> Result<Loaded, Error> {
     let schema =
         Schema { classes, target_unit, weight, group, ..Schema::new(name(resolved.target), columns, table.case) };
     let dataset = Dataset { features, target, weights, groups };
-    let fingerprint = fingerprint(&dataset);
-    Ok(Loaded {
-        dataset,
-        schema,
-        notes,
-        dropped_rows: dropped,
-        left_out: Vec::new(),
-        ids: Vec::new(),
-        order,
-        fingerprint,
-    })
+    Ok(Loaded { notes, dropped_rows: dropped, order, ..Loaded::whole(dataset, schema) })
 }
 
 /// What a schema says of each named column, and the features of them all.

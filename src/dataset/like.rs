@@ -1,7 +1,6 @@
 //! A whole table read as a model's schema says, for scoring or explaining that model.
 
 use super::encode::Encoder;
-use super::fingerprint::fingerprint;
 use super::roles::{Header, Input, ResolvedRoles};
 use super::rows::UsableRows;
 use super::{ColumnKind, Dataset, Error, Features, Loaded, Note, Role, Schema, Segments, target};
@@ -92,15 +91,5 @@ fn conform(whole: &Table, resolved: &ResolvedRoles, schema: &Schema) -> Result<L
     let features = encoder.encode(&table, &resolved.inputs.iter().map(|input| input.column).collect::<Vec<_>>())?;
     notes.extend(encoder.notes());
     let dataset = Dataset { features, target, weights, groups };
-    let fingerprint = fingerprint(&dataset);
-    Ok(Loaded {
-        dataset,
-        schema,
-        notes,
-        dropped_rows: dropped,
-        left_out: Vec::new(),
-        ids: Vec::new(),
-        order,
-        fingerprint,
-    })
+    Ok(Loaded { notes, dropped_rows: dropped, order, ..Loaded::whole(dataset, schema) })
 }

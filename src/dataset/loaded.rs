@@ -26,6 +26,13 @@ pub struct Loaded {
 }
 
 impl Loaded {
+    /// A dataset that has every row and column of its table, with nothing to note.
+    pub(super) fn whole(dataset: Dataset, schema: Schema) -> Self {
+        let fingerprint = super::fingerprint::fingerprint(&dataset);
+        let (notes, dropped_rows, left_out, ids, order) = Default::default();
+        Self { dataset, schema, notes, dropped_rows, left_out, ids, order, fingerprint }
+    }
+
     /// For each row of the dataset, its row in the table, from 0.
     pub fn table_rows(&self) -> Vec<usize> {
         (0..).filter(|row| self.dropped_rows.binary_search(row).is_err()).take(self.dataset.rows()).collect()

@@ -164,6 +164,14 @@ impl Schema {
         self.columns.iter().enumerate().flat_map(repeated).collect()
     }
 
+    /// Each column, with the positions of its features.
+    pub fn column_features(&self) -> impl Iterator<Item = (&SchemaColumn, std::ops::Range<usize>)> {
+        self.columns.iter().scan(0, |end, column| {
+            *end += column.kind.features();
+            Some((column, *end - column.kind.features()..*end))
+        })
+    }
+
     /// For each feature, how many levels it has; `None` where its values are ordered.
     pub fn feature_levels(&self) -> Vec<Option<usize>> {
         self.feature_columns().into_iter().map(|column| self.columns[column].kind.levels().map(<[_]>::len)).collect()

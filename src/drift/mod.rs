@@ -15,8 +15,7 @@ use crate::dataset::Schema;
 
 /// For each column, the position of its first feature.
 fn first_features(schema: &Schema) -> Vec<usize> {
-    let advance = |next: &mut usize, features| Some(std::mem::replace(next, *next + features));
-    schema.columns().iter().map(|column| column.kind.features()).scan(0, advance).collect()
+    schema.column_features().map(|(_, features)| features.start).collect()
 }
 
 /// A value that JSON can hold, and that can be subtracted from any other.
