@@ -53,6 +53,10 @@ impl Options {
         plain() => overrides.plain = true;
         /// Learns log(1 + target), and answers in the target's units.
         log_target() => overrides.log_target = true;
+        /// Columns with which the number, or the positive class's probability, never falls.
+        increasing(columns: &[&str]) => overrides.effects.increasing = owned(columns);
+        /// Columns with which it never rises.
+        decreasing(columns: &[&str]) => overrides.effects.decreasing = owned(columns);
         /// How many features a split tries.
         max_features(count: FeatureCount) => overrides.max_features = Some(count);
         /// How many features one tree may use.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use crate::dataset::{self, Dataset, Loaded, Roles, Task};
 use crate::forest::Combine;
-use crate::model::{ClassWeights, Overrides, Recipe, Trees};
+use crate::model::{ClassWeights, Monotone, Overrides, Recipe, Trees};
 use crate::read::Source;
 use crate::steps::Kind;
 use crate::train::{Criterion, FeatureCount, Sampling, Splitter};
@@ -74,6 +74,12 @@ pub struct ForestFlags {
     /// Learn log(1 + target), for skewed amounts; answers and scores stay in the target's units
     #[arg(long)]
     log_target: bool,
+    /// The answer never falls as one of these columns grows; of two classes, the positive one's probability
+    #[arg(long, value_name = "COLUMNS")]
+    increasing: Vec<String>,
+    /// The answer never rises as one of these columns grows
+    #[arg(long, value_name = "COLUMNS")]
+    decreasing: Vec<String>,
     /// Features tried per split: sqrt, third, log2, all, a count, or a fraction such as 0.5 [default: sqrt; third for regression]
     #[arg(long, alias = "mtry", value_name = "N")]
     max_features: Option<FeatureCount>,
@@ -235,6 +241,7 @@ impl ForestFlags {
             no_group: self.no_group,
             mix: self.mix.clone(),
             decision: self.decision.decision(),
+            effects: Monotone { increasing: self.increasing.clone(), decreasing: self.decreasing.clone() },
             ..Overrides::default()
         }
     }

@@ -48,17 +48,16 @@ impl Shadowed {
             }
             rule => rule,
         };
+        let sources = || real.iter().copied().chain((0..sets).flat_map(|_| 0..columns.count()));
+        let directions = |column| settings.monotone.get(columns.features(column)).unwrap_or_default();
         let settings = Settings {
+            monotone: sources().flat_map(directions).copied().collect(),
             max_features: scaled(settings.max_features),
             tree_features: scaled(settings.tree_features),
             seed: settings.seed.wrapping_add(round as u64),
             ..settings.clone()
         };
-        let widths = real
-            .iter()
-            .copied()
-            .chain((0..sets).flat_map(|_| 0..columns.count()))
-            .map(|column| columns.features(column).len());
+        let widths = sources().map(|column| columns.features(column).len());
         Self {
             dataset: Dataset { features: Features::new(features), ..dataset.clone() },
             columns: Columns::with_widths(widths),

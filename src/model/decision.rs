@@ -50,9 +50,10 @@ impl Decision {
         self.positive.as_ref().map(find).transpose().map_err(|problem| Error::Invalid(Setting::Positive, problem))
     }
 
-    /// The same with its class spelled out, so that other rows or a merge cannot turn it round.
-    pub fn settled(&self, schema: &Schema, dataset: &Dataset) -> Result<Self, Error> {
-        let rarer = || self.setting().map(|_| rarer_of_two(dataset));
+    /// The same with its class spelled out, so that other rows or a merge cannot turn it round. It
+    /// `is_needed` even without a rule if another setting speaks of the positive class.
+    pub fn settled(&self, schema: &Schema, dataset: &Dataset, is_needed: bool) -> Result<Self, Error> {
+        let rarer = || (is_needed || self.setting().is_some()).then(|| rarer_of_two(dataset));
         let class = self.class(schema)?.or_else(rarer);
         Ok(Self { positive: class.zip(schema.classes()).map(|(class, all)| all[class].clone()), ..self.clone() })
     }

@@ -1,6 +1,6 @@
 //! What a user asked for, which is all that a front end has to collect. The rest of a recipe follows from the table.
 
-use super::{ClassWeights, Decision, Recipe};
+use super::{ClassWeights, Decision, Monotone, Recipe};
 use crate::dataset::Task;
 use crate::forest::Combine;
 use crate::steps::{Kind, Steps};
@@ -46,6 +46,7 @@ pub struct Overrides {
     pub plain: bool,
     pub mix: Vec<Kind>,
     pub decision: Decision,
+    pub effects: Monotone,
 }
 
 impl Overrides {
@@ -96,6 +97,7 @@ impl Overrides {
             },
             mix: self.mix.clone(),
             decision: self.decision.clone(),
+            effects: self.effects.clone(),
             group: !(self.no_group || self.no_oob),
         }
     }

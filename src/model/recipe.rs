@@ -4,8 +4,8 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
-use super::Decision;
 use super::class_weights::{ClassWeights, balancing_weights, weights_by_class};
+use super::{Decision, Monotone};
 use crate::cautions::Repeats;
 use crate::dataset::{Dataset, Loaded, Task};
 use crate::forest::Combine;
@@ -40,6 +40,9 @@ pub struct Recipe {
     /// The rule for the label.
     #[serde(flatten)]
     pub decision: Decision,
+    /// The columns whose effects go one way. They decide `settings.monotone`.
+    #[serde(flatten)]
+    pub effects: Monotone,
     /// Whether to keep copies of rows and repeated subjects together, where they would flatter the scores.
     pub group: bool,
 }
@@ -76,6 +79,7 @@ impl Recipe {
             steps: Steps::default(),
             mix: Vec::new(),
             decision: Decision::default(),
+            effects: Monotone::default(),
             group: false,
         }
     }
@@ -133,6 +137,9 @@ impl Recipe {
             }
             Setting::Trees.require(self.settings.trees >= 2 * self.mix.len(), "must be at least 2 for each kind")?;
         }
+        if let Some(setting) = self.effects.setting().filter(|_| self.quantile_forest) {
+            return Err(Error::Conflict(setting, "cannot keep quantiles in order", Setting::QuantileForest));
+        }
         if self.settings.balance && self.class_weights.is_some() {
             return Err(Error::Conflict(Setting::Balance, "already makes up for the rare class", Setting::ClassWeight));
         }
@@ -146,7 +153,10 @@ impl Recipe {
         let may_group = self.group && !self.settings.balance;
         let repeats = if may_group || self.has_oob() { Repeats::find(data, may_group) } else { Repeats::default() };
         let (mut recipe, parts) = (self.clone(), self.divide(data, repeats)?);
-        recipe.decision = self.decision.settled(&data.schema, &data.dataset)?;
+        let is_named = self.effects.setting().is_some() && data.schema.classes().is_some_and(|all| all.len() == 2);
+        recipe.decision = self.decision.settled(&data.schema, &data.dataset, is_named)?;
+        let first_is_positive = recipe.decision.class(&data.schema)? == Some(0);
+        (recipe.effects, recipe.settings.monotone) = self.effects.settled(&data.schema, first_is_positive)?;
         let [least, _] = parts.training.target.range();
         if self.log_target && least <= -1.0 {
             return Err(Error::Unmet(Setting::LogTarget, format!("needs a target above -1, but it holds {least}")));

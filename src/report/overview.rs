@@ -99,6 +99,7 @@ impl<'a> Overview<'a> {
             ("Mix", Some(mix).filter(|mix| !mix.is_empty())),
             ("Limits", Some(self.limits())),
             ("Answer", Some(answer.into_iter().flatten().collect::<Vec<_>>().join(", "))),
+            ("Monotone", words::monotone(&self.model.header)),
             ("Threshold", words::threshold(&self.model.header)),
             ("Steps", self.steps.map(describe_steps)),
             ("Quantiles", recipe.quantile_forest.then(|| "the training targets are kept".to_owned())),

@@ -104,6 +104,18 @@ pub fn threshold(header: &Header) -> Option<String> {
     ))
 }
 
+/// Which way the answer moves with the columns whose effects are monotone, if there are any.
+pub fn monotone(header: &Header) -> Option<String> {
+    let (effects, classes) = (&header.recipe.effects, header.schema.classes());
+    let class = header.positive_class().zip(classes).map(|(class, all)| quoted(&all[class]));
+    let answer = class.map_or("the answer".to_owned(), |class| format!("the probability of {class}"));
+    let ways = [("falls", &effects.increasing), ("rises", &effects.decreasing)].into_iter();
+    let ways = ways.filter(|(_, columns)| !columns.is_empty());
+    let ways =
+        Vec::from_iter(ways.map(|(way, columns)| format!("never {way} with {}", crate::table::quoted_list(columns))));
+    effects.setting().map(|_| format!("{answer} {}", ways.join(", and ")))
+}
+
 /// As it was typed, or to four digits if it was worked out.
 pub fn probability(threshold: f64) -> String {
     Some(threshold.to_string()).filter(|text| text.len() <= 10).unwrap_or_else(|| figure(threshold))

@@ -8,7 +8,7 @@ use super::{Kind, mixing_weights};
 use crate::dataset::Dataset;
 use crate::forest::{Combine, RowSet, Tree, TreeGroup};
 use crate::metrics::{mean, with_mean_one};
-use crate::train::{Bags, Error, Settings, Trainer, Watcher};
+use crate::train::{Bags, Error, Settings, Trainer, Watcher, made_monotone};
 use crate::uncertainty::{GroupOob, Oob};
 
 /// A lead of so many standard errors is not luck.
@@ -61,7 +61,8 @@ impl<'a> StageGrower<'a> {
     /// The trees as they would be with this smallest split. A node's rows are reckoned from its weight.
     pub fn pruned(&self, trees: &[Tree], min_split: usize) -> Vec<Tree> {
         let share = (min_split as f64 - 0.5) / (self.dataset.rows() as f64 * self.settings.distinct_share());
-        trees.par_iter().map(|tree| tree.pruned(share)).collect()
+        // Pooled leaves stay within their bounds, but for rounding.
+        trees.par_iter().map(|tree| made_monotone(tree.pruned(share), &self.settings.monotone)).collect()
     }
 
     /// A group for each kind, with these numbers shared out among them, and weighed to the least OOB loss.

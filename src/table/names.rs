@@ -31,6 +31,12 @@ impl Lookup {
         self.exact.get(&*tidy(name)).copied()
     }
 
+    /// The names in a list as it was typed: the whole of it if that is a name, or else its parts between commas.
+    pub fn names_in<'a>(&self, list: &'a str) -> Vec<&'a str> {
+        let names = list.split(',').map(str::trim).filter(|name| !name.is_empty());
+        if self.find(list).is_some() { vec![list] } else { names.collect() }
+    }
+
     pub fn find(&self, name: &str) -> Option<usize> {
         self.find_exact(name).or_else(|| *self.by_lower_case().get(&tidy(name).to_lowercase())?)
     }

@@ -4,6 +4,7 @@ use fearless_simd::Simd;
 use fearless_simd_macros::simd;
 
 use super::Random;
+use super::monotone::Bounds;
 use super::partition::place_of;
 use super::rows::{Extent, RowStack, SMALL_BLOCKS, SmallCopy, Targets};
 use super::split::{BestSplit, Search};
@@ -18,6 +19,7 @@ pub struct OpenNode {
     pub depth: usize,
     /// How many features its ancestors found constant.
     pub constants: usize,
+    pub bounds: Bounds,
 }
 
 /// A split whose rows have been partitioned.
@@ -40,9 +42,10 @@ impl Division {
     #[inline(always)]
     pub fn children(&self, parent: OpenNode, left: usize) -> [OpenNode; 2] {
         let (heavier, depth) = (usize::from(self.split.right_is_heavier), parent.depth + 1);
+        let bounds = parent.bounds.divided(self.split.boundary);
         [
-            OpenNode { index: left + heavier, rows: self.sides[0], depth, ..parent },
-            OpenNode { index: left + 1 - heavier, rows: self.sides[1], depth, ..parent },
+            OpenNode { index: left + heavier, rows: self.sides[0], depth, bounds: bounds[heavier], ..parent },
+            OpenNode { index: left + 1 - heavier, rows: self.sides[1], depth, bounds: bounds[1 - heavier], ..parent },
         ]
     }
 }
@@ -60,10 +63,12 @@ pub fn divide<S: Simd>(
     const { assert!(SMALL_BLOCKS * LANES == 48) };
     let settings = view.settings;
     let too_small = node.rows.len < settings.min_split.max(settings.min_leaf.saturating_mul(2));
-    if too_small | rows.is_pure(node.rows) | (Some(node.depth) == settings.max_depth) {
+    let is_settled = rows.is_pure(node.rows) | (node.bounds.least == node.bounds.most);
+    if too_small | is_settled | (Some(node.depth) == settings.max_depth) {
         return None;
     }
     search.features.start_node(node.constants, view.features_per_split);
+    search.bounds = node.bounds;
     match (node.rows.len - 1) / 8 {
         0 => divide_up_to::<S, 8>(simd, search, view, rows, node.rows, random),
         1 => divide_up_to::<S, 16>(simd, search, view, rows, node.rows, random),
@@ -93,7 +98,7 @@ fn divide_up_to<S: Simd, const ROWS: usize>(
     let mut neighbours = [if ROWS > 0 { split.rule.last_left } else { sides.neighbours[0] }, sides.neighbours[1]];
     let only_missing_left = split.saw_missing && split.rule.last_left == 0;
     if only_missing_left || neighbours[1] == i32::MAX {
-        split.threshold = f64::MAX;
+        (split.threshold, split.boundary) = (f64::MAX, None);
     }
     if split.threshold.is_nan() && !view.is_listed(split.feature) {
         for neighbour in &mut neighbours {

@@ -34,6 +34,8 @@ pub enum Setting {
     QuantileForest,
     LogTarget,
     Mix,
+    Increasing,
+    Decreasing,
     Shard,
     Folds,
     Positive,

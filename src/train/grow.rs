@@ -7,6 +7,7 @@ use fearless_simd_macros::simd;
 
 use super::Random;
 use super::divide::{Division, OpenNode, divide};
+use super::monotone::Bounds;
 use super::pending::PendingSplits;
 use super::rows::{Extent, RowStack, SmallCopy};
 use super::split::{FeatureDraw, Search};
@@ -19,6 +20,7 @@ pub struct Branch<'a> {
     /// A [packed copy](super::packed_rows) of its rows.
     pub rows: &'a mut [i32],
     pub depth: usize,
+    pub bounds: Bounds,
     pub features: FeatureDraw,
     pub random: Random,
 }
@@ -49,10 +51,15 @@ impl Grower {
         branch: Branch<'a>,
         fork: &mut dyn FnMut(usize, Branch<'a>),
     ) -> TreeBuilder {
-        let Branch { rows: packed, depth, features, mut random } = branch;
+        let Branch { rows: packed, depth, bounds, features, mut random } = branch;
         self.pending.clear();
-        let root =
-            OpenNode { index: 0, rows: self.rows.unpack(packed, view.targets), depth, constants: features.constants() };
+        let root = OpenNode {
+            index: 0,
+            rows: self.rows.unpack(packed, view.targets),
+            depth,
+            bounds,
+            constants: features.constants(),
+        };
         self.search.features = features;
         match view.settings.max_leaves {
             None => self.grow_depth_first(simd, view, root, packed, &mut random, fork),
@@ -85,7 +92,8 @@ impl Grower {
             let [heavier, lighter] = division.children(node, pending.split(node.index, &division));
             if is_worth_forking(simd, view, rows, lighter.rows) {
                 let (rows, features) = (rows.pack(lighter.rows, &mut space), search.features.clone());
-                fork(lighter.index, Branch { rows, depth: lighter.depth, features, random: random.fork() });
+                let OpenNode { index, depth, bounds, .. } = lighter;
+                fork(index, Branch { rows, depth, bounds, features, random: random.fork() });
                 node = heavier;
             } else {
                 waiting.push(heavier);

@@ -6,6 +6,7 @@ mod error;
 pub mod folds;
 mod grow;
 mod levels;
+mod monotone;
 mod packed_rows;
 mod partition;
 mod pending;
@@ -23,11 +24,12 @@ use std::ops::{ControlFlow, Range};
 
 use rayon::prelude::*;
 
-use crate::dataset::{Dataset, Output};
+use crate::dataset::{Dataset, Feature, Output};
 use crate::forest::{Forest, Tree};
 
 pub use bag::{Bags, MOST_THINNING};
 pub use error::{Error, Setting};
+pub use monotone::{Direction, made_monotone};
 pub use random::{Purpose, Random};
 use ranks::Ranked;
 pub use response::Response;
@@ -138,6 +140,11 @@ impl<'a> Trainer<'a> {
     fn check_settings(&self, settings: &Settings) -> Result<(), Error> {
         settings.check(self.dataset.target.task(), self.dataset.features.len())?;
         settings.check_groups(self.dataset.groups.is_some())?;
+        let Dataset { features, target, .. } = self.dataset;
+        let is_ordered = |(feature, direction): (&Feature, &Direction)| feature.levels.and(direction.rises()).is_none();
+        let has_order = matches!(target.output, Output::Number | Output::Classes(2))
+            && features.iter().zip(&settings.monotone).all(is_ordered);
+        Setting::Increasing.require(has_order || settings.monotone.is_empty(), "needs ordered features and answers")?;
         if let (Criterion::Poisson, Some(&least), Some(&most)) =
             (settings.criterion, self.ranked.targets.first(), self.ranked.targets.last())
             && (least < 0.0 || most == 0.0)

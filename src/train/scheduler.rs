@@ -9,6 +9,7 @@ use std::sync::Mutex;
 use fearless_simd::dispatch;
 
 use super::grow::{Branch, Grower};
+use super::monotone::{Bounds, made_monotone};
 use super::scratch_pool::{ScratchPool, lock};
 use super::split::FeatureDraw;
 use super::view::TreeView;
@@ -59,17 +60,17 @@ impl TreeScheduler {
         if let (Some(response), Leaves::Distributions(members)) = (response, &tree.leaves) {
             tree.leaves = response.leaves(members);
         }
-        tree
+        made_monotone(tree, &settings.monotone)
     }
 
     fn grow_from(&self, view: TreeView, number: usize, total: usize, rows: &mut [i32]) -> Tree {
         let settings = view.settings;
         let mut random = Random::new(settings.seed, Purpose::Growth, number);
-        let features = FeatureDraw::new(total, settings.feature_counts(total).0, &mut random);
+        let features = FeatureDraw::new(total, &settings.monotone, settings.feature_counts(total).0, &mut random);
 
         let parts = Mutex::new(vec![Part::default()]);
         rayon::in_place_scope(|scope| {
-            self.grow_part(scope, &view, &parts, 0, Branch { rows, depth: 0, features, random })
+            self.grow_part(scope, &view, &parts, 0, Branch { rows, depth: 0, bounds: Bounds::NONE, features, random })
         });
         let mut parts = std::mem::take(&mut *lock(&parts)).into_iter();
         let mut whole = parts.next().unwrap_or_default().builder;

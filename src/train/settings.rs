@@ -6,7 +6,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 
 use super::bag::MOST_THINNING;
-use super::{Error, Setting};
+use super::{Direction, Error, Setting};
 use crate::dataset::{Dataset, Task};
 use crate::forest::Combine;
 
@@ -43,6 +43,8 @@ pub struct Settings {
     pub balance: bool,
     /// For each class, if any: a tree keeps one in so many of its bag's rows, and counts that one so many times.
     pub thinning: Vec<u16>,
+    /// For each feature, if any: which way the answer may move as it grows.
+    pub monotone: Vec<Direction>,
     /// How the trees' answers become one.
     pub combine: Combine,
     /// The source of all randomness.
@@ -143,6 +145,7 @@ impl Settings {
             sample_fraction: Sampling::Bootstrap.default_fraction(),
             balance: false,
             thinning: Vec::new(),
+            monotone: Vec::new(),
             combine: Combine::Mean,
             seed: 0,
         }
@@ -178,6 +181,7 @@ impl Settings {
         Setting::MaxLeaves.require(self.max_leaves.is_none_or(|leaves| leaves >= 2), "must be at least 2")?;
         Setting::MinGain.require(self.min_gain >= 0.0 && self.min_gain.is_finite(), "must be 0 or more")?;
         Setting::ClassWeight.require(self.thinning.iter().all(|n| (1..=MOST_THINNING).contains(n)), "is malformed")?;
+        Setting::Increasing.require([0, features].contains(&self.monotone.len()), "does not fit the features")?;
         let fraction = |most: f64, rule| {
             Setting::SampleFraction.require(self.sample_fraction > 0.0 && self.sample_fraction <= most, rule)
         };

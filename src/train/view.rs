@@ -38,6 +38,8 @@ pub struct TreeView<'a> {
     /// The least weight of a branch that is forked.
     pub branch_weight: f64,
     pub heaviest_row: f64,
+    /// What a usual row weighs.
+    pub row_weight: f64,
     /// The fewest rows of a node whose features are shared among threads.
     pub least_shared_rows: usize,
     /// Present if there are categories to order.
@@ -97,7 +99,11 @@ impl<'a> TreeView<'a> {
         Self {
             // Below a thread's share of the root, there are branches enough.
             least_shared_rows: if can_share { LEAST_SHARED_ROWS.max(len / threads + 1) } else { usize::MAX },
-            is_plain: has_squares && settings.min_leaf == 1 && settings.splitter != Splitter::Random,
+            is_plain: has_squares
+                && settings.min_leaf == 1
+                && settings.splitter != Splitter::Random
+                && settings.monotone.is_empty(),
+            row_weight,
             trainer,
             settings,
             targets,

@@ -12,6 +12,7 @@ mod files;
 mod manual;
 mod memory;
 mod model_file;
+mod monotone;
 #[path = "../common/sandbox.rs"]
 #[allow(dead_code, reason = "other suites use the rest")]
 mod sandbox;

@@ -42,7 +42,7 @@ fn without_time(line: &str) -> Vec<&str> {
 
 #[test]
 fn commands_print_what_the_pages_show() {
-    for name in ["README.md", "docs/guide.md", "docs/explaining.md"] {
+    for name in ["README.md", "docs/guide.md", "docs/explaining.md", "docs/kinds.md"] {
         let path = Path::new(PROJECT).join(name);
         let page = fs::read_to_string(&path).unwrap();
         let real = with_real_output(&page);

@@ -4,6 +4,7 @@ mod estimates;
 mod generated;
 mod invariances;
 mod limits;
+mod monotone;
 mod oracle;
 mod scores;
 mod splits;

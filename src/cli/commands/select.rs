@@ -57,7 +57,9 @@ impl Select {
         if self.training.forest.trees.is_none() {
             recipe.settings.trees = USUAL_TREES.max(explain::trees_for_width(&data.dataset));
         }
-        let (rows, columns) = (recipe.prepare(&data)?.1.training, Columns::of(&data.schema));
+        let (prepared, parts) = recipe.prepare(&data)?;
+        recipe.settings.monotone = prepared.settings.monotone;
+        let (rows, columns) = (parts.training, Columns::of(&data.schema));
         let verdicts = progress::following(terminal, "Selecting", |done| {
             explain::boruta(&recipe.learned(&rows), &columns, &recipe.settings, self.rounds, done)
         })?;

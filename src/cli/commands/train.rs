@@ -191,6 +191,7 @@ impl Summary {
                 "none; for an honest score try --holdout 0.2, or rf eval on other rows".to_owned(),
             ));
         }
+        facts.extend(words::monotone(&model.header).map(|text| ("Monotone".to_owned(), text)));
         facts.extend(words::threshold(&model.header).map(|text| ("Threshold".to_owned(), text)));
         if let Some(gain) = self.more_trees_gain {
             let loss = if model.schema().classes().is_some() { "the error of the probabilities" } else { "the RMSE" };

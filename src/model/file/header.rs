@@ -10,10 +10,10 @@ use crate::forest::{Combine, TreeGroup};
 use crate::metrics::Scores;
 use crate::model::shard::OobTotals;
 use crate::model::{
-    ClassWeights, Decision, Header, KnownRows, Model, OobSummary, Recipe, Run, Shard, ShardNumber, Training,
+    ClassWeights, Decision, Header, KnownRows, Model, Monotone, OobSummary, Recipe, Run, Shard, ShardNumber, Training,
 };
 use crate::steps::{Kind, Steps, StepsTaken};
-use crate::train::{Criterion, FeatureCount, Sampling, Settings, Splitter};
+use crate::train::{Criterion, Direction, FeatureCount, Sampling, Settings, Splitter};
 use crate::uncertainty::{Calibration, Conformal, Convergence, Link, OobSums, RowSums};
 
 #[derive(Serialize, Deserialize)]
@@ -57,6 +57,8 @@ pub struct StoredSettings {
     balance: bool,
     #[serde(default)]
     thinning: Vec<u16>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    monotone: Vec<Direction>,
     combine: Combine,
     seed: u64,
     auto_trees: bool,
@@ -73,6 +75,8 @@ pub struct StoredSettings {
     mix: Vec<Kind>,
     #[serde(flatten)]
     decision: Decision,
+    #[serde(flatten)]
+    effects: Monotone,
     #[serde(default)]
     group: bool,
 }
@@ -143,8 +147,9 @@ macro_rules! convert_settings {
 
 convert_settings!(
     settings: trees max_features tree_features criterion splitter min_split min_leaf min_leaf_weight max_depth
-        max_leaves min_gain sampling sample_fraction balance thinning combine seed;
-    recipe: auto_trees class_weights holdout oob calibrate quantile_forest log_target steps mix decision group
+        max_leaves min_gain sampling sample_fraction balance thinning monotone combine seed;
+    recipe: auto_trees class_weights holdout oob calibrate quantile_forest log_target steps mix decision effects
+        group
 );
 
 impl StoredHeader {

@@ -3,7 +3,7 @@
 //! The list holds the known constants, then the features drawn for this node, then the rest. A node only rearranges
 //! the part after its ancestors' constants, so those stay valid for every node that is still waiting.
 
-use crate::train::Random;
+use crate::train::{Direction, Random};
 
 #[derive(Clone, Default)]
 pub struct FeatureDraw {
@@ -15,10 +15,13 @@ pub struct FeatureDraw {
 }
 
 impl FeatureDraw {
-    /// For a tree that may use `usable` of the `total` features.
-    pub fn new(total: usize, usable: usize, random: &mut Random) -> Self {
+    /// For a tree that may use `usable` of the `total` features, except those that `directions` call flat.
+    pub fn new(total: usize, directions: &[Direction], usable: usize, random: &mut Random) -> Self {
         let mut features: Vec<u32> = (0..total as u32).collect();
-        if usable < total {
+        if directions.contains(&Direction::Flat) {
+            features.retain(|&feature| directions[feature as usize] != Direction::Flat);
+        }
+        if usable < features.len() {
             random.choose(&mut features, usable);
             features.truncate(usable);
         }

@@ -70,6 +70,7 @@ impl CutFinder {
             let ranks = batch.ranks(slot);
             let saw_missing = view.has_missing(batch.feature(slot)) && has_zero(simd, ranks);
             with_missing |= u32::from(saw_missing) << slot;
+            scan.score_feature(batch.feature(slot));
             scan.start_feature(slot * SLOT_PLACES, ranks, stats, saw_missing);
             pairs::offer_cuts::<S, ROWS>(simd, ranks, stats, sums, &mut self.running, &mut scan);
         }
@@ -110,11 +111,13 @@ impl CutFinder {
         let mut scan = Scan::new(simd, scorer, missing, &[]);
         for slot in Slots(two_valued) {
             let span = self.bucketed[slot].span;
+            scan.score_feature(batch.feature(slot));
             scan.start_feature(slot * SLOT_PLACES, batch.ranks(slot), stats, span.has_missing);
             scan.offer_one(span.least, batch.ranks(slot), stats, sums);
         }
         for slot in counted {
             let FeatureBuckets { span, layout, .. } = self.bucketed[slot];
+            scan.score_feature(batch.feature(slot));
             scan.start_feature(slot * SLOT_PLACES, batch.ranks(slot), stats, span.has_missing);
             self.histogram.offer_cuts(simd, layout, stats, sums, &mut scan);
         }
@@ -124,7 +127,8 @@ impl CutFinder {
         for slot in Slots(apart) {
             let span = self.bucketed[slot].span;
             let window = Window { ranks: batch.ranks(slot), span, least: 0, most: span.most };
-            let (cut, last_left) = self.refiner.search::<S, PLAIN>(simd, window, stats, scorer);
+            let (cut, last_left) =
+                self.refiner.search::<S, PLAIN>(simd, window, stats, scorer.on_feature(batch.feature(slot)));
             // In a tie the feature that was drawn first wins, whichever way it was searched.
             if cut.beats(best.cut) || slot < best.slot && !best.cut.beats(cut) {
                 best = SplitCandidate { cut, slot, last_left, span, ..SplitCandidate::NONE };
@@ -157,6 +161,7 @@ impl CutFinder {
         let mut scan = Scan::new(simd, scorer, missing, &[]);
         for slot in batch.varying() {
             let RandomCut { span, last_left, .. } = self.random_cuts[slot];
+            scan.score_feature(batch.feature(slot));
             scan.start_feature(slot * SLOT_PLACES, batch.ranks(slot), stats, span.has_missing);
             scan.offer_one(last_left, batch.ranks(slot), stats, sums);
         }
@@ -186,6 +191,7 @@ impl CutFinder {
                 _ => span.most,
             };
             let ranks = ranks.as_flattened()[..stats.len].iter().copied().map(merge);
+            let scorer = scorer.on_feature(batch.feature(slot));
             let (cut, last_left) = self.median.best_cut(ranks, span.has_missing, scorer, view.settings.min_leaf);
             let threshold = if is_random { random_cut.threshold } else { f64::NAN };
             best.offer(SplitCandidate { cut, slot, last_left, span, threshold, shift: 0 });

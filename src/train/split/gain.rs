@@ -13,6 +13,7 @@ use fearless_simd::{Simd, f32x16, i32x16, mask32x16, prelude::*};
 use fearless_simd_macros::simd;
 
 use super::measure::Totals;
+use super::order::{OrderCheck, Side};
 use super::row_stats::RowStats;
 use super::scan::{Cut, MOST_EVEN};
 use crate::simd::{Lanes, load};
@@ -31,6 +32,9 @@ pub struct SplitScorer<'a> {
     evenness_scale: f32,
     /// The least and the most that the left side may have of each count.
     counts: Option<[[i32; 2]; 2]>,
+    /// With monotone effects, their check, and what it asks of the feature whose cuts are scored.
+    order: Option<&'a OrderCheck<'a>>,
+    rises: Option<bool>,
 }
 
 #[derive(Clone, Copy)]
@@ -52,7 +56,12 @@ pub struct Scores<S: Simd> {
 impl<'a> SplitScorer<'a> {
     /// `PLAIN` promises a criterion of squares.
     #[inline(always)]
-    pub fn new<const PLAIN: bool>(totals: Totals, stats: RowStats<'a>, settings: &Settings) -> Self {
+    pub fn new<const PLAIN: bool>(
+        totals: Totals,
+        stats: RowStats<'a>,
+        settings: &Settings,
+        order: Option<&'a OrderCheck<'a>>,
+    ) -> Self {
         let Totals { weight, weighted_target, least_product, .. } = totals;
         let formula = match settings.criterion {
             Criterion::Entropy if !PLAIN => Formula::Entropy,
@@ -74,7 +83,36 @@ impl<'a> SplitScorer<'a> {
             least_product,
             evenness_scale,
             counts: stats.counts.and(Some(counts)),
+            order,
+            rises: None,
         }
+    }
+
+    /// The scorer of one feature's cuts.
+    #[inline(always)]
+    pub fn on_feature(self, feature: usize) -> Self {
+        Self { rises: self.order.and_then(|order| order.rises(feature)), ..self }
+    }
+
+    /// Of the cuts that have `sums` on their left, those that are `allowed` and fit the monotone effects. The feature's
+    /// missing rows, if any, have the weight `missing`, and are on the side that `missing_right` says.
+    #[inline(always)]
+    pub fn in_order<S: Simd>(
+        &self,
+        simd: S,
+        allowed: mask32x16<S>,
+        sums: &[Lanes],
+        missing: impl Fn() -> i32,
+        missing_right: bool,
+    ) -> mask32x16<S> {
+        let Some(order) = self.order else { return allowed };
+        allowed & order.allowed(simd, sums, self.rises, if missing_right { self.weight - missing() } else { missing() })
+    }
+
+    /// The same for one cut, given its right side, and whether it only parts missing values from the rest.
+    #[inline(always)]
+    pub fn is_in_order(&self, right: Side, is_unordered: bool) -> bool {
+        self.order.is_none_or(|order| order.allows(right, self.rises.filter(|_| !is_unordered).map(|rises| !rises)))
     }
 
     /// The scores of the cuts that have `sums` on their left, a block per channel.
@@ -113,7 +151,7 @@ impl<'a> SplitScorer<'a> {
     /// Tells the compiler what `PLAIN` promises.
     #[inline(always)]
     pub fn assuming<const PLAIN: bool>(self) -> Self {
-        if PLAIN { Self { classes: &[], formula: Formula::Squares, counts: None, ..self } } else { self }
+        if PLAIN { Self { classes: &[], formula: Formula::Squares, counts: None, order: None, ..self } } else { self }
     }
 
     #[inline(always)]

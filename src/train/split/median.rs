@@ -5,6 +5,7 @@
 //! feature costs linear time, unless many rows each outweigh a good part of the rest.
 
 use super::gain::SplitScorer;
+use super::row_stats::Layer;
 use super::scan::Cut;
 use crate::train::ranks::sort_by_high_half;
 use crate::train::rows::RowBlocks;
@@ -17,6 +18,8 @@ pub struct MedianSearch {
     by_rank: Vec<u64>,
     spare: Vec<u64>,
     right_losses: Vec<f64>,
+    /// Each row's weight × target. Monotone effects are judged by the sides' means, as under any other criterion.
+    weighted_targets: Vec<i32>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -71,7 +74,10 @@ impl Side {
 
 impl MedianSearch {
     /// Returns the node's loss. Gains are shares of it.
-    pub fn start(&mut self, rows: RowBlocks, weights: &[i32]) -> f64 {
+    pub fn start(&mut self, rows: RowBlocks, amounts: Layer) -> f64 {
+        let weights = amounts.weights.as_flattened();
+        self.weighted_targets.clear();
+        self.weighted_targets.extend(amounts.weighted_targets.as_flattened());
         let centre = rows.target(rows.len / 2);
         self.links.clear();
         self.links.push(Link::default());
@@ -99,11 +105,11 @@ impl MedianSearch {
         self.by_rank.extend(ranks.zip(1..).map(|(rank, link)| (rank as u64) << 32 | link));
         let most = self.by_rank.iter().fold(0, |most, item| most | item >> 32);
         sort_by_high_half(&mut self.by_rank, &mut self.spare, u64::BITS - most.leading_zeros());
-        let found = self.sweep(scorer, min_leaf, false);
+        let found = self.sweep(scorer, min_leaf, has_missing, false);
         if has_missing {
             let missing = self.by_rank.partition_point(|item| item >> 32 == 0);
             self.by_rank.rotate_left(missing);
-            let other = self.sweep(scorer, min_leaf, true);
+            let other = self.sweep(scorer, min_leaf, has_missing, true);
             if other.0.beats(found.0) {
                 return other;
             }
@@ -112,7 +118,7 @@ impl MedianSearch {
     }
 
     /// The best cut between neighbours in `by_rank`.
-    fn sweep(&mut self, scorer: SplitScorer, min_leaf: usize, missing_right: bool) -> (Cut, i32) {
+    fn sweep(&mut self, scorer: SplitScorer, min_leaf: usize, has_missing: bool, missing_right: bool) -> (Cut, i32) {
         let len = self.by_rank.len();
         self.relink();
         let mut side = self.whole;
@@ -122,16 +128,21 @@ impl MedianSearch {
         self.right_losses.extend(removed);
 
         self.relink();
-        let (mut side, mut right_weight) = (self.whole, 0);
+        let (mut side, mut right_weight, mut right_sum) = (self.whole, 0, 0);
         let (mut best, per_loss) = ((Cut::NONE, 0), 1.0 / whole_loss.max(f64::MIN_POSITIVE));
         for left in (min_leaf..len).rev() {
             let (before, item) = (self.by_rank[left - 1], self.by_rank[left]);
             right_weight += self.links[item as u32 as usize].weight;
+            right_sum += self.weighted_targets[item as u32 as usize - 1];
             let loss = side.remove(&mut self.links, item as u32 as usize) + self.right_losses[left - 1];
             // Absolute error ties often. Dropping the gain's last bits lets evenness, not rounding, settle those ties.
             let gain = ((whole_loss - loss) * per_loss + 1024.0 - 1024.0).max(0.0);
             let cut = scorer.cut(gain as f32, right_weight, missing_right);
-            if !best.0.beats(cut) && before >> 32 != item >> 32 && len - left >= min_leaf {
+            if !best.0.beats(cut)
+                && before >> 32 != item >> 32
+                && len - left >= min_leaf
+                && scorer.is_in_order([right_weight, right_sum], has_missing && before.min(item) >> 32 == 0)
+            {
                 best = (cut, (before >> 32) as i32);
             }
         }

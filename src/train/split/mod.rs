@@ -11,7 +11,7 @@
 //!
 //! Most nodes are tiny, and for them loops of unknown length would cost more than their contents. So the one search is
 //! compiled for a few cases: `ROWS` is the most rows that the node has, or 0 for more than pairs can serve, and `PLAIN`
-//! promises two channels, a criterion of squares and no random cuts.
+//! promises two channels, a criterion of squares, no random cuts and no monotone effects.
 
 mod batch;
 mod buckets;
@@ -22,6 +22,7 @@ mod gain;
 mod histogram;
 mod measure;
 mod median;
+mod order;
 mod pairs;
 mod parallel;
 mod random_cut;
@@ -33,6 +34,7 @@ mod scratch;
 
 use fearless_simd::Simd;
 
+use super::monotone::{Boundary, Bounds};
 use super::partition::Rule;
 use super::ranks::Offsets;
 use super::rows::RowBlocks;
@@ -46,6 +48,7 @@ use finder::{CutFinder, Node};
 use gain::SplitScorer;
 use measure::Totals;
 pub use median::weighted_median;
+use order::OrderCheck;
 use parallel::FeatureParallelSearch;
 use row_stats::RowStatsBuffers;
 
@@ -61,12 +64,16 @@ pub struct BestSplit {
     pub threshold: f64,
     /// The fall in weight × impurity, if the settings need it.
     pub gain: f64,
+    /// Present if the feature has a monotone effect.
+    pub boundary: Option<Boundary>,
 }
 
 /// The search, and the memory that it reuses from node to node.
 #[derive(Default)]
 pub struct Search {
     pub features: FeatureDraw,
+    /// Those of the node.
+    pub bounds: Bounds,
     stats: RowStatsBuffers,
     offsets: Offsets,
     /// Two batches of ranks. One holds the leader's while the other is filled.
@@ -106,14 +113,15 @@ impl Search {
     ) -> Option<(BestSplit, &[Lanes])> {
         let Self { features: draw, slot_features, finder, .. } = self;
         let (settings, blocks, stats) = (view.settings, rows.blocks(), self.stats.view::<S, ROWS, PLAIN>(simd));
+        let order = if PLAIN { None } else { OrderCheck::new(view, self.bounds, totals) };
         let node = Node {
             view,
             stats,
-            scorer: SplitScorer::new::<PLAIN>(totals, stats, settings),
+            scorer: SplitScorer::new::<PLAIN>(totals, stats, settings, order.as_ref()),
             is_exact: settings.splitter == Splitter::Exact,
         };
         if !PLAIN && settings.criterion == Criterion::Mae {
-            totals.target_scale = totals.weight_scale / finder.median.start(rows, stats.target.weights.as_flattened());
+            totals.target_scale = totals.weight_scale / finder.median.start(rows, stats.target);
         }
         let reach = view.ranked().reach::<S, ROWS>(simd, rows, &mut self.offsets);
         let slots = if ROWS > 0 { MOST_SLOTS } else { view.batch_size(rows.len) };
@@ -157,6 +165,7 @@ impl Search {
         }
         let ranks = &all_ranks[start..][..blocks];
         if ROWS == 0 {
+            let node = Node { scorer: node.scorer.on_feature(feature), ..node };
             leader.refine::<S, PLAIN>(simd, &mut finder.refiner, node, ranks);
         }
 
@@ -166,7 +175,8 @@ impl Search {
         let gain =
             if view.needs_gains { gain::true_gain(cut.gain(), totals, has_runs, settings.criterion) } else { 0.0 };
         let (rule, right_is_heavier) = (Rule { last_left, missing_right: cut.missing_right() }, cut.right_is_heavier());
+        let boundary = order.and_then(|order| order.boundary(feature, rule, ranks, stats));
         (gain >= view.least_gain)
-            .then_some((BestSplit { feature, rule, saw_missing, right_is_heavier, threshold, gain }, ranks))
+            .then_some((BestSplit { feature, rule, saw_missing, right_is_heavier, threshold, gain, boundary }, ranks))
     }
 }

@@ -89,6 +89,12 @@ impl<'a, S: Simd> Scan<'a, S> {
         Self { simd, scorer, best, places, missing, has_missing: false, left_out }
     }
 
+    /// Says which feature the next cuts are of, unless the scorer knew it from the start.
+    #[inline(always)]
+    pub fn score_feature(&mut self, feature: usize) {
+        self.scorer = self.scorer.on_feature(feature);
+    }
+
     /// Says whose cuts come next, and the place of the first.
     #[inline(always)]
     pub fn start_feature(&mut self, place: usize, ranks: &[Lanes], stats: RowStats, has_missing: bool) {
@@ -107,12 +113,12 @@ impl<'a, S: Simd> Scan<'a, S> {
         for (sums, more) in sums.iter_mut().zip(self.left_out) {
             (load(self.simd, sums) + load(self.simd, more)).store_array(sums);
         }
-        self.consider(sums, self.places | MISSING_LEFT);
+        self.consider(sums, self.places | MISSING_LEFT, false);
         if self.has_missing {
             for (sums, missing) in sums.iter_mut().zip(&*self.missing) {
                 (load(self.simd, sums) - load(self.simd, missing)).store_array(sums);
             }
-            self.consider(sums, self.places);
+            self.consider(sums, self.places, true);
         }
         self.places -= (LANES as i32) << PLACE_SHIFT;
     }
@@ -131,12 +137,14 @@ impl<'a, S: Simd> Scan<'a, S> {
     }
 
     #[inline(always)]
-    fn consider(&mut self, sums: &[Lanes], places: i32x16<S>) {
+    fn consider(&mut self, sums: &[Lanes], places: i32x16<S>, missing_right: bool) {
         let (scores, zero) = (self.scorer.score(self.simd, sums), i32x16::splat(self.simd, 0));
+        let missing = || if self.has_missing { self.missing[0][0] } else { 0 };
+        let allowed = self.scorer.in_order(self.simd, scores.allowed, sums, missing, missing_right);
         let lows = scores.evennesses << EVENNESS_SHIFT
             | places
             | scores.right_is_heavier.select(zero + RIGHT_IS_HEAVIER, zero);
-        let cuts = lows.interleave(scores.allowed.select(scores.gains.bitcast::<i32x16<S>>() + ALLOWED, zero));
+        let cuts = lows.interleave(allowed.select(scores.gains.bitcast::<i32x16<S>>() + ALLOWED, zero));
         self.best = [self.best[0].max(cuts.0.bitcast::<f64x8<S>>()), self.best[1].max(cuts.1.bitcast::<f64x8<S>>())];
     }
 
