@@ -12,7 +12,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let whole = ReadOptions { case, ..ReadOptions::default() };
     let Ok(description) = describe(&sources, &whole) else { return };
     let roles =
-        Roles { target: description.columns.last().expect("a table has a column").name.clone(), ..Roles::default() };
+        Roles::of_target(&description.columns.last().expect("a table has a column").name);
 
     let in_blocks = ReadOptions { block_bytes: Some(1 + bytes.len() % 23), ..whole.clone() };
     let loaded = load(&sources, &whole, &roles).ok();
@@ -25,7 +25,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     if let Ok(again) = load_like(&sources[0], &whole, &loaded.schema) {
         assert_eq!(again.dataset.features.len(), loaded.dataset.features.len());
     }
-    if let Ok(mut batches) = Batches::open(&sources[0], &in_blocks, &loaded.schema, &[roles.target]) {
+    if let Ok(mut batches) = Batches::open(&sources[0], &in_blocks, &loaded.schema, &roles.targets) {
         while let Ok(Some(batch)) = batches.next_batch() {
             assert!(batch.kept.iter().all(|cells| cells.len() == batch.features.rows()));
         }

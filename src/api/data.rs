@@ -87,7 +87,13 @@ impl Data {
             Origin::File(source, options) => dataset::load(std::slice::from_ref(source), options, roles)?,
             Origin::Memory { table, unnamed } => {
                 // A matrix is all features, even where a column happens to count the rows.
-                let others = [&roles.target].into_iter().chain(&roles.weight).chain(&roles.group).chain(&roles.ignore);
+                let others = roles
+                    .targets
+                    .iter()
+                    .chain(&roles.event)
+                    .chain(&roles.weight)
+                    .chain(&roles.group)
+                    .chain(&roles.ignore);
                 let is_free = |name: &&str| others.clone().all(|other| other != name);
                 let use_anyway = table.names().take(*unnamed).filter(is_free).map(String::from).collect();
                 dataset::from_table(table, &Roles { use_anyway, ..roles.clone() })?
@@ -140,7 +146,12 @@ fn named_like(table: &Table, unnamed: usize, schema: &Schema) -> Result<Table, E
     let wanted: Vec<&String> = wanted.filter(|&name| named.iter().all(|column| column.name != *name)).collect();
     // A matrix that was trained on may hold the target, or columns that were left out, as well.
     let is_spare = |column: &Column| {
-        [Some(schema.target_name()), schema.weight_name(), schema.group_name()].contains(&Some(&column.name))
+        schema
+            .target_columns()
+            .into_iter()
+            .chain(schema.weight_name())
+            .chain(schema.group_name())
+            .any(|name| name == column.name)
     };
     let is_by_name = wanted.iter().all(|&name| matrix.iter().any(|column| column.name == *name))
         && matrix.iter().rev().take(1).all(|last| is_spare(last) || wanted.contains(&&last.name));

@@ -6,7 +6,7 @@ use super::{Data, Drift, Error, ErrorKind, Explanation, Options, Predictions, Sc
 use crate::cautions::Caution;
 use crate::dataset::Loaded;
 use crate::explain::{Columns, EvalSet, Shap, UNFOLLOWED, ranked};
-use crate::model::{self, Answers, Ask, Judged, Predictor, Recipe, Trained};
+use crate::model::{self, Ask, Judged, Recipe, Trained};
 use crate::train::UNWATCHED;
 use crate::tuning::{self, Folds, Hyperparameter, Search};
 
@@ -65,7 +65,18 @@ impl Model {
         self.model.schema().columns().iter().map(|column| column.name.as_str()).collect()
     }
 
-    /// Its classes, in the order of their probabilities; none if it predicts a number.
+    /// The columns that it predicts; for survival, the time and the event.
+    pub fn targets(&self) -> Vec<&str> {
+        self.model.schema().target_columns()
+    }
+
+    /// The classes of one of several targets, in the order of their probabilities; none if it is a number.
+    pub fn classes_of(&self, target: &str) -> Result<&[String], Error> {
+        let own = self.model.schema().several().get(self.model.find_target(Some(target))?);
+        Ok(own.map_or(self.classes(), |own| own.classes.as_deref().unwrap_or_default()))
+    }
+
+    /// Its classes, in the order of their probabilities; none unless it has one target, and that has classes.
     pub fn classes(&self) -> &[String] {
         self.model.schema().classes().unwrap_or_default()
     }
@@ -147,6 +158,11 @@ impl Model {
         self.answer(data, &Ask { quantiles: levels.to_vec(), ..Ask::default() })
     }
 
+    /// For survival, the same with each row's chance of lasting beyond each of these times.
+    pub fn predict_survival(&self, data: &Data, times: &[f64]) -> Result<Predictions, Error> {
+        self.answer(data, &Ask { times: times.to_vec(), ..Ask::default() })
+    }
+
     /// The columns, from the one that matters most, each with the rise in squared error when it is shuffled.
     pub fn importance(&self, data: &Data) -> Result<Vec<(&str, f64)>, Error> {
         let rows = EvalSet::new(&self.model, &data.labelled(self.model.schema())?, usize::MAX, 0)?;
@@ -154,13 +170,22 @@ impl Model {
         Ok(ranked(&importance).into_iter().map(|(column, figures)| (names[column], figures.value)).collect())
     }
 
-    /// What each column added to each row's answer.
+    /// What each column added to each row's answer: for survival its risk, and of several targets the first.
     pub fn explain(&self, data: &Data) -> Result<Vec<Explanation>, Error> {
+        self.explain_single(data, &*self.model.single(None)?)
+    }
+
+    /// The same for the target of this name.
+    pub fn explain_target(&self, data: &Data, target: &str) -> Result<Vec<Explanation>, Error> {
+        self.explain_single(data, &*self.model.single(Some(target))?)
+    }
+
+    fn explain_single(&self, data: &Data, single: &model::Model) -> Result<Vec<Explanation>, Error> {
         let (mut all, columns) = (Vec::new(), Columns::of(self.model.schema()));
         data.for_each_batch(self.model.schema(), |features| {
-            let answers = self.model.predict(features);
+            let answers = single.predict(features);
             let outputs = Shap::outputs(&answers, None);
-            let shap = Shap::new(self.model.linked(), features, &columns, &outputs, UNFOLLOWED);
+            let shap = Shap::new(single.linked(), features, &columns, &outputs, UNFOLLOWED);
             let of_row = |row| Explanation {
                 answer: shap.explained[row],
                 base: shap.base[row],
@@ -183,32 +208,17 @@ impl Model {
         let mut ranges = self.model.range_check();
         let notes = data.for_each_batch(self.model.schema(), |features| {
             ranges.add(features);
-            self.add(&predictor, predictor.predict(features, 0..features.rows()), &mut all);
+            all.add(&predictor, &predictor.predict(features, 0..features.rows()));
         })?;
-        Ok(Predictions { notes: notes.iter().chain(&ranges.note()).map(ToString::to_string).collect(), ..all })
-    }
-
-    fn add(&self, predictor: &Predictor, Answers { points, predictions, quantiles }: Answers, all: &mut Predictions) {
-        let name = |class: usize| self.classes()[class].clone();
-        all.quantiles.extend(quantiles.chunks(predictor.quantiles.len().max(1)).map(<[_]>::to_vec));
-        for (row, (&point, values)) in points.iter().zip(predictions.rows()).enumerate() {
-            if self.classes().is_empty() {
-                all.numbers.push(point);
-                all.intervals.extend(predictor.interval.map(|rule| rule.bounds(point, predictions.spreads[row])));
-            } else {
-                all.labels.push(name(point as usize));
-                all.probabilities.push(values.to_vec());
-                all.sets
-                    .extend(predictor.interval.map(|rule| rule.classes(values, point as usize).map(name).collect()));
-            }
-        }
+        all.notes
+            .extend(notes.iter().chain(&ranges.note()).map(ToString::to_string).chain(predictor.beyond_follow_up()));
+        Ok(all)
     }
 }
 
 impl Options {
     fn prepare(&self, data: &Data) -> Result<(Loaded, Recipe), Error> {
-        let task = self.roles.task.or(self.overrides.task());
-        let data = data.for_training(&crate::dataset::Roles { task, ..self.roles.clone() })?;
+        let data = data.for_training(&self.roles.clone().implying(self.overrides.task()))?;
         let recipe = self.overrides.recipe(data.schema.task(), data.dataset.rows());
         Ok((data, recipe))
     }

@@ -27,12 +27,19 @@ macro_rules! setters {
 impl Options {
     /// The defaults, to predict the column of this name.
     pub fn new(target: &str) -> Self {
-        Self { roles: Roles { target: target.to_owned(), ..Roles::default() }, overrides: Overrides::default() }
+        Self::several(&[target])
+    }
+
+    /// The defaults, to predict all these columns with one forest.
+    pub fn several(targets: &[&str]) -> Self {
+        Self { roles: Roles { targets: owned(targets), ..Roles::default() }, overrides: Overrides::default() }
     }
 
     setters! {
         /// Whether the target is classes or a number, if its values are not to settle that.
         task(task: Task) => roles.task = Some(task);
+        /// For survival, the column that is 1, true or yes where the target's time ended in the event.
+        event(column: &str) => roles.event = Some(column.to_owned());
         /// Columns to leave out.
         ignore(columns: &[&str]) => roles.ignore = owned(columns);
         /// Columns whose numbers are levels.

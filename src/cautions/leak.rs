@@ -41,15 +41,12 @@ pub fn is_possible(forest: &Scores) -> bool {
 }
 
 fn unexplained(scores: &Scores) -> f64 {
-    match scores {
-        Scores::Classification(scores) => scores.brier / scores.baseline_brier(),
-        Scores::Regression(scores) => 1.0 - scores.r2.unwrap_or(0.0),
-    }
+    scores.unexplained().unwrap_or(1.0)
 }
 
 /// The columns that nearly settle the target, best first. A table's only column is meant to.
 pub fn find(dataset: &Dataset, schema: &Schema) -> Vec<Leak> {
-    if dataset.rows() < LEAST_ROWS || schema.columns().len() < 2 {
+    if dataset.rows() < LEAST_ROWS || schema.columns().len() < 2 || !dataset.target.output.is_single() {
         return Vec::new();
     }
     let (rows, target) = (sample(dataset.rows(), SAMPLE_ROWS, 0), &dataset.target);

@@ -89,7 +89,7 @@ impl Checks {
 
     /// Whether checks from a file agree with the header around them.
     pub(crate) fn fit(&self, header: &Header) -> bool {
-        self.forward.iter().chain(&self.new_subjects).all(|trial| trial.scores.fit(header.schema.output()))
+        self.forward.iter().chain(&self.new_subjects).all(|trial| trial.scores.fit(&header.schema))
             && !(self.repeats.together && header.recipe.settings.balance)
     }
 }

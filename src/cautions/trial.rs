@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Subjects;
 use super::repeats::number_groups;
-use crate::dataset::{ColumnKind, Dataset, Loaded, Output};
+use crate::dataset::{ColumnKind, Dataset, Loaded};
 use crate::explain::sample;
 use crate::metrics::{Outcomes, Scores, mean};
 use crate::model::{Model, Parts, Recipe};
@@ -109,15 +109,7 @@ fn run(data: &Loaded, recipe: &Recipe, parts: &Parts, column: &str, rows: [Vec<u
 
 /// The loss, less two standard errors.
 fn least_loss(outcomes: &Outcomes) -> f64 {
-    let mut answer = vec![0.0; outcomes.output.width()];
-    let error = |(row, weight): (usize, f64)| {
-        match outcomes.output {
-            Output::Number => answer[0] = outcomes.points[row],
-            Output::Classes(_) => outcomes.probabilities.read(row, &mut answer),
-        }
-        weight * outcomes.output.squared_error(&answer, outcomes.actual[row])
-    };
-    let errors: Vec<f64> = outcomes.weights_as_rows().into_iter().enumerate().map(error).collect();
+    let errors = outcomes.losses();
     let usual = mean(errors.iter().copied());
     let variance = mean(errors.iter().map(|error| (error / usual - 1.0) * (error / usual - 1.0)));
     (usual * (1.0 - 2.0 * (variance / errors.len() as f64).sqrt())).max(0.0).sqrt()

@@ -1,6 +1,6 @@
 //! An evaluation for people: the scores, the confusion matrix, and for a rare class the tables that help to act on it.
 
-use crate::metrics::{ClassScores, Confusion, NumberScores, Scores};
+use crate::metrics::{ClassScores, Confusion, NumberScores, Scores, SurvivalScores};
 use crate::model::{Evaluation, SegmentScores};
 use crate::report::{Labels, THRESHOLDS};
 use crate::table::quoted;
@@ -18,6 +18,9 @@ const RELIABILITY_EDGES: [f64; 9] = [0.0, 0.01, 0.05, 0.1, 0.2, 0.4, 0.6, 0.8, 1
 /// The scores of the named evaluations side by side, under the threshold if there is one.
 pub fn side_by_side(columns: &[(&str, &Evaluation)]) -> String {
     let main = columns[0].1;
+    if !main.targets.is_empty() {
+        return by_target(columns, side_by_side);
+    }
     let rare = rare_class(main);
     let mut grid = Grid::new(1, ["Score"].into_iter().chain(columns.iter().map(|column| column.0)));
     let lines: Vec<_> = columns.iter().map(|(_, evaluation)| score_lines(evaluation, rare)).collect();
@@ -34,6 +37,9 @@ pub fn side_by_side(columns: &[(&str, &Evaluation)]) -> String {
 
 /// The same, and the details of the first.
 pub fn describe(columns: &[(&str, &Evaluation)], thresholds: bool) -> String {
+    if !columns[0].1.targets.is_empty() {
+        return by_target(columns, |own| describe(own, thresholds));
+    }
     let (main, mut sections) = (columns[0].1, vec![side_by_side(columns)]);
     let rare = rare_class(main);
     if let Scores::Classification(scores) = &main.scores {
@@ -45,6 +51,15 @@ pub fn describe(columns: &[(&str, &Evaluation)], thresholds: bool) -> String {
         }
     }
     sections.join("\n")
+}
+
+/// The `text` of each of several targets, under its name.
+fn by_target(columns: &[(&str, &Evaluation)], text: impl Fn(&[(&str, &Evaluation)]) -> String) -> String {
+    let section = |(index, (name, _)): (usize, &(String, Evaluation))| {
+        let own = Vec::from_iter(columns.iter().map(|&(label, all)| (label, &all.targets[index].1)));
+        format!("{}\n{}", bold(&format!("Target {}", quoted(name))), text(&own))
+    };
+    columns[0].1.targets.iter().enumerate().map(section).collect::<Vec<_>>().join("\n")
 }
 
 /// A line of scores for each segment of a column, or for the largest if there are many.
@@ -72,11 +87,19 @@ pub fn by_segment(column: &str, segments: &[SegmentScores]) -> String {
     format!("{}\n{}{rest}{}", bold(&format!("Scores by {}", quoted(column))), grid.text(), labels.key.join("\n"))
 }
 
-fn segment_figures(evaluation: &Evaluation) -> Vec<(&'static str, String)> {
+pub fn segment_figures(evaluation: &Evaluation) -> Vec<(&'static str, String)> {
     let mut figures = vec![("Rows", count(evaluation.scores.rows()))];
     match &evaluation.scores {
         Scores::Regression(scores) => {
             figures.extend([("RMSE", figure(scores.rmse)), ("MAE", figure(scores.mae)), ("R²", score(scores.r2))]);
+        }
+        Scores::Survival(scores) => figures.extend([
+            ("Events", count(scores.events)),
+            ("Concordance", score(scores.concordance)),
+            ("Integrated Brier", score(scores.integrated_brier)),
+        ]),
+        Scores::Several(_) => {
+            figures.push(("Variation explained", percent(evaluation.scores.unexplained().map(|left| 1.0 - left))))
         }
         Scores::Classification(scores) => {
             let confusion = &scores.confusion;
@@ -120,6 +143,8 @@ fn score_lines(evaluation: &Evaluation, rare: Option<usize>) -> Vec<(String, Str
     let mut lines = Vec::new();
     match &evaluation.scores {
         Scores::Regression(scores) => lines.extend(number_lines(scores).map(owned)),
+        Scores::Survival(scores) => lines.extend(survival_lines(scores).map(owned)),
+        Scores::Several(_) => {}
         Scores::Classification(scores) => {
             let of = evaluation.positive.map_or("(mean over classes)".to_owned(), |class| {
                 format!("of {}", quoted(&short(&evaluation.classes[class])))
@@ -166,6 +191,15 @@ fn number_lines(scores: &NumberScores) -> [(&str, String); 4] {
         ("RMSE of always guessing the mean", figure(scores.baseline_rmse)),
         ("MAE", figure(scores.mae)),
         ("R²", score(scores.r2)),
+    ]
+}
+
+fn survival_lines(scores: &SurvivalScores) -> [(&str, String); 4] {
+    [
+        ("Events", count(scores.events)),
+        ("Concordance (0.5 is chance)", score(scores.concordance)),
+        ("Integrated Brier score", score(scores.integrated_brier)),
+        ("  of one curve for all", score(scores.baseline_integrated_brier)),
     ]
 }
 

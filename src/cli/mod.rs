@@ -21,6 +21,7 @@ pub mod reading_advice;
 mod records;
 mod screen_table;
 mod table_flags;
+mod target_flag;
 pub mod terminal;
 mod training_flags;
 

@@ -24,6 +24,7 @@ pub fn message(cause: &(dyn std::error::Error + 'static)) -> Option<String> {
         (Some(MergeError::Differ { difference: Difference::Plain, .. }), ..) => "train both with --plain".to_owned(),
         (_, Some(LoadError::Shard(_)), _) => "join all the shards with rf merge".to_owned(),
         (.., Some(Refusal::Dates(_))) => "train with --ignore for it, or turn it into numbers first".to_owned(),
+        (.., Some(Refusal::Several)) => "choose one with --target".to_owned(),
         (.., Some(Refusal::Deep(_))) => format!("train with --max-depth {MOST_DEPTH}"),
         (.., Some(Refusal::Large)) => "train with fewer --trees or --min-leaf 5".to_owned(),
         _ => return None,
@@ -35,6 +36,7 @@ fn training(error: &Error) -> String {
     let remedy = match error {
         Error::NeedsOob(_) => "; train without --no-oob or --sampling none",
         Error::Needs(Setting::Quantiles, _) => "; --interval works without",
+        Error::OnlyFor(Setting::Times, _) => "; train with --event",
         Error::OnlyFor(Setting::Quantiles, _) => "; for classes, try --proba",
         Error::Conflict(Setting::Cost, _, Setting::NoOob | Setting::NoSampling) => "; --threshold works without",
         Error::Conflict(Setting::Balance, _, Setting::Group) => "; try --class-weight balanced",

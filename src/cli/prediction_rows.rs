@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use crate::dataset::{self, Schema};
 use crate::model::{Answers, Predictor};
 use crate::table::{Strings, quoted};
 use anyhow::{Result, bail};
@@ -18,6 +19,14 @@ pub struct Layout<'a> {
     records: Records,
 }
 
+/// For each target, what its columns' names end in, and its classes.
+pub fn targets(schema: &Schema) -> Vec<(String, Option<&[String]>)> {
+    match schema.several() {
+        [] => vec![(String::new(), schema.classes())],
+        several => several.iter().map(|own| (format!("_{}", own.name), own.classes.as_deref())).collect(),
+    }
+}
+
 impl<'a> Layout<'a> {
     pub fn new(
         predictor: &'a Predictor,
@@ -28,18 +37,26 @@ impl<'a> Layout<'a> {
         terminal: Terminal,
         output: &Output,
     ) -> Result<Self> {
-        let mut own = vec![name.to_owned()];
-        match predictor.model.schema().classes() {
-            None if probabilities => {
-                bail!(Usage("--proba is for classes, and this model predicts a number; try --interval 0.9".to_owned()))
-            }
-            None => own.extend(predictor.interval.iter().flat_map(|_| ["lower", "upper"]).map(str::to_owned)),
-            Some(classes) => {
-                own.extend(classes.iter().filter(|_| probabilities).map(|class| format!("p_{class}")));
-                own.extend(predictor.interval.map(|_| "classes".to_owned()));
-            }
+        let (schema, mut own) = (predictor.model.schema(), Vec::new());
+        let targets = targets(schema);
+        if probabilities && targets.iter().all(|(_, classes)| classes.is_none()) {
+            let (kind, other) = match schema.output() {
+                dataset::Output::Hazards(_) => ("survival", "; try --times"),
+                dataset::Output::Several { .. } => ("numbers", ""),
+                _ => ("a number", "; try --interval 0.9"),
+            };
+            bail!(Usage(format!("--proba is for classes, and this model predicts {kind}{other}")));
         }
+        for (suffix, classes) in &targets {
+            own.push(format!("{name}{suffix}"));
+            let shown = classes.iter().copied().flatten().filter(|_| probabilities);
+            own.extend(shown.map(|class| format!("p{suffix}_{class}")));
+        }
+        let bounds: &[&str] = if schema.classes().is_some() { &["classes"] } else { &["lower", "upper"] };
+        own.extend(predictor.interval.iter().flat_map(|_| bounds).map(|&name| name.to_owned()));
         own.extend(predictor.quantiles.iter().map(|level| format!("q_{level}")));
+        own.extend(schema.time_grid().map(|_| "median_time".to_owned()));
+        own.extend(predictor.times.iter().map(|time| format!("s_{time}")));
         if own[1..].contains(&own[0]) {
             bail!(Usage(format!(
                 "--as names {}, which is another column of the output; choose another name",
@@ -55,16 +72,28 @@ impl<'a> Layout<'a> {
 
     /// Writes a row for each answer. The first is for row `first_kept` of the kept columns.
     pub fn write(&self, out: &mut dyn Write, answers: &Answers, kept: &[Strings], first_kept: usize) -> io::Result<()> {
+        let schema = self.predictor.model.schema();
+        let kept = |row: usize| kept.iter().map(move |column| Cell::Text(column[first_kept + row].into()));
+        if schema.several().is_empty() {
+            let cells = |row| kept(row).chain(self.cells(answers, schema.classes(), row));
+            return self.records.write(out, answers.points.len(), cells);
+        }
+        let each = Vec::from_iter(schema.several().iter().map(|own| (answers.of_target(own), own.classes.as_deref())));
         self.records.write(out, answers.points.len(), |row| {
-            kept.iter().map(move |column| Cell::Text(column[first_kept + row].into())).chain(self.cells(answers, row))
+            kept(row).chain(each.iter().flat_map(move |(answers, classes)| self.cells(answers, *classes, row)))
         })
     }
 
-    fn cells<'b>(&'b self, answers: &'b Answers, row: usize) -> impl Iterator<Item = Cell<'b>> {
+    fn cells<'b>(
+        &'b self,
+        answers: &'b Answers,
+        classes: Option<&'b [String]>,
+        row: usize,
+    ) -> impl Iterator<Item = Cell<'b>> {
         let (point, interval) = (answers.points[row], self.predictor.interval);
-        let (prediction, probabilities, set, bounds) = match self.predictor.model.schema().classes() {
+        let (prediction, probabilities, set, bounds) = match classes {
             Some(classes) => {
-                let probabilities = &answers.predictions.values[row * classes.len()..][..classes.len()];
+                let probabilities = answers.predictions.row(row);
                 let set = interval
                     .map(|rule| rule.classes(probabilities, point as usize).map(|class| &*classes[class]).collect());
                 (
@@ -82,11 +111,17 @@ impl<'a> Layout<'a> {
             ),
         };
         let levels = self.predictor.quantiles.len();
+        let survival = self.predictor.model.schema().time_grid().into_iter().flat_map(move |grid| {
+            let hazards = answers.predictions.row(row);
+            let lasting = self.predictor.times.iter().map(|&time| grid.survival(hazards, time));
+            [grid.median(hazards).unwrap_or(f64::NAN)].into_iter().chain(lasting)
+        });
         let numbers = probabilities
             .iter()
             .copied()
             .chain(bounds.into_iter().flatten())
-            .chain(answers.quantiles[row * levels..][..levels].iter().copied());
+            .chain(answers.quantiles[row * levels..][..levels].iter().copied())
+            .chain(survival);
         [prediction].into_iter().chain(numbers.map(Cell::Number)).chain(set.map(Cell::Set))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::borrow::Borrow;
 
-use crate::dataset::{BadCell, BadValue, Error, Instead, Note, Role, SchemaDifference};
+use crate::dataset::{BadCell, BadValue, Error, Instead, Note, Role, SchemaDifference, TaskProblem};
 use crate::model::{Difference, MergeError};
 use crate::read::{self, Fault};
 use crate::table::{Problem, quoted, quoted_list};
@@ -16,6 +16,7 @@ pub fn message(cause: &(dyn std::error::Error + 'static)) -> Option<String> {
             SchemaDifference::WeightOrGroup => "--weight and --group",
             SchemaDifference::MissingTexts => "--na",
             SchemaDifference::Case => "--case",
+            SchemaDifference::TargetScale => "table",
             _ => return None,
         };
         return Some(format!("{cause}; train both with the same {flags}"));
@@ -54,6 +55,13 @@ fn advised(error: &Error) -> String {
         Error::Value { column, problem: BadValue::Target(value), .. } => {
             &format!("Correct it, or drop such rows with {}.", na(column, &value.to_string()))
         }
+        Error::Task(problem) => match problem {
+            TaskProblem::NoTarget => "Name one with --target.",
+            TaskProblem::AnomalyWithTarget => "Drop --target and --event; --ignore leaves a column out.",
+            TaskProblem::NoEvent => "Name it with --event.",
+            TaskProblem::SeveralTimes => "Give --target once.",
+            TaskProblem::EventFor(_) => "Drop --task or --event.",
+        },
         Error::NoFeatures { identifiers, .. } if !identifiers.is_empty() => USE,
         Error::NoFeatures { empty, .. } if empty.is_empty() => "Check --ignore, --features and --delimiter.",
         Error::OneClass { .. } => "Check --target, or add rows of another class.",
@@ -102,6 +110,7 @@ fn alternative(note: &Note) -> &'static str {
         Note::NumberLike { .. } | Note::NumberLikeTarget { .. } => {
             "If that text means \"missing\", name it with --na COLUMN=TEXT."
         }
+        Note::LikeSurvival { .. } => "If so, name that column with --event, for a survival forest.",
         Note::FarOutside { .. } => "rf drift compares every column.",
         Note::Padded { .. } => "If they are codes, pass --categorical.",
         Note::JoinedSpellings { .. } => "--case keep joins nothing.",
@@ -128,6 +137,7 @@ fn flag(role: Role) -> &'static str {
     match role {
         Role::Target => "--target",
         Role::Amount => "--task regression",
+        Role::Event => "--event",
         Role::Ignored => "--ignore",
         Role::Feature => "--features",
         Role::UsedAnyway => "--use",

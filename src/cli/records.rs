@@ -5,7 +5,6 @@ use std::collections::HashSet;
 use std::io::{self, IsTerminal, Write};
 use std::sync::Mutex;
 
-use crate::dataset::Schema;
 use rayon::prelude::*;
 use serde::{Serialize, Serializer};
 
@@ -37,8 +36,8 @@ pub enum Cell<'a> {
 
 impl<'a> Cell<'a> {
     /// A number, or the class that has this index.
-    pub fn target(schema: &'a Schema, value: f64) -> Self {
-        schema.classes().map_or(Self::Number(value), |classes| Self::Text(classes[value as usize].as_str().into()))
+    pub fn target(classes: Option<&'a [String]>, value: f64) -> Self {
+        classes.map_or(Self::Number(value), |classes| Self::Text(classes[value as usize].as_str().into()))
     }
 }
 

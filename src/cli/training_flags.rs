@@ -22,9 +22,12 @@ pub struct TrainingFlags {
     /// The table: a file, several with the same columns, or - for standard input
     #[arg(value_name = "DATA", required = true)]
     pub data: Vec<PathBuf>,
-    /// The column to predict
-    #[arg(long, short, value_name = "COLUMN")]
-    target: String,
+    /// The column to predict; repeat it for several in one forest
+    #[arg(long, short, value_name = "COLUMN", required_unless_present = "task")]
+    target: Vec<String>,
+    /// For survival: the column that is 1, true or yes where the target's time ended in the event
+    #[arg(long, value_name = "COLUMN")]
+    event: Option<String>,
     /// classification or regression [default: inferred from the target]
     #[arg(long, value_parser = by_name::<Task>)]
     task: Option<Task>,
@@ -89,7 +92,7 @@ pub struct ForestFlags {
     /// fast; exact tries every threshold; random gives extremely randomised trees [default: fast]
     #[arg(long, value_name = "NAME", value_parser = by_name::<Splitter>)]
     splitter: Option<Splitter>,
-    /// Fewest distinct rows in a node that is split [default: by OOB error; with --plain 2, or 5 for regression]
+    /// Fewest distinct rows in a node that is split [default: by OOB error; with --plain 2, or 5 for regression; for survival 30 or more]
     #[arg(long, alias = "min-samples-split", value_name = "N")]
     min_split: Option<usize>,
     /// Fewest distinct rows in a leaf [default: 1]
@@ -166,8 +169,6 @@ impl TrainingFlags {
 
     /// What each column is for, once the flags have passed the checks that need no table.
     pub fn roles(&self, order: Option<&str>) -> Result<Roles> {
-        let task = self.task.or(self.forest.overrides().task());
-        self.forest.check_early(task)?;
         // A row's copy would vouch for it out of bag.
         let mut seen = HashSet::new();
         if let Some(twice) =
@@ -179,9 +180,10 @@ impl TrainingFlags {
             )));
         }
         let ColumnFlags { ignore, features, use_anyway, categorical, weight, group } = &self.columns;
-        Ok(Roles {
-            target: self.target.clone(),
-            task,
+        let roles = Roles {
+            targets: self.target.clone(),
+            event: self.event.clone(),
+            task: self.task,
             ignore: ignore.clone(),
             features: features.clone(),
             use_anyway: use_anyway.clone(),
@@ -189,7 +191,11 @@ impl TrainingFlags {
             weight: weight.clone(),
             group: group.clone(),
             order: order.map(str::to_owned),
-        })
+        };
+        let roles = roles.implying(self.forest.overrides().task());
+        roles.check_task(roles.targets.len())?;
+        self.forest.check_early(roles.task)?;
+        Ok(roles)
     }
 }
 

@@ -5,7 +5,7 @@ use indexmap::IndexSet;
 use super::encode::Encoder;
 use super::roles::Header;
 use super::{Error, Features, Note, Role, Schema};
-use crate::read::{MissingTexts, ReadOptions, Reader, Source};
+use crate::read::{Dialect, MissingTexts, ReadOptions, Reader, Source};
 use crate::table::Strings;
 
 /// Consecutive rows of a file.
@@ -31,7 +31,8 @@ impl Batches {
         let (options, expected) = schema.reading(options);
         let mut reader = Reader::stream(source, &options, &expected)?;
         let renamed = renaming(schema, &reader);
-        let by_column = expected.missing.by_column.into_iter().filter(|(name, _)| *name != schema.target);
+        let by_column =
+            expected.missing.by_column.into_iter().filter(|(name, _)| !schema.target_columns().contains(&&**name));
         let by_column = by_column.map(|(name, texts)| (renamed(name), texts)).collect();
         reader.expect_missing(MissingTexts { by_column, ..expected.missing });
         let header = Header::new(reader.file_name(), reader.names());
@@ -62,16 +63,16 @@ impl Batches {
     }
 }
 
-/// Without a header, names are positions. In a file that lacks just the target, those after it move down by one.
+/// Without a header, names are positions. In a file that lacks just the targets, those after them move down.
 fn renaming(schema: &Schema, reader: &Reader) -> impl Fn(String) -> String + use<> {
-    let now = reader.dialect();
-    let lacks_one =
-        schema.dialect.as_ref().is_some_and(|then| !then.header && !now.header && then.columns == now.columns + 1);
-    let target = schema.target.parse::<usize>().ok().filter(|_| lacks_one).unwrap_or(usize::MAX);
-    move |name| {
-        name.parse()
-            .ok()
-            .filter(|&position: &usize| position > target)
-            .map_or(name, |position| (position - 1).to_string())
+    let mut targets: Vec<usize> = schema.target_columns().iter().filter_map(|name| name.parse().ok()).collect();
+    let (now, count) = (reader.dialect(), targets.len());
+    let lacks_them = |then: &Dialect| !then.header && !now.header && then.columns == now.columns + count;
+    targets.retain(|_| schema.dialect.as_ref().is_some_and(lacks_them));
+    move |name| match name.parse::<usize>() {
+        Ok(position) if !targets.is_empty() => {
+            (position - targets.iter().filter(|&&target| target < position).count()).to_string()
+        }
+        _ => name,
     }
 }

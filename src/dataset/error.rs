@@ -1,6 +1,6 @@
 //! Why a table cannot be learned from or predicted on. A message gives the cause; a front end adds how to mend it there.
 
-use super::Role;
+use super::{Role, Task};
 use crate::read::{self, limits};
 use crate::table::{Misfit, Place, Table, quoted, quoted_list};
 
@@ -15,6 +15,10 @@ pub enum Error {
     NoColumn { file: String, names: Vec<String>, role: Role, instead: Instead },
     #[error("Column {} cannot be both {first} and {second}.", quoted(.column))]
     Contradiction { column: String, first: Role, second: Role },
+    #[error(transparent)]
+    Task(TaskProblem),
+    #[error("No row of {file} has the event in column {}, so there is nothing to learn.", quoted(.column))]
+    NoEvents { file: String, column: String },
     #[error(transparent)]
     Cell(Box<BadCell>),
     #[error("{place}, column {}: {problem}.", quoted(.column))]
@@ -38,6 +42,22 @@ pub enum Error {
         quoted(.column), quoted_list(.labels), quoted_list(.classes)
     )]
     OtherLabels { file: String, column: String, labels: Vec<String>, classes: Vec<String> },
+}
+
+/// A task that does not go with the columns that were named for it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[allow(missing_docs)]
+pub enum TaskProblem {
+    #[error("No column to predict is named.")]
+    NoTarget,
+    #[error("Anomalies are found without a target or an event.")]
+    AnomalyWithTarget,
+    #[error("Survival needs the column that says whether each time ended in the event.")]
+    NoEvent,
+    #[error("Survival takes one target: how long each row was followed.")]
+    SeveralTimes,
+    #[error("An event is for survival, not {0}.")]
+    EventFor(Task),
 }
 
 /// What a table has in place of a column that it lacks.
@@ -67,9 +87,13 @@ pub struct BadCell {
 }
 
 /// A value that its column's role does not allow.
-#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[allow(missing_docs)]
 pub enum BadValue {
+    #[error("the time is {0}, but must be zero or more")]
+    Time(f64),
+    #[error("the event is {}, but must be 1, true or yes if it happened, and 0, false or no if not", quoted(.0))]
+    Event(String),
     #[error("the target is {0}, but must be finite")]
     Target(f64),
     #[error(
@@ -92,7 +116,12 @@ impl BadCell {
 impl Error {
     /// Whether the request itself is at fault, whatever the data.
     pub fn is_usage(&self) -> bool {
-        matches!(self, Self::Contradiction { .. } | Self::Read(read::Error { fault: read::Fault::NotWorkbook, .. }))
+        matches!(
+            self,
+            Self::Contradiction { .. }
+                | Self::Task(_)
+                | Self::Read(read::Error { fault: read::Fault::NotWorkbook, .. })
+        )
     }
 
     pub(super) fn cell(table: &Table, column: usize, misfit: Misfit, role: Option<Role>) -> Self {

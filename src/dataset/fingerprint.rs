@@ -11,7 +11,7 @@ use crate::table::Numbers;
 pub(super) fn fingerprint(dataset: &Dataset) -> String {
     let features =
         || dataset.features.par_iter().map(|Feature { values, .. }| hash_numbers(values)).collect::<Vec<_>>();
-    let target = || hash(|add| dataset.target.values.chunks(4096).for_each(add));
+    let target = || hash(|add| dataset.target.columns().iter().flat_map(|values| values.chunks(4096)).for_each(add));
     let (features, target) = rayon::join(features, target);
     format!("{:032x}", xxh3_128([features.as_flattened(), &target].concat().as_slice()))
 }

@@ -48,14 +48,17 @@ pub(super) fn is_code_like(name: &str) -> bool {
         "código",
         "postleitzahl",
     ];
+    words(name).iter().any(|word| WORDS.contains(&word.as_str()) || word.trim_end_matches('s').ends_with("code"))
+        || (name.contains(char::is_alphabetic) && is_id_like(name))
+}
+
+/// The words of a name in lower case, however it joins them: `PostalCode`, `store_id`.
+pub(super) fn words(name: &str) -> Vec<String> {
     let spaced = name.chars().scan(' ', |last, c| {
         let starts_word = std::mem::replace(last, c).is_lowercase() && c.is_uppercase();
         Some([starts_word.then_some(' '), Some(c)].into_iter().flatten())
     });
-    let lower = spaced.flatten().collect::<String>().to_lowercase();
-    let mut words = lower.split(|c: char| !c.is_alphabetic());
-    words.any(|word| WORDS.contains(&word) || word.trim_end_matches('s').ends_with("code"))
-        || (name.contains(char::is_alphabetic) && is_id_like(name))
+    spaced.flatten().collect::<String>().to_lowercase().split(|c: char| !c.is_alphabetic()).map(String::from).collect()
 }
 
 /// Whether a name suggests that each value stands for someone or something: `id`, `store_id`, `Patient`.

@@ -18,8 +18,7 @@ const MOST_IDS: usize = 3;
 
 /// Reads one or more files with the same columns as a dataset for training.
 pub fn load(sources: &[Source], options: &ReadOptions, roles: &Roles) -> Result<Loaded, Error> {
-    let reader =
-        Reader::open(sources, options, &Expected { names: vec![roles.target.clone()], ..Expected::default() })?;
+    let reader = Reader::open(sources, options, &Expected { names: roles.targets.clone(), ..Expected::default() })?;
     let (mut wanted, resolved) =
         ResolvedRoles::new(&Header::new(reader.file_name(), reader.names()), roles)?.narrowed();
     // Leaving out the column that names subjects does not stop their rows from vouching for each other.
@@ -49,16 +48,15 @@ pub fn from_table(table: &Table, roles: &Roles) -> Result<Loaded, Error> {
 
 fn learn(whole: &Table, resolved: &ResolvedRoles) -> Result<Loaded, Error> {
     let UsableRows { table, dropped, weights, groups, order, mut notes } = UsableRows::of(whole, resolved)?;
-    let target::Learned { target, classes, unit: target_unit } =
-        target::learn(&table, resolved.target, resolved.task, &mut notes)?;
+    let targets = target::learn(&table, resolved, &mut notes)?;
     let inputs = choose(whole, &table, &resolved.inputs, &mut notes)?;
 
     let name = |column: usize| table.columns[column].name.clone();
     let inputs = inputs.into_iter().map(|(column, typed)| (name(column), typed)).collect();
     let (columns, features) = encode_all(inputs, table.case, &mut notes);
     let (weight, group) = (resolved.weight.map(name), resolved.group.map(name));
-    let schema =
-        Schema { classes, target_unit, weight, group, ..Schema::new(name(resolved.target), columns, table.case) };
+    let schema = Schema { weight, group, ..Schema::new(columns, table.case) }.predicting(&targets, resolved.survival);
+    let target = target::assemble(&schema, targets.into_iter().map(|target| target.values).collect(), table.rows);
     let dataset = Dataset { features, target, weights, groups };
     Ok(Loaded { notes, dropped_rows: dropped, order, ..Loaded::whole(dataset, schema) })
 }

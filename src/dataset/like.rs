@@ -3,7 +3,7 @@
 use super::encode::Encoder;
 use super::roles::{Header, Input, ResolvedRoles};
 use super::rows::UsableRows;
-use super::{ColumnKind, Dataset, Error, Features, Loaded, Note, Role, Schema, Segments, target};
+use super::{ColumnKind, Dataset, Error, Features, Loaded, Note, Output, Role, Schema, Segments, target};
 use crate::read::{ReadOptions, Reader, Source, Want, Whole};
 use crate::table::{Case, Column, Table};
 
@@ -41,9 +41,10 @@ pub fn table_segments(table: &Table, data: &Loaded, by: &str) -> Result<Segments
 
 /// Numbers that the model takes for levels or classes stay so.
 fn segments(Column { name, cells, .. }: &Column, data: &Loaded, case: Case) -> Segments {
-    let Schema { columns, target, classes, group, .. } = &data.schema;
+    let Schema { columns, group, .. } = &data.schema;
+    let mut targets = data.schema.target_columns().into_iter().zip(data.schema.target_outputs());
     let categorical = columns.iter().any(|column| column.name == *name && column.kind.levels().is_some())
-        || name == target && classes.is_some()
+        || targets.any(|(target, output)| name == target && output != Output::Number)
         || Some(name) == group.as_ref();
     let rows: Vec<u32> = data.table_rows().into_iter().map(|row| row as u32).collect();
     Segments::new(&cells.take(&rows), categorical, case)
@@ -65,17 +66,18 @@ pub fn features_like(table: &Table, schema: &Schema) -> Result<(Features, Vec<No
 }
 
 fn resolve(header: &Header, schema: &Schema) -> Result<ResolvedRoles, Error> {
-    let names: Vec<&String> = schema.columns.iter().map(|column| &column.name).chain([&schema.target]).collect();
+    let names: Vec<&str> = schema.columns.iter().map(|column| &*column.name).chain(schema.target_columns()).collect();
     let positions = header.find_needed(&names)?;
     let input = |(&column, known): (&usize, &super::SchemaColumn)| Input {
         column,
         named: true,
         categorical: known.kind != ColumnKind::Number,
     };
+    let tasks = schema.target_outputs().into_iter().map(|output| Some(output.task()));
     let optional = |name: &Option<String>| name.as_ref().and_then(|name| header.get(name));
     Ok(ResolvedRoles {
-        target: positions[schema.columns.len()],
-        task: Some(schema.task()),
+        targets: positions[schema.columns.len()..].iter().zip(tasks).map(|(&column, task)| (column, task)).collect(),
+        survival: schema.time_grid().is_some(),
         weight: optional(&schema.weight),
         group: optional(&schema.group),
         order: None,
@@ -86,7 +88,8 @@ fn resolve(header: &Header, schema: &Schema) -> Result<ResolvedRoles, Error> {
 fn conform(whole: &Table, resolved: &ResolvedRoles, schema: &Schema) -> Result<Loaded, Error> {
     let UsableRows { table, dropped, weights, groups, order, mut notes } = UsableRows::of(whole, resolved)?;
     let mut schema = schema.clone();
-    let target = target::like(&table, resolved.target, &mut schema, &mut notes)?;
+    let columns = target::like(&table, resolved, &mut schema, &mut notes)?;
+    let target = target::assemble(&schema, columns, table.rows);
     let mut encoder = Encoder::new(&schema, table.case);
     let features = encoder.encode(&table, &resolved.inputs.iter().map(|input| input.column).collect::<Vec<_>>())?;
     notes.extend(encoder.notes());

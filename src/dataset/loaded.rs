@@ -46,8 +46,9 @@ impl Loaded {
 
     /// Completes the account with all the `names` in the source, and the reader's own notes.
     pub(super) fn with_source(mut self, mut names: Vec<String>, notes: Vec<read::Note>) -> Self {
-        let Schema { columns, target, weight, group, .. } = &self.schema;
-        let used = columns.iter().map(|column| &column.name).chain([target]).chain(weight).chain(group);
+        let Schema { columns, weight, group, .. } = &self.schema;
+        let used = columns.iter().map(|column| &column.name).chain(weight).chain(group);
+        let used = used.map(String::as_str).chain(self.schema.target_columns());
         let lookup = Lookup::new(&names);
         let mut is_used = vec![false; names.len()];
         used.filter_map(|name| lookup.find(name)).for_each(|column| is_used[column] = true);

@@ -43,6 +43,12 @@ pub enum Note {
         quoted(.column), if *.as_classes { "classes" } else { "amounts" }
     )]
     WholeTarget { column: String, values: usize, as_classes: bool },
+    #[error(
+        "{} looks like a follow-up time that was cut short where {} says no; regression would take those times as \
+         final, and learn from the event.",
+        quoted(.time), quoted(.event)
+    )]
+    LikeSurvival { time: String, event: String },
     #[error("Too few rows to learn or score a class well: {}.", each_counted(.classes, "row"))]
     RareClasses { classes: Vec<(String, usize)> },
     #[error("Levels that training never saw are treated as missing, in {}.", each_counted(.columns, "row"))]

@@ -1,15 +1,17 @@
 //! The part that each column plays: from names as a user typed them to positions in a table.
 
-use super::{Error, Instead, Task};
+use super::{Error, Instead, Task, TaskProblem};
 use crate::read::Want;
 use crate::table::{Lookup, did_you_mean};
 
 /// What to learn from a table. An entry of a list is a column's name, or else several names with commas between.
 #[derive(Clone, Debug, Default)]
 pub struct Roles {
-    /// The column to predict.
-    pub target: String,
-    /// The task, unless the target is to settle it.
+    /// The columns to predict; none for anomalies.
+    pub targets: Vec<String>,
+    /// For survival, the column that says whether the target's time ended in the event.
+    pub event: Option<String>,
+    /// The task, unless the targets are to settle it.
     pub task: Option<Task>,
     /// Columns to leave out.
     pub ignore: Vec<String>,
@@ -27,6 +29,32 @@ pub struct Roles {
     pub order: Option<String>,
 }
 
+impl Roles {
+    /// To predict one column.
+    pub fn of_target(name: &str) -> Self {
+        Self { targets: vec![name.to_owned()], ..Self::default() }
+    }
+
+    /// The same, with the task that other settings imply, unless it is settled already.
+    pub fn implying(self, task: Option<Task>) -> Self {
+        Self { task: self.task.or(self.event.as_ref().map(|_| Task::Survival)).or(task), ..self }
+    }
+
+    /// Checks that the task, the event and so many targets go together.
+    pub fn check_task(&self, targets: usize) -> Result<(), Error> {
+        let problem = match (self.task, self.event.is_some(), targets) {
+            (Some(Task::Anomaly), false, 0) | (None | Some(Task::Survival), true, 1) => return Ok(()),
+            (Some(Task::Anomaly), ..) => TaskProblem::AnomalyWithTarget,
+            (_, _, 0) => TaskProblem::NoTarget,
+            (None | Some(Task::Survival), true, _) => TaskProblem::SeveralTimes,
+            (Some(task), true, _) => TaskProblem::EventFor(task),
+            (Some(Task::Survival), false, _) => TaskProblem::NoEvent,
+            (_, false, _) => return Ok(()),
+        };
+        Err(Error::Task(problem))
+    }
+}
+
 /// Why a column is asked for. All but the last three are fields of [`Roles`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[allow(missing_docs)]
@@ -35,6 +63,8 @@ pub enum Role {
     Target,
     #[error("the target of a regression")]
     Amount,
+    #[error("the event")]
+    Event,
     #[error("ignored")]
     Ignored,
     #[error("a feature")]
@@ -90,6 +120,18 @@ impl<'a> Header<'a> {
         lists.iter().flat_map(split).map(|name| self.find(&name, role)).collect()
     }
 
+    /// The targets, each once. A name is taken for a list only if all its parts are columns.
+    pub fn find_targets(&self, names: &[String]) -> Result<Vec<usize>, Error> {
+        let mut found = indexmap::IndexSet::new();
+        for name in names {
+            match self.find_listed(std::slice::from_ref(name), Role::Target) {
+                Ok(columns) if !columns.is_empty() => found.extend(columns),
+                _ => found.extend([self.find(name, Role::Target)?]),
+            }
+        }
+        Ok(found.into_iter().collect())
+    }
+
     /// The columns that a model needs. One that has a name exactly cannot also stand in for that name in another case.
     pub fn find_needed(&self, names: &[impl AsRef<str>]) -> Result<Vec<usize>, Error> {
         let mut taken = vec![false; self.names.len()];
@@ -119,8 +161,9 @@ impl<'a> Header<'a> {
 /// Roles by position.
 #[derive(Clone, Debug, Default)]
 pub(super) struct ResolvedRoles {
-    pub target: usize,
-    pub task: Option<Task>,
+    /// The columns that hold the truth, each with its task if that is settled. For survival, the time and the event.
+    pub targets: Vec<(usize, Option<Task>)>,
+    pub survival: bool,
     pub weight: Option<usize>,
     pub group: Option<usize>,
     pub order: Option<usize>,
@@ -140,14 +183,17 @@ impl ResolvedRoles {
     pub fn new(header: &Header, roles: &Roles) -> Result<Self, Error> {
         use Role::*;
         let find = |name: &Option<String>, role| name.as_ref().map(|name| header.find(name, role)).transpose();
-        let target = header.find(&roles.target, Target)?;
+        let (targets, event) = (header.find_targets(&roles.targets)?, find(&roles.event, Event)?);
+        roles.check_task(targets.len())?;
         let (weight, group, order) =
             (find(&roles.weight, Weight)?, find(&roles.group, Group)?, find(&roles.order, Order)?);
 
         // For each column, the roles that it was given.
         let mut given: Vec<Vec<Role>> = vec![Vec::new(); header.names.len()];
-        let amount = (roles.task == Some(Task::Regression)).then_some(target);
-        for (role, column) in [(Target, Some(target)), (Amount, amount), (Weight, weight), (Group, group)] {
+        let task = event.map(|_| Task::Regression).or(roles.task).filter(|&task| task != Task::Mixed);
+        let amount = (task == Some(Task::Regression)).then_some(Amount);
+        targets.iter().for_each(|&target| given[target].extend([Target].into_iter().chain(amount)));
+        for (role, column) in [(Event, event), (Weight, weight), (Group, group)] {
             column.into_iter().for_each(|column| given[column].push(role));
         }
         let lists = [&roles.ignore, &roles.features, &roles.use_anyway, &roles.categorical];
@@ -165,12 +211,14 @@ impl ResolvedRoles {
 
         let has = |column: usize, wanted: &[Role]| given[column].iter().any(|role| wanted.contains(role));
         let inputs = (0..given.len())
-            .filter(|&column| !has(column, &[Target, Weight, Group, Ignored]))
+            .filter(|&column| !has(column, &[Target, Event, Weight, Group, Ignored]))
             .filter(|&column| roles.features.is_empty() || has(column, &[Feature, UsedAnyway]))
             .map(|column| Input { column, named: !given[column].is_empty(), categorical: has(column, &[Categorical]) })
             .collect();
-        let task = roles.task.or(has(target, &[Categorical]).then_some(Task::Classification));
-        Ok(Self { target, task, weight, group, order, inputs })
+        let with_task = |target: usize| (target, task.or(has(target, &[Categorical]).then_some(Task::Classification)));
+        let events = event.map(|event| (event, Some(Task::Classification)));
+        let targets = targets.into_iter().map(with_task).chain(events).collect();
+        Ok(Self { targets, survival: event.is_some(), weight, group, order, inputs })
     }
 
     /// The columns to read, and the same roles in a table of just those.
@@ -183,12 +231,10 @@ impl ResolvedRoles {
         self.inputs
             .iter_mut()
             .for_each(|input| want(&mut input.column, if input.categorical { Want::Text } else { Want::Any }));
-        let target = match self.task {
-            Some(Task::Classification) => Want::Text,
-            Some(Task::Regression) => Want::Any,
-            None => Want::Labels,
-        };
-        want(&mut self.target, target);
+        for (column, task) in &mut self.targets {
+            let form = task.map(|task| if task == Task::Classification { Want::Text } else { Want::Any });
+            want(column, form.unwrap_or(Want::Labels));
+        }
         for (column, form) in
             [(&mut self.weight, Want::Any), (&mut self.group, Want::Text), (&mut self.order, Want::Any)]
         {
@@ -199,8 +245,9 @@ impl ResolvedRoles {
 }
 
 /// Roles, and those that the same column cannot have.
-const CONTRADICTIONS: [(Role, &[Role]); 5] = [
-    (Role::Target, &[Role::Weight, Role::Group, Role::Ignored, Role::Feature, Role::UsedAnyway]),
+const CONTRADICTIONS: [(Role, &[Role]); 6] = [
+    (Role::Target, &[Role::Event, Role::Weight, Role::Group, Role::Ignored, Role::Feature, Role::UsedAnyway]),
+    (Role::Event, &[Role::Weight, Role::Group, Role::Ignored, Role::Feature, Role::UsedAnyway]),
     (Role::Weight, &[Role::Group, Role::Feature, Role::UsedAnyway, Role::Categorical]),
     (Role::Group, &[Role::Feature, Role::UsedAnyway]),
     (Role::Ignored, &[Role::Feature, Role::UsedAnyway]),

@@ -25,8 +25,12 @@ pub fn hash_features(features: &[Feature], first: usize) -> Vec<u64> {
 
 /// Each row's hash over its features and its target.
 pub fn hash_rows(dataset: &Dataset) -> Vec<u64> {
-    let with_target = |(hash, &target): (u64, &f64)| hash.wrapping_add(term(0, target));
-    hash_features(&dataset.features, 0).into_iter().zip(&dataset.target.values).map(with_target).collect()
+    let mut hashes = hash_features(&dataset.features, 0);
+    // Features count up from 1, and targets down from 0.
+    for (position, values) in (0..).map(u64::wrapping_neg).zip(dataset.target.columns()) {
+        hashes.iter_mut().zip(values).for_each(|(hash, &value)| *hash = hash.wrapping_add(term(position, value)));
+    }
+    hashes
 }
 
 /// How many of the hashes repeat an earlier one.
@@ -47,7 +51,7 @@ pub(super) fn codes(cells: &Cells) -> Numbers {
 #[inline]
 fn term(position: u64, value: f64) -> u64 {
     let bits = if value.is_nan() { u64::MAX } else { (value + 0.0).to_bits() };
-    let mut mixed = bits.wrapping_add((position + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15));
+    let mut mixed = bits.wrapping_add(position.wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15));
     mixed = (mixed ^ (mixed >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
     mixed = (mixed ^ (mixed >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
     mixed ^ (mixed >> 31)

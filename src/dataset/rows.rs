@@ -26,14 +26,17 @@ impl<'a> UsableRows<'a> {
             return Err(Error::NoRows { file: whole.lines.source() });
         }
         let mut notes = Vec::new();
-        let target = &whole.columns[resolved.target];
-        let mut drop = target.cells.missing();
-        let rows = drop.iter().filter(|&&drop| drop).count();
-        notes.extend((rows > 0).then(|| Note::NoTarget { column: target.name.clone(), rows }));
+        let targets = || resolved.targets.iter().map(|&(column, _)| &whole.columns[column]);
+        let mut drop = vec![false; whole.rows];
+        for target in targets() {
+            let lacking = drop.iter_mut().zip(target.cells.missing()).filter(|(drop, missing)| *missing && !**drop);
+            let rows = lacking.map(|(drop, _)| *drop = true).count();
+            notes.extend((rows > 0).then(|| Note::NoTarget { column: target.name.clone(), rows }));
+        }
         if ends_in_totals(whole) && !std::mem::replace(&mut drop[whole.rows - 1], true) {
             notes.push(Note::Totals { place: whole.lines.place(whole.rows - 1) });
         }
-        let repeats = repeated_headers(whole, resolved.target);
+        let repeats = repeated_headers(whole, targets().chain(&whole.columns).next());
         notes.extend(
             repeats.first().map(|&row| Note::RepeatedHeader { place: whole.lines.place(row), rows: repeats.len() }),
         );
@@ -48,7 +51,8 @@ impl<'a> UsableRows<'a> {
 
         let dropped: Vec<usize> = (0..whole.rows).filter(|&row| drop[row]).collect();
         if dropped.len() == whole.rows {
-            let (target, weighted) = (target.name.clone(), resolved.weight.is_some());
+            let (target, weighted) =
+                (Vec::from_iter(targets().map(|target| &*target.name)).join(", "), resolved.weight.is_some());
             return Err(Error::NoUsableRows { file: whole.lines.source(), target, weighted });
         }
         let table = if dropped.is_empty() { Cow::Borrowed(whole) } else { Cow::Owned(whole.take(&kept(&drop))) };
@@ -72,13 +76,13 @@ fn ends_in_totals(table: &Table) -> bool {
     last >= 2 && table.columns.iter().any(|column| matches!(&column.cells, Cells::Texts(texts) if has_word(texts)))
 }
 
-/// The rows that hold the names of the columns, as where files were joined end to end.
-fn repeated_headers(table: &Table, target: usize) -> Vec<usize> {
+/// The rows that hold the names of the columns, as where files were joined end to end. One column is asked first.
+fn repeated_headers(table: &Table, first: Option<&Column>) -> Vec<usize> {
     let has_name = |column: &Column, row| match &column.cells {
         Cells::Texts(texts) => column.unnamed || texts.get(row) == Some(&column.name),
         Cells::Numbers(_) => column.unnamed,
     };
-    let Column { name, cells: Cells::Texts(texts), .. } = &table.columns[target] else { return Vec::new() };
+    let Some(Column { name, cells: Cells::Texts(texts), .. }) = first else { return Vec::new() };
     // Without a header, a row of data may well be `1,2,3`.
     if numeral::is_number(name) || !texts.levels().iter().any(|level| level == name) {
         return Vec::new();

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::roles::Header;
-use super::{Error, Loaded, Role, Roles, Schema, load, load_like};
+use super::{Error, Loaded, Roles, Schema, load, load_like};
 use crate::read::{Delimiter, Dialect, Expected, ReadOptions, Reader, Source, Want};
 use crate::table::Strings;
 
@@ -40,8 +40,8 @@ impl Sampler {
     /// Reads the start of the first file.
     pub fn new(first: &Source, options: &ReadOptions, roles: &Roles) -> Result<Self, Error> {
         let mut reader =
-            Reader::stream(first, options, &Expected { names: vec![roles.target.clone()], ..Expected::default() })?;
-        Header::new(reader.file_name(), reader.names()).find(&roles.target, Role::Target)?;
+            Reader::stream(first, options, &Expected { names: roles.targets.clone(), ..Expected::default() })?;
+        Header::new(reader.file_name(), reader.names()).find_targets(&roles.targets)?;
         reader.start_batches(&[(0, Want::Text)], &[]);
         let starts_unnamed = reader.next_batch()?.is_some_and(|(table, _)| table.columns[0].unnamed);
         Ok(Self { names: reader.names().map(String::from).collect(), starts_unnamed, dialect: reader.dialect() })

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
 
-use super::Task;
-use crate::read::{Dialect, Expected, Missing, MissingTexts, ReadOptions, limits};
+use super::TargetKind;
+use crate::read::{Dialect, Expected, Missing, MissingTexts, ReadOptions};
 use crate::table::{Case, DateOrder, DatePart, quoted};
 
 /// The target and the input columns of a model, and how its training file was read.
@@ -16,6 +16,8 @@ pub struct Schema {
     pub(super) classes: Option<Vec<String>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) target_unit: Option<String>,
+    #[serde(default, skip_serializing_if = "TargetKind::is_single")]
+    pub(super) target_kind: TargetKind,
     pub(super) columns: Vec<SchemaColumn>,
     pub(super) weight: Option<String>,
     pub(super) group: Option<String>,
@@ -85,13 +87,14 @@ impl ColumnKind {
 }
 
 impl Schema {
-    /// For a regression on a table that came from no file.
-    pub(super) fn new(target: String, columns: Vec<SchemaColumn>, case: Case) -> Self {
+    /// For a table that came from no file, and has yet to be given its target.
+    pub(super) fn new(columns: Vec<SchemaColumn>, case: Case) -> Self {
         let (na, column_na) = Default::default();
         Self {
-            target,
+            target: String::new(),
             classes: None,
             target_unit: None,
+            target_kind: TargetKind::Single,
             columns,
             weight: None,
             group: None,
@@ -102,24 +105,14 @@ impl Schema {
         }
     }
 
-    /// The name of the target column.
+    /// The name of what is predicted: the target column, or the names of several with commas between.
     pub fn target_name(&self) -> &str {
         &self.target
     }
 
-    /// The classes, as training first spelled them; `None` for regression.
+    /// The classes, as training first spelled them; `None` unless there is one target, and it has classes.
     pub fn classes(&self) -> Option<&[String]> {
         self.classes.as_deref()
-    }
-
-    /// What is predicted.
-    pub fn task(&self) -> Task {
-        if self.classes.is_some() { Task::Classification } else { Task::Regression }
-    }
-
-    /// What a model with this schema gives for each row.
-    pub fn output(&self) -> super::Output {
-        self.classes.as_ref().map_or(super::Output::Number, |classes| super::Output::Classes(classes.len()))
     }
 
     /// The input columns.
@@ -188,16 +181,11 @@ impl Schema {
 
     /// Checks a schema that came from a file. The error says what is wrong.
     pub fn validate(&self) -> Result<(), String> {
-        distinct("column", self.columns.iter().map(|column| &column.name).chain([&self.target]))?;
+        distinct("column", self.columns.iter().map(|column| column.name.as_str()).chain(self.target_columns()))?;
         if self.columns.is_empty() {
             return Err("it has no input columns".into());
         }
-        if let Some(classes) = &self.classes {
-            distinct("class", classes)?;
-            if !(2..=limits::CLASSES).contains(&classes.len()) {
-                return Err(format!("it must have 2 to {} classes, but has {}", limits::CLASSES, classes.len()));
-            }
-        }
+        self.validate_targets()?;
         for column in &self.columns {
             let levels = column.kind.levels();
             distinct("level", levels.unwrap_or_default())?;
@@ -220,9 +208,12 @@ impl Schema {
     }
 }
 
-fn distinct<'a>(noun: &str, names: impl IntoIterator<Item = &'a String>) -> Result<(), String> {
+pub(super) fn distinct<'a, T>(noun: &str, names: impl IntoIterator<Item = &'a T>) -> Result<(), String>
+where
+    T: AsRef<str> + ?Sized + 'a,
+{
     let mut seen = HashSet::default();
-    match names.into_iter().find(|name| !seen.insert(*name)) {
+    match names.into_iter().map(T::as_ref).find(|name| !seen.insert(*name)) {
         Some(name) => Err(format!("the {noun} {} is listed twice", quoted(name))),
         None => Ok(()),
     }

@@ -23,6 +23,8 @@ pub(crate) struct Renumbering {
 pub enum SchemaDifference {
     #[error("one is a {} of {}, the other a {} of {}", .one.0, quoted(&.one.1), .other.0, quoted(&.other.1))]
     Target { one: (Task, String), other: (Task, String) },
+    #[error("their leaves follow the times or the scales of different tables")]
+    TargetScale,
     #[error("their weights or groups do not come from the same columns")]
     WeightOrGroup,
     #[error("their spellings of a missing value are not the same")]
@@ -58,6 +60,8 @@ impl Schema {
         let differs = |&index: &usize| described(self.columns.get(index)) != described(other.columns.get(index));
         Some(if target(self) != target(other) {
             SchemaDifference::Target { one: target(self), other: target(other) }
+        } else if self.target_kind != other.target_kind {
+            SchemaDifference::TargetScale
         } else if (&self.weight, &self.group) != (&other.weight, &other.group) {
             SchemaDifference::WeightOrGroup
         } else if self.missing_texts() != other.missing_texts() {

@@ -1,7 +1,7 @@
 //! Chooses, from a labelled table, rows that can judge a model fairly.
 
 use super::{Columns, Importance, Progress, permutation_importance, sample};
-use crate::dataset::{Dataset, Loaded};
+use crate::dataset::{Dataset, Detail, Loaded};
 use crate::forest::RowSet;
 use crate::model::{Model, Overlap};
 use crate::train::{Error, Sampling};
@@ -21,6 +21,7 @@ pub enum EvalKind {
 }
 
 /// Rows to judge a model by.
+#[derive(Clone)]
 pub struct EvalSet {
     /// The rows.
     pub dataset: Dataset,
@@ -61,6 +62,12 @@ impl EvalSet {
         let all = Dataset { weights: own_weights.unwrap_or(&all.weights).clone(), ..all.clone() };
         let (population, dataset) = (all.rows(), if rows.len() == all.rows() { all } else { all.take(&rows) });
         Ok(Self { dataset, kind, population, left_out, overlap })
+    }
+
+    /// The same rows with one of their several targets, to judge the model [of that target](Model::of_target) by.
+    pub fn of_target(&self, index: usize) -> Self {
+        let Detail::Several(targets) = &self.dataset.target.detail else { return self.clone() };
+        Self { dataset: Dataset { target: targets[index].0.clone(), ..self.dataset.clone() }, ..self.clone() }
     }
 
     /// The [permutation importance](permutation_importance) of the model's columns on these rows.

@@ -4,13 +4,18 @@ use rayon::prelude::*;
 
 use super::importance::Tally;
 use super::{Columns, Importance};
+use crate::dataset::Output;
 use crate::forest::{Combine, Forest, Node, Tree};
 use crate::train::Criterion;
 
 /// For each column, by how much its splits lower a tree's mean impurity, with the standard error over the trees.
 ///
 /// Leaves that hold medians do not tell the absolute error, so under `mae` it is the squared error of those medians.
+/// For survival it is that of the risk.
 pub fn impurity_importance(forest: &Forest, criterion: Criterion, columns: &Columns) -> Vec<Importance> {
+    if let Output::Hazards(_) = forest.output {
+        return impurity_importance(&forest.of_risk(), criterion, columns);
+    }
     let mut tallies = vec![Tally::default(); columns.count()];
     for trees in forest.first_stage().chunks(16 * rayon::current_num_threads()) {
         for gains in trees.par_iter().map(|tree| gains(tree, criterion, columns)).collect::<Vec<_>>() {

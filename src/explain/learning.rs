@@ -8,7 +8,7 @@ use crate::model::Model;
 /// The error of the first few trees of each of a model's groups, for more and more of them.
 #[derive(Clone, Debug, PartialEq)]
 pub struct LearningCurve {
-    /// Numbers of trees, each with its share of wrong labels or its RMSE.
+    /// Numbers of trees, each with its [error](Scores::error_of_points).
     pub errors: Vec<(usize, f64)>,
     /// The answers of all the trees, for the rows that have one.
     pub outcomes: Outcomes,
@@ -33,11 +33,7 @@ impl LearningCurve {
                 }
                 (
                     added,
-                    Outcomes::new(
-                        predictions,
-                        points,
-                        Outcomes::truth(dataset, judged.iter().map(|row| rows.start + row)),
-                    ),
+                    Outcomes::of_rows(predictions, points, dataset.truth(), judged.iter().map(|row| rows.start + row)),
                 )
             };
             sizes.iter().map(step).collect::<Vec<_>>().into_iter()
@@ -48,8 +44,8 @@ impl LearningCurve {
         for _ in &sizes {
             let (added, parts): (Vec<usize>, Vec<Outcomes>) = blocks.iter_mut().filter_map(Iterator::next).unzip();
             curve.outcomes = Outcomes::join(output, parts);
-            let error = || Scores::error_of_points(&curve.outcomes, dataset.target.output);
-            curve.errors.extend((!curve.outcomes.points.is_empty()).then(|| (added[0], error())));
+            let error = Scores::error_of_points(&curve.outcomes, dataset.target.output);
+            curve.errors.extend(error.map(|error| (added[0], error)));
         }
         curve
     }

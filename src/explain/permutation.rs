@@ -12,7 +12,7 @@ use super::importance::Tally;
 use super::{Columns, Importance, Progress, Stream, shuffled};
 use crate::dataset::{Dataset, Features};
 use crate::forest::{Block, Forest, Node, Router, RowSet, Shape};
-use crate::metrics::with_mean_one;
+use crate::metrics::{RowLoss, with_mean_one};
 use crate::uncertainty::Link;
 
 /// Rows that walk together, so that their cache misses overlap. A `u64` has a bit for each.
@@ -24,7 +24,7 @@ const MOST_SUMS: usize = 1 << 21;
 const ENOUGH_ROWS: usize = 5000;
 const MOST_SHUFFLES: usize = 10;
 
-/// For each column, the rise in mean squared error, or in Brier score, of the model's answer. The standard error is
+/// For each column, the rise in mean squared error, or in Brier score or its integral, of the model's answer. The standard error is
 /// over the rows, which count by their weights.
 ///
 /// For the training rows, pass the rows that each tree `left_out`: a row is then judged by those trees alone.
@@ -46,6 +46,7 @@ pub fn permutation_importance(
         dataset,
         columns,
         left_out,
+        loss: RowLoss::new(&dataset.target, &weights),
         weights,
         donors: shuffles.into_par_iter().map(shuffle).collect(),
     };
@@ -77,6 +78,7 @@ struct Job<'a> {
     dataset: &'a Dataset,
     columns: &'a Columns,
     left_out: Option<&'a [RowSet]>,
+    loss: RowLoss<'a>,
     /// Each row's weight, with a mean of 1.
     weights: Vec<f64>,
     /// For each shuffle, every row's donor.
@@ -108,7 +110,7 @@ impl Job<'_> {
     }
 
     fn measure(&self, rows: Range<usize>) -> Vec<Tally> {
-        let (width, columns, target) = (self.width(), self.columns.count(), &self.dataset.target);
+        let (width, columns) = (self.width(), self.columns.count());
         let (mut rises, mut is_judged) = (vec![0.0; rows.len() * columns], Vec::new());
         let mut shuffled = vec![0.0; width];
         for donors in &self.donors {
@@ -116,7 +118,7 @@ impl Job<'_> {
             for (row, answer) in sums.answers.chunks_exact(width).enumerate() {
                 let error = |sum: &mut [f64]| {
                     self.link.apply(sum);
-                    target.output.squared_error(sum, target.values[rows.start + row])
+                    self.loss.of(sum, rows.start + row)
                 };
                 let (before, changes) =
                     (error(&mut answer.to_vec()), sums.changes[row * columns * width..].chunks_exact(width));
@@ -294,7 +296,7 @@ mod tests {
         let features = vec![Feature::category(a, 9), Feature::number(b), Feature::number(c), Feature::number(d)];
         let columns = Columns::with_widths([1, 2, 1]);
         for output in [Output::Number, Output::Classes(3)] {
-            let dataset = Dataset::new(features.clone(), Target { values: values.clone(), output });
+            let dataset = Dataset::new(features.clone(), Target::new(values.clone(), output));
             let settings = Settings { trees: 5, min_leaf: 2, ..Settings::for_dataset(&dataset) };
             let (forest, bags) = (train::fit(&dataset, &settings).unwrap(), Bags::new(&dataset, &settings));
             let sets: Vec<RowSet> = (0..5).map(|tree| bags.left_out(tree)).collect();

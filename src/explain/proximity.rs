@@ -66,7 +66,9 @@ impl<'a> Proximity<'a> {
         let reach = Tally::of(target.values.iter().copied()).deviation().unwrap_or(0.0).max(f64::MIN_POSITIVE) / 2.0;
         let kinship = |a: f64, b: f64| match target.output {
             Output::Classes(_) => f64::from(a == b),
-            Output::Number => libm::exp(-0.5 * ((a - b) / reach) * ((a - b) / reach)),
+            Output::Number | Output::Several { .. } | Output::Hazards(_) => {
+                libm::exp(-0.5 * ((a - b) / reach) * ((a - b) / reach))
+            }
         };
         let mut scores = self.map_rows(None, progress, |row, leaves, sums| {
             let met: usize = leaves.iter().map(|members| members.len()).sum();

@@ -9,7 +9,7 @@ impl Shap {
     /// base; for classes, those that raise `explained` if it is the label, and otherwise those that lower it.
     pub fn reasons(&self, row: usize, answers: &Answers, explained: usize) -> Vec<usize> {
         let rises = match answers.predictions.output {
-            Output::Number => self.explained[row] >= self.base[row],
+            Output::Number | Output::Several { .. } | Output::Hazards(_) => self.explained[row] >= self.base[row],
             Output::Classes(_) => answers.points[row] as usize == explained,
         };
         let push = |column: usize| if rises { self.row(row)[column] } else { -self.row(row)[column] };

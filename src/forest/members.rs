@@ -2,8 +2,9 @@
 
 use rayon::prelude::*;
 
-use super::{Block, Entry, LeafEntries, Tree};
+use super::{Block, Entry, LeafEntries, Leaves, Tree};
 use crate::dataset::Dataset;
+use crate::sparse::SparseRows;
 
 /// The most leaf numbers that are held at once.
 const MOST_LEAVES: usize = 1 << 24;
@@ -33,6 +34,28 @@ impl LeafEntries {
             }));
         }
         filled
+    }
+
+    /// For leaves with these members, the mean of their `vectors`, after `round`.
+    pub fn mean_vectors(&self, vectors: &SparseRows<f64>, width: usize, round: impl Fn(f64) -> f64) -> Leaves {
+        let (mut values, mut sums, mut entries) = (Self::default(), vec![0.0; width], Vec::new());
+        for rows in self.iter() {
+            for row in rows {
+                let vector = vectors.row(row.index as usize);
+                vector.iter().for_each(|&(index, value)| sums[index as usize] += f64::from(row.value) * value);
+            }
+            let (total, used) = (Entry::total(rows), (0..).zip(&mut sums).filter(|(_, sum)| **sum != 0.0));
+            let means = used.map(|(index, sum)| Entry { index, value: round(std::mem::take(sum) / total) as f32 });
+            entries.clear();
+            entries.extend(means.filter(|entry| entry.value != 0.0));
+            values.push(&entries);
+        }
+        Leaves::Vectors { values, weights: self.totals() }
+    }
+
+    /// The weight of each leaf's members.
+    pub fn totals(&self) -> Vec<f32> {
+        self.iter().map(|rows| Entry::total(rows) as f32).collect()
     }
 
     /// A counting sort of entries by their leaf, which keeps their order within it.

@@ -12,6 +12,7 @@ mod leaves;
 mod members;
 mod places;
 mod predict;
+mod projected;
 mod prune;
 mod shape;
 mod walk;

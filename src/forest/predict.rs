@@ -5,7 +5,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::{Block, Combine, Forest, Inputs, Leaf, RowSet, Tree, TreeGroup};
-use crate::dataset::Output;
+use crate::dataset::{Channels, Output};
 
 /// One answer per row: a number, or a value for each class.
 #[derive(Clone, Debug, PartialEq)]
@@ -52,6 +52,16 @@ impl Predictions {
         self.values.chunks_exact(self.output.width())
     }
 
+    /// One row's answer.
+    pub fn row(&self, row: usize) -> &[f64] {
+        &self.values[row * self.output.width()..][..self.output.width()]
+    }
+
+    /// The answers for one of several targets, which the forest gives in these `channels`.
+    pub fn of_target(&self, channels: Channels) -> Self {
+        Self { values: self.rows().flat_map(|row| channels.answer(row)).collect(), ..Self::empty(channels.output()) }
+    }
+
     /// Each row's number, or the index of its most probable class.
     pub fn points(&self) -> Vec<f64> {
         self.rows().map(|row| self.output.point(row)).collect()
@@ -95,7 +105,7 @@ impl<'a> RunningAnswers<'a> {
         let rows = block.rows().len();
         let (sums, numbers) = match forest.output {
             Output::Number => (0, rows),
-            Output::Classes(classes) => (rows * classes, 0),
+            Output::Classes(width) | Output::Several { width, .. } | Output::Hazards(width) => (rows * width, 0),
         };
         let start = |(_, trees): (TreeGroup, Range<usize>)| GroupSums {
             added: trees.start..trees.start,

@@ -49,13 +49,8 @@ impl Filled {
         blank_as_numbers_do(&mut table, &cells);
         make_codes_categories(&table, &mut roles);
 
-        // With a made-up target that no row lacks, the columns get their types exactly as they would in training.
-        let mut target = "(row)".to_owned();
-        while table.names().any(|name| name == target) {
-            target.push('_');
-        }
-        table.columns.push(Column::new(&target, Cells::Numbers((0..table.rows).map(|row| row as f64).collect())));
-        let data = dataset::from_table(&table, &Roles { target, task: Some(Task::Regression), ..roles })?;
+        // Without a target no row is dropped, and the columns get their types exactly as they would in training.
+        let data = dataset::from_table(&table, &Roles { targets: Vec::new(), task: Some(Task::Anomaly), ..roles })?;
         let (before, columns) = (&data.dataset.features, Columns::of(&data.schema));
         let after = impute(before, &columns, how, progress)?;
 

@@ -94,10 +94,10 @@ fn fill(parts: &[Feature], gaps: &[u32], others: &Features, how: Imputation) -> 
         return Ok(parts.to_vec());
     }
     let asked = others.take(gaps);
-    let target = Target {
-        values: known.iter().map(|&row| values[row as usize]).collect(),
-        output: parts[0].levels.map_or(Output::Number, Output::Classes),
-    };
+    let target = Target::new(
+        known.iter().map(|&row| values[row as usize]).collect(),
+        parts[0].levels.map_or(Output::Number, Output::Classes),
+    );
     let dataset = Dataset::new(blanked_like(&others.take(&known), &asked, how.seed), target);
     let mut settings = Settings { trees: how.trees, seed: how.seed, ..Settings::for_dataset(&dataset) };
     if dataset.target.task() == Task::Regression {

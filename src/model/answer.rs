@@ -5,7 +5,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::{Decision, Header, Model};
-use crate::dataset::{Features, Schema, Task};
+use crate::dataset::{Features, Schema, TargetColumn, Task};
 use crate::forest::{Inputs, Predictions};
 use crate::table::{did_you_mean, listed, quoted};
 use crate::train::{Error, Setting};
@@ -22,6 +22,8 @@ pub struct Ask {
     pub interval: Option<f64>,
     /// The quantiles wanted, from 0 to 1.
     pub quantiles: Vec<f64>,
+    /// For survival, the times at which the chance of lasting is wanted.
+    pub times: Vec<f64>,
 }
 
 /// A model with a question that it can answer.
@@ -37,17 +39,27 @@ pub struct Predictor<'a> {
     pub interval: Option<Interval>,
     /// The quantiles wanted.
     pub quantiles: Vec<f64>,
+    /// The times wanted.
+    pub times: Vec<f64>,
 }
 
 /// A model's answers for some rows.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Answers {
-    /// Each row's number, or the index of its label.
+    /// Each row's number, the index of its label, or its risk.
     pub points: Vec<f64>,
     /// Each row's probabilities, calibrated if the model is; or its number and the trees' spread.
     pub predictions: Predictions,
     /// Each row's quantiles, row after row.
     pub quantiles: Vec<f64>,
+}
+
+impl Answers {
+    /// Those for one of several targets.
+    pub fn of_target(&self, target: &TargetColumn) -> Self {
+        let predictions = self.predictions.of_target(target.channels);
+        Self { points: predictions.points(), predictions, quantiles: Vec::new() }
+    }
 }
 
 impl Model {
@@ -56,6 +68,11 @@ impl Model {
         let asked = Decision { positive: ask.positive.clone(), threshold: ask.threshold, cost: None };
         let positive = asked.class(self.schema())?.or(self.header.positive_class());
         asked.check(self.schema().task())?;
+        self.forest.output.allows([(Setting::Quantiles, !ask.quantiles.is_empty())])?;
+        self.schema().task().allows([(Setting::Times, !ask.times.is_empty(), Task::Survival)])?;
+        let is_time = |time: &f64| (0.0..f64::INFINITY).contains(time);
+        Setting::Times
+            .require(ask.times.iter().all(is_time), "must be 0 or more, in the target's units, such as 365,730")?;
         let is_share = |share: &f64| (0.0..=1.0).contains(share);
         Setting::Quantiles.require(ask.quantiles.iter().all(is_share), "must be from 0 to 1, such as 0.05,0.5,0.95")?;
         self.schema().task().allows([(Setting::Quantiles, !ask.quantiles.is_empty(), Task::Regression)])?;
@@ -63,7 +80,8 @@ impl Model {
             return Err(Error::Needs(Setting::Quantiles, Setting::QuantileForest));
         }
         let interval = ask.interval.map(|level| self.interval(level)).transpose()?;
-        Ok(Predictor { model: self, positive, threshold: ask.threshold, interval, quantiles: ask.quantiles.clone() })
+        let Ask { threshold, quantiles, times, .. } = ask.clone();
+        Ok(Predictor { model: self, positive, threshold, interval, quantiles, times })
     }
 
     /// Plain answers for every row.
@@ -77,17 +95,27 @@ impl Model {
     /// The predictor that asks for nothing more.
     pub fn plain_predictor(&self) -> Predictor<'_> {
         let positive = self.header.positive_class();
-        Predictor { model: self, positive, threshold: None, interval: None, quantiles: Vec::new() }
+        Predictor { model: self, positive, threshold: None, interval: None, quantiles: Vec::new(), times: Vec::new() }
     }
 
     fn interval(&self, level: f64) -> Result<Interval, Error> {
-        let oob = self.header.oob.as_ref().ok_or(Error::NeedsOob(Setting::Interval))?;
+        self.forest.output.allows([(Setting::Interval, true)])?;
+        let conformal = self.header.oob.as_ref().and_then(|oob| oob.conformal.as_ref());
+        let conformal = conformal.ok_or(Error::NeedsOob(Setting::Interval))?;
         let rule = format!("must be above 0 and at most {}, such as 0.9", Conformal::HIGHEST_LEVEL);
-        oob.conformal.at(level).filter(|_| level > 0.0).ok_or(Error::Invalid(Setting::Interval, rule))
+        conformal.at(level).filter(|_| level > 0.0).ok_or(Error::Invalid(Setting::Interval, rule))
     }
 }
 
 impl Predictor<'_> {
+    /// A note, if a time is wanted that lies past the last event in training.
+    pub fn beyond_follow_up(&self) -> Option<String> {
+        let last = self.model.schema().time_grid()?.times.last()?;
+        self.times.iter().any(|time| time > last).then(|| {
+            format!("Training saw no event after {last}, so the chance of lasting any longer is given as it was then.")
+        })
+    }
+
     /// Answers for the given rows.
     pub fn predict<'a>(&self, features: impl Into<Inputs<'a>>, rows: Range<usize>) -> Answers {
         let (features, forest) = (features.into(), &self.model.forest);

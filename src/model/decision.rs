@@ -39,6 +39,7 @@ impl Decision {
     /// The class that it names, if it fits a model with this schema.
     pub fn class(&self, schema: &Schema) -> Result<Option<usize>, Error> {
         let Some(setting) = self.setting() else { return Ok(None) };
+        schema.output().allows([(setting, true)])?;
         let classes = schema.classes().unwrap_or_default();
         if classes.len() != 2 {
             let has =
@@ -53,7 +54,7 @@ impl Decision {
     /// The same with its class spelled out, so that other rows or a merge cannot turn it round. It
     /// `is_needed` even without a rule if another setting speaks of the positive class.
     pub fn settled(&self, schema: &Schema, dataset: &Dataset, is_needed: bool) -> Result<Self, Error> {
-        let rarer = || (is_needed || self.setting().is_some()).then(|| rarer_of_two(dataset));
+        let rarer = || (is_needed || self.setting().is_some()).then(|| dataset.target.rarer_of_two());
         let class = self.class(schema)?.or_else(rarer);
         Ok(Self { positive: class.zip(schema.classes()).map(|(class, all)| all[class].clone()), ..self.clone() })
     }
@@ -67,11 +68,6 @@ impl Decision {
         ];
         given.into_iter().flatten().next()
     }
-}
-
-/// Of two classes, the one with fewer rows; the second, in a tie.
-pub fn rarer_of_two(dataset: &Dataset) -> usize {
-    usize::from(2 * dataset.target.values.iter().filter(|&&class| class == 1.0).count() <= dataset.rows())
 }
 
 impl Header {

@@ -3,7 +3,7 @@
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
 use super::{Answers, Predictor};
-use crate::dataset::{Dataset, Schema, Segments};
+use crate::dataset::{Dataset, Schema, Segments, TargetColumn, Task};
 use crate::metrics::{Confusion, Histogram, Outcomes, PerClass, Scores};
 use crate::uncertainty::Coverage;
 
@@ -24,6 +24,8 @@ pub struct Evaluation {
     pub cost: Option<(usize, f64)>,
     /// How intervals fared, if they were asked for.
     pub coverage: Option<Coverage>,
+    /// The name and the evaluation of each of several targets.
+    pub targets: Vec<(String, Evaluation)>,
 }
 
 /// The scores of the rows that share a value.
@@ -63,7 +65,7 @@ impl Predictor<'_> {
         let piece = |start: usize| {
             let piece = start..rows.min(start + output.rows_at_once());
             let Answers { points, predictions, .. } = self.predict(&dataset.features, piece.clone());
-            Outcomes::new(predictions, points, Outcomes::truth(dataset, piece))
+            Outcomes::of_rows(predictions, points, dataset.truth(), piece)
         };
         Outcomes::join(output, (0..rows).step_by(output.rows_at_once()).map(piece))
     }
@@ -120,7 +122,20 @@ impl Predictor<'_> {
         let header = &self.model.header;
         // Naming the other class changes the point of view, and not the labels.
         let stored = |(class, threshold)| if Some(class) == self.positive { threshold } else { 1.0 - threshold };
+        let own_scores = if let Scores::Several(all) = &scores { &all[..] } else { &[] };
+        let of_target = |(scores, target): (&Scores, &TargetColumn)| Evaluation {
+            scores: scores.clone(),
+            classes: target.classes.clone().unwrap_or_default(),
+            known_classes: target.channels.width,
+            positive: target.positive,
+            threshold: None,
+            cost: None,
+            coverage: None,
+            targets: Vec::new(),
+        };
+        let names = schema.several().iter().map(|target| target.name.clone());
         Evaluation {
+            targets: names.zip(own_scores.iter().zip(schema.several()).map(of_target)).collect(),
             scores,
             classes: schema.classes().unwrap_or_default().to_vec(),
             known_classes: self.model.forest.output.width(),
@@ -141,6 +156,14 @@ impl Serialize for Evaluation {
             scores: PerClass,
         }
 
+        #[derive(serde::Serialize)]
+        struct OfTarget<'a> {
+            name: &'a str,
+            task: Task,
+            #[serde(flatten)]
+            evaluation: &'a Evaluation,
+        }
+
         /// Written row by row, since thousands of classes make millions of cells.
         struct Matrix<'a>(&'a Confusion);
 
@@ -158,6 +181,17 @@ impl Serialize for Evaluation {
                 map.serialize_entry("mae", &scores.mae)?;
                 map.serialize_entry("r2", &scores.r2)?;
                 map.serialize_entry("baseline_rmse", &scores.baseline_rmse)?;
+            }
+            Scores::Survival(scores) => {
+                map.serialize_entry("events", &scores.events)?;
+                map.serialize_entry("concordance", &scores.concordance)?;
+                map.serialize_entry("integrated_brier", &scores.integrated_brier)?;
+                map.serialize_entry("baseline_integrated_brier", &scores.baseline_integrated_brier)?;
+            }
+            Scores::Several(_) => {
+                let task = |own: &Self| if own.classes.is_empty() { Task::Regression } else { Task::Classification };
+                let all = self.targets.iter().map(|(name, own)| OfTarget { name, task: task(own), evaluation: own });
+                map.serialize_entry("targets", &all.collect::<Vec<_>>())?;
             }
             Scores::Classification(scores) => {
                 let confusion = &scores.confusion;

@@ -74,10 +74,13 @@ impl Model {
         let mut header = Header::new(data, recipe, parts);
         header.recipe.settings.trees = forest.trees.len();
         header.steps = recipe.steps.any().then_some(taken);
-        header.link.range = forest.groups.iter().any(|group| group.corrects).then(|| match forest.output {
-            Output::Number => header.link.learned(&dataset.target).range(),
-            Output::Classes(_) => [0.0, 1.0],
-        });
+        header.link.range = match forest.output {
+            Output::Number => Some(header.link.learned(&dataset.target).range()),
+            Output::Classes(_) => Some([0.0, 1.0]),
+            // Each of several targets has a range of its own.
+            Output::Several { .. } | Output::Hazards(_) => None,
+        }
+        .filter(|_| forest.groups.iter().any(|group| group.corrects));
         let oob = oob.and_then(|oob| header.learn_from(&oob, dataset, parts.own_weights.as_deref()));
         header.steps.iter_mut().filter(|_| !beats_guessing).for_each(|steps| steps.calibration_gain = 0.0);
         let quantiles = recipe.quantile_forest.then(|| Quantiles::fill(dataset, &bags, forest.first_stage()));
@@ -117,7 +120,6 @@ impl Header {
     pub(super) fn learn_from(&mut self, oob: &Oob, training: &Dataset, weights: Option<&[f64]>) -> Option<OobRows> {
         let target = &training.target;
         let rows = Some(oob.rows()).filter(|rows| !rows.is_empty())?;
-        let truth = |row: &u32| (target.values[*row as usize], weights.map_or(1.0, |all| all[*row as usize]));
         if self.recipe.steps.calibration || self.recipe.decision.cost.is_some() && weights.is_some() {
             // Class weights ask for other probabilities than the true ones, unless calibration was asked for by name.
             self.calibrate(
@@ -127,19 +129,24 @@ impl Header {
                 if self.recipe.calibrate { weights } else { training.weights.as_deref() },
             );
         } else if self.recipe.calibrate || self.recipe.settings.balance {
-            let actual: Vec<f64> = rows.iter().map(|row| truth(row).0).collect();
+            let actual: Vec<f64> = target.take(&rows).values;
             self.link.calibration = Some(Calibration::fit(&oob.predictions(&rows), &actual));
         }
         let settle = |rows: &[u32]| {
             let mut predictions = oob.predictions(rows);
             let points = self.settle(&mut predictions, None);
-            Outcomes::new(predictions, points, rows.iter().map(truth))
+            Outcomes::of_rows(predictions, points, (target, weights), rows.iter().map(|&row| row as usize))
         };
         let pieces: Vec<Outcomes> = rows.par_chunks(oob.output.rows_at_once().div_ceil(64)).map(settle).collect();
         let outcomes = Outcomes::join(oob.output, pieces);
         let (scores, (conformal, convergence)) = rayon::join(
             || Scores::new(&outcomes, oob.output),
-            || (Conformal::fit(&outcomes, target.range()), oob.convergence(&self.link.learned(target), None)),
+            || {
+                (
+                    oob.output.is_single().then(|| Conformal::fit(&outcomes, target.range())),
+                    oob.convergence(&self.link.learned(target), None),
+                )
+            },
         );
         self.oob = Some(OobSummary { scores, convergence, conformal });
         Some(OobRows { trees: rows.iter().map(|&row| oob.voters(row as usize)).collect(), rows, outcomes })

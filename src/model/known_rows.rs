@@ -54,7 +54,7 @@ impl KnownRows {
     /// A dataset without features, from which the same bags are drawn as from the training rows.
     pub(super) fn for_bags(&self, header: &Header) -> Dataset {
         let class = |row: usize| self.classes.get(row).map_or(0.0, |&class| class.into());
-        let target = Target { values: (0..self.hashes.len()).map(class).collect(), output: header.schema.output() };
+        let target = Target::new((0..self.hashes.len()).map(class).collect(), header.schema.output());
         Dataset { groups: Some(self.groups.clone()).filter(|all| !all.is_empty()), ..Dataset::new(Vec::new(), target) }
     }
 

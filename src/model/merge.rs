@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::join::join;
 use super::shard::{OobTotals, Shard};
 use super::{Difference, Header, MergeError, Model, Recipe, Run, ShardNumber, Trained};
-use crate::dataset::{Dataset, Loaded, Schema, Target};
+use crate::dataset::{Dataset, Loaded, Schema};
 use crate::steps::Steps;
 use crate::train::Settings;
 use crate::uncertainty::Oob;
@@ -85,7 +85,7 @@ impl Merger {
                 .then(|| Oob::new(&model.header.recipe.learned(&set.dataset), &set.bags, &model.forest));
             (oob, training_rows) = (answers.map(|oob| (oob, set.dataset, set.own_weights)), set.rows);
         } else if let Some(OobTotals { targets, weights, totals }) = self.oob {
-            let target = Target { values: targets, output: model.forest.output };
+            let target = model.schema().target_from(targets).ok_or(MergeError::OtherTable)?;
             let answers = Oob::plain(&totals, model.forest.trees.len(), &model.header.link.learned(&target));
             oob = Some((answers, Dataset::new(Vec::new(), target), weights));
         } else if model.header.recipe.calibrate || model.header.recipe.settings.balance {
@@ -103,7 +103,8 @@ impl Merger {
                 return Err(Difference::ShardCounts(a.number, b.number));
             }
             (Some(a), Some(b)) => {
-                let [mine, theirs] = [one, other].map(|header| (header.schema.columns(), header.schema.classes()));
+                let [mine, theirs] = [one, other]
+                    .map(|header| (header.schema.columns(), header.schema.classes(), header.schema.target_kind()));
                 if !is_one_table || mine != theirs {
                     return Err(Difference::Data);
                 }

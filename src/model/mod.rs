@@ -18,6 +18,7 @@ mod recipe;
 mod save;
 mod shard;
 mod training_set;
+mod view;
 
 use crate::cautions::Checks;
 use crate::dataset::Schema;
@@ -30,7 +31,6 @@ pub use answer::{Answers, Ask, Predictor, find_class};
 pub use class_weights::ClassWeights;
 pub(crate) use class_weights::balancing_weights;
 pub use decision::Decision;
-pub(crate) use decision::rarer_of_two;
 pub use evaluation::{Evaluation, SegmentScores};
 pub use file::{Form, LoadError};
 pub use fit::Trained;
@@ -104,8 +104,8 @@ pub struct OobSummary {
     pub scores: Scores,
     /// What more trees would gain.
     pub convergence: Option<Convergence>,
-    /// What intervals need.
-    pub conformal: Conformal,
+    /// What intervals need, if there is a single target.
+    pub conformal: Option<Conformal>,
 }
 
 impl Model {

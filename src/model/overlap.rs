@@ -151,7 +151,7 @@ impl Predictor<'_> {
             let (mut rows, mut predictions) = answers.answered();
             rows.iter_mut().for_each(|row| *row += first);
             let points = self.model.header.settle(&mut predictions, self.positive.zip(self.threshold));
-            let outcomes = Outcomes::new(predictions, points, Outcomes::truth(dataset, rows.iter().copied()));
+            let outcomes = Outcomes::of_rows(predictions, points, dataset.truth(), rows.iter().copied());
             (rows, outcomes)
         };
         let blocks = Block::map(&dataset.features, 0..dataset.rows(), &forest.trees, of_block);

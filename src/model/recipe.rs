@@ -7,10 +7,10 @@ use serde::{Deserialize, Serialize};
 use super::class_weights::{ClassWeights, balancing_weights, weights_by_class};
 use super::{Decision, Monotone};
 use crate::cautions::Repeats;
-use crate::dataset::{Dataset, Loaded, Task};
+use crate::dataset::{Dataset, Loaded, Output, Schema, Task};
 use crate::forest::Combine;
 use crate::steps::{Kind, Steps};
-use crate::train::{Error, MOST_THINNING, Sampling, Setting, Settings, folds};
+use crate::train::{Criterion, Error, MOST_THINNING, Sampling, Setting, Settings, folds};
 use crate::uncertainty::Link;
 
 /// Everything that decides which model a table gives.
@@ -102,8 +102,10 @@ impl Recipe {
         self.oob && self.settings.sampling != Sampling::None
     }
 
-    /// Checks that the steps make sense together, for this task and number of features.
-    pub fn check(&self, task: Task, features: usize) -> Result<(), Error> {
+    /// Checks that the steps make sense together, and for a table with this schema.
+    pub fn check(&self, schema: &Schema) -> Result<(), Error> {
+        let (task, features) = (schema.task(), schema.feature_columns().len());
+        self.check_output(schema.output())?;
         self.settings.check(task, features)?;
         self.decision.check(task)?;
         let is_share = self.holdout.is_none_or(|share| share > 0.0 && share < 1.0);
@@ -146,9 +148,33 @@ impl Recipe {
         Ok(())
     }
 
+    /// Refuses what serves only a single number or class.
+    fn check_output(&self, output: Output) -> Result<(), Error> {
+        let (settings, is_survival) = (&self.settings, output.task() == Task::Survival);
+        let has_squares = matches!(settings.criterion, Criterion::Gini | Criterion::Mse | Criterion::FriedmanMse);
+        let rule = format!("{} is for a single number or class", settings.criterion);
+        Setting::Criterion.require(has_squares || output.is_single(), &rule)?;
+        output.allows([
+            (Setting::HardVote, settings.combine == Combine::Majority),
+            (Setting::Median, settings.combine == Combine::Median),
+            (Setting::Balance, settings.balance),
+            (Setting::ClassWeight, self.class_weights.is_some() || !settings.thinning.is_empty()),
+            (Setting::Cost, self.decision.cost.is_some()),
+            (Setting::Threshold, self.decision.threshold.is_some()),
+            (Setting::Positive, self.decision.positive.is_some()),
+            (Setting::Increasing, !self.effects.increasing.is_empty() || !settings.monotone.is_empty()),
+            (Setting::Decreasing, !self.effects.decreasing.is_empty()),
+            (Setting::Calibrate, self.calibrate),
+            (Setting::LogTarget, self.log_target),
+            (Setting::QuantileForest, self.quantile_forest),
+            (Setting::AutoTrees, self.auto_trees && is_survival),
+            (Setting::Mix, !self.mix.is_empty() && is_survival),
+        ])
+    }
+
     /// Checks the recipe, divides the table, and settles what follows from the rows that are left.
     pub fn prepare(&self, data: &Loaded) -> Result<(Self, Parts), Error> {
-        self.check(data.schema.task(), data.dataset.features.len())?;
+        self.check(&data.schema)?;
         // Balanced bags draw single rows.
         let may_group = self.group && !self.settings.balance;
         let repeats = if may_group || self.has_oob() { Repeats::find(data, may_group) } else { Repeats::default() };

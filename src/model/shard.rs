@@ -8,9 +8,9 @@ use serde::{Deserialize, Serialize};
 
 use super::training_set::hash_weighting;
 use super::{Header, Model, Parts, Recipe, Run};
-use crate::dataset::{Loaded, Output, Target};
+use crate::dataset::Loaded;
 use crate::steps::Steps;
-use crate::train::{Error, Setting, Settings, Trainer, Watcher};
+use crate::train::{Error, MAX_TARGET, Setting, Settings, Trainer, Watcher};
 use crate::uncertainty::{OobSums, Quantiles};
 
 /// Which part of how many.
@@ -36,7 +36,8 @@ pub struct Shard {
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct OobTotals {
-    pub targets: Vec<f64>,
+    /// The target's [columns](crate::dataset::Target::columns).
+    pub targets: Vec<Vec<f64>>,
     /// The rows' own weights.
     pub weights: Option<Vec<f64>>,
     pub totals: OobSums,
@@ -84,7 +85,11 @@ impl Model {
             let mut totals = OobSums::new(training.rows(), false);
             let left_out = model.bags(&training).all_left_out(0..model.forest.trees.len());
             totals.add(&recipe.learned(&training), &model.forest.trees, &left_out, model.forest.combine);
-            OobTotals { targets: training.target.values.clone(), weights: own_weights, totals }
+            OobTotals {
+                targets: training.target.columns().into_iter().map(<[_]>::to_vec).collect(),
+                weights: own_weights,
+                totals,
+            }
         });
         model.header.training.shard = Some(Shard { number, forest_trees, weighting: hash_weighting(&training), oob });
         Ok(model)
@@ -120,16 +125,13 @@ fn grow_part(data: &Loaded, recipe: &Recipe, numbers: Range<usize>, watcher: Wat
 impl Shard {
     /// Whether a shard from a file agrees with the header around it.
     pub(super) fn fits(&self, header: &Header) -> bool {
-        let (settings, output, rows) = (&header.recipe.settings, header.schema.output(), header.training.rows);
+        let (settings, rows) = (&header.recipe.settings, header.training.rows);
         let oob_fits = |OobTotals { targets, weights, totals }: &OobTotals| {
-            let is_target = |&value: &f64| match output {
-                Output::Classes(classes) => f64::from(value as u32) == value && (value as usize) < classes,
-                Output::Number => value.abs() <= crate::train::MAX_TARGET,
-            };
-            targets.len() == rows
-                && targets.iter().all(is_target)
+            let is_column =
+                |values: &Vec<f64>| values.len() == rows && values.iter().all(|value| value.abs() <= MAX_TARGET);
+            targets.iter().all(is_column)
                 && weights.iter().all(|all| all.len() == rows && all.iter().all(|&weight| weight > 0.0))
-                && totals.fits(&Target { values: targets.clone(), output }, settings)
+                && header.schema.target_from(targets.clone()).is_some_and(|target| totals.fits(&target, settings))
         };
         self.number.is_valid()
             && self.forest_trees <= Settings::MAX_TREES

@@ -191,7 +191,7 @@ impl Model {
             ensure!((by.rows, by.width) == (frame.rows, 1), "by must have one value for each row of X");
             let segments = Segments::new(&by.cells(0..by.rows)[0], categorical, Case::AsGiven);
             let features = frame.features(schema, 0..frame.rows)?;
-            let data = Loaded::new(schema.clone(), features, targets, None).map_err(anyhow::Error::msg)?;
+            let data = Loaded::new(schema.clone(), features, vec![targets], None).map_err(anyhow::Error::msg)?;
             let predictor = self.0.plain_predictor();
             let Judged { rows, outcomes } = predictor.judge(&data, &self.0.overlap(&data))?;
             let scores = predictor.score_by(&outcomes, rows, &segments, schema);
@@ -217,7 +217,7 @@ impl Model {
         let (frame, targets, schema) = (arrays.frame()?, targets.as_array().to_vec(), self.0.schema());
         let importance = work::run(py, threads, |_| {
             let features = frame.features(schema, 0..frame.rows)?;
-            let data = Loaded::new(schema.clone(), features, targets, None).map_err(anyhow::Error::msg)?;
+            let data = Loaded::new(schema.clone(), features, vec![targets], None).map_err(anyhow::Error::msg)?;
             let eval_set = EvalSet::new(&self.0, &data, self.rows_to_walk().max(1 << 14), seed)?;
             Ok(eval_set.permutation_importance(&self.0, seed, UNFOLLOWED))
         })?;

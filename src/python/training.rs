@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 use super::frame::Arrays;
 use super::model::Model;
 use super::work::{self, Stop};
-use crate::dataset::{Loaded, Schema};
+use crate::dataset::{Loaded, NamedTarget, Schema};
 use crate::model::{self, Merger, Recipe, Trained};
 use crate::train::Settings;
 
@@ -40,9 +40,15 @@ pub fn train<'py>(
     let (values, weights) = (values.as_array(), weights.as_ref().map(|weights| weights.as_array()));
     let (model, oob) = work::run(py, threads, |stop| {
         let unusable = |problem| anyhow!("cannot train on this table: {problem}");
-        let (schema, features) = Schema::learn(frame.typed(names)?, &name, classes).map_err(unusable)?;
-        let data = Loaded::new(schema, features, values.to_vec(), weights.map(|weights| weights.to_vec()))
-            .map_err(unusable)?;
+        let mut targets = [NamedTarget { name, values: values.to_vec(), classes, unit: None }];
+        let (schema, features) = Schema::learn(frame.typed(names)?, &mut targets, false).map_err(unusable)?;
+        let data = Loaded::new(
+            schema,
+            features,
+            targets.map(|target| target.values).into(),
+            weights.map(|weights| weights.to_vec()),
+        )
+        .map_err(unusable)?;
         let recipe = recipe(&data, settings)?;
         let trained = match earlier {
             Some(earlier) => add_trees(&earlier.0, &data, &recipe, stop)?,

@@ -2,6 +2,7 @@
 
 use super::words::{count, counted, figure, percent, score};
 use crate::cautions::{Caution, CautionKind, SplitTrial};
+use crate::dataset::Output;
 use crate::metrics::Scores;
 use crate::model::{Model, Overlap};
 use crate::table::{listed, quoted};
@@ -60,8 +61,14 @@ fn against_oob(trial: &SplitTrial, adjective: &str, model: &Model) -> String {
     let value = |scores: &Scores| match scores {
         Scores::Classification(own) => format!("{} (Brier score {})", percent(own.confusion.error()), score(own.brier)),
         Scores::Regression(own) => figure(own.rmse),
+        Scores::Survival(own) => format!("{} (concordance {})", score(own.integrated_brier), score(own.concordance)),
+        Scores::Several(_) => format!("{} of guessing's", percent(scores.loss())),
     };
-    let name = if model.schema().classes().is_some() { "error" } else { "RMSE" };
+    let name = match model.forest.output {
+        Output::Number => "RMSE",
+        Output::Classes(_) | Output::Several { .. } => "error",
+        Output::Hazards(_) => "integrated Brier score",
+    };
     let oob = model.header.oob.as_ref().map(|oob| format!(", against the model's {} out of bag", value(&oob.scores)));
     let article = if adjective.is_empty() { "an" } else { "a" };
     format!("{article} {adjective}{name} of {}{}", value(&trial.scores), oob.unwrap_or_default())

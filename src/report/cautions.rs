@@ -8,6 +8,7 @@ use crate::model::Model;
 use crate::table::quoted_list;
 
 /// One reason for doubt.
+#[derive(Clone)]
 pub(super) struct Caution {
     pub sentence: String,
     /// Whether it makes the scores look too good, so that they cannot show that the model beats guessing.

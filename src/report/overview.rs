@@ -18,6 +18,9 @@ pub struct Overview<'a> {
     model: &'a Model,
     task: String,
     target: &'a str,
+    /// The time and the event, or each of several targets.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    target_columns: Vec<&'a str>,
     classes: Option<&'a [String]>,
     features: Vec<&'a str>,
     rows: usize,
@@ -45,6 +48,7 @@ impl<'a> Overview<'a> {
             model,
             task: schema.task().to_string(),
             target: schema.target_name(),
+            target_columns: if schema.output().is_single() { Vec::new() } else { schema.target_columns() },
             classes: schema.classes(),
             features: schema.columns().iter().map(|column| column.name.as_str()).collect(),
             rows: model.header.training.rows,
@@ -79,7 +83,7 @@ impl<'a> Overview<'a> {
         let mix = recipe.mix.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ");
         let oob = self.model.plain_predictor().oob_evaluation();
         let facts = [
-            ("Task", Some(format!("{} of {}", self.task, quoted(self.target)))),
+            ("Task", Some(words::task(schema))),
             ("Classes", self.classes.map(|classes| names(&mut classes.iter().map(String::as_str)))),
             ("Features", Some(names(&mut self.features.iter().copied()))),
             ("Training rows", Some(count(self.rows))),

@@ -1,9 +1,10 @@
 //! Numbers and names as people like to read them.
 
+use crate::dataset::{Output, Schema, Task};
 use crate::metrics::Scores;
 use crate::model::{Evaluation, Header};
-use crate::table::quoted;
 pub use crate::table::{count, counted};
+use crate::table::{quoted, quoted_list};
 
 /// What stands for a figure that is undefined.
 const UNDEFINED: &str = "n/a";
@@ -85,6 +86,42 @@ pub fn headline(evaluation: &Evaluation) -> (&'static str, String) {
             let (rmse, baseline) = (figure(scores.rmse), figure(scores.baseline_rmse));
             ("RMSE", format!("{rmse}, against {baseline} for always guessing the mean (R² {})", score(scores.r2)))
         }
+        Scores::Survival(scores) => {
+            let [own, baseline] = [scores.integrated_brier, scores.baseline_integrated_brier].map(score);
+            let concordance = score(scores.concordance);
+            (
+                "concordance",
+                format!(
+                    "{concordance}, against 0.5 by chance; integrated Brier score {own}, against {baseline} for one curve for all"
+                ),
+            )
+        }
+        Scores::Several(_) => {
+            let explained = percent(evaluation.scores.unexplained().map(|left| 1.0 - left));
+            ("scores", format!("{explained} of the variation is explained, on average over the targets"))
+        }
+    }
+}
+
+/// What a model is for, with the names of its targets.
+pub fn task(schema: &Schema) -> String {
+    match (schema.task(), &schema.target_columns()[..]) {
+        (Task::Survival, [time, event]) => {
+            format!("survival, with the time in {} and the event in {}", quoted(time), quoted(event))
+        }
+        (Task::Anomaly, _) => "anomalies".to_owned(),
+        (Task::Mixed, names) => format!("regression and classification of {}", quoted_list(names)),
+        (task, names) => format!("{task} of {}", quoted_list(names)),
+    }
+}
+
+/// The name of the mean loss of a row.
+pub fn squared_loss(output: Output) -> &'static str {
+    match output {
+        Output::Number => "mean squared error",
+        Output::Classes(_) => "Brier score",
+        Output::Several { .. } => "share of the variation left unexplained",
+        Output::Hazards(_) => "integrated Brier score",
     }
 }
 

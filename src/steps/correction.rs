@@ -148,7 +148,7 @@ impl Fit {
     /// For groups with these answers and these final numbers of trees, on a first stage whose loss is `before`.
     fn new(grower: &StageGrower, first: &Stage, before: f64, groups: &[(&GroupOob, usize)]) -> Self {
         let target = &grower.dataset.target;
-        let misses = |row: usize, out: &mut [f64]| first.oob.misses(row, target.values[row], out);
+        let misses = |row: usize, out: &mut [f64]| first.oob.misses(row, target, out);
         let products = Products::new(groups, misses, target.output.width(), &grower.weights);
         let weights = products.weights_within(MOST_WEIGHT);
         let lead = standard_score(products.by_row.iter().copied());

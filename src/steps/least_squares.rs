@@ -76,9 +76,8 @@ impl Products {
 /// The weights, none negative and adding up to 1, that give a mix of first-stage groups its least loss.
 pub fn mixing_weights(groups: &[(&GroupOob, usize)], target: &Target, weights: &[f64]) -> Vec<f64> {
     let truth = |row: usize, out: &mut [f64]| {
-        let (output, value) = target.output.truth(target.values[row]);
         out.fill(0.0);
-        out[output] = value;
+        target.truth(row, |output, value| out[output] = value);
     };
     // With weights that add up to 1, the mix misses by the mix of the groups' misses.
     let products = Products::measure(groups, truth, (target.output.width(), true), weights);

@@ -16,7 +16,7 @@ mod stage;
 
 use serde::{Deserialize, Serialize};
 
-use crate::dataset::{Dataset, Output};
+use crate::dataset::{Dataset, Output, Task};
 use crate::forest::{Combine, Forest};
 use crate::train::{Criterion, Error, Settings, Trainer, Watcher};
 use crate::uncertainty::Oob;
@@ -85,7 +85,16 @@ impl Steps {
             return Self::default();
         }
         let correction = self.correction && settings.trees >= 2 * Self::LEAST_TREES && left_out >= 6.0;
-        Self { correction, calibration: self.calibration && dataset.target.output != Output::Number, ..self }
+        match dataset.target.output {
+            Output::Classes(_) => Self { correction, ..self },
+            Output::Number | Output::Several { task: Task::Regression, .. } => {
+                Self { correction, calibration: false, ..self }
+            }
+            // Corrected shares need calibrating, which is for a single target.
+            Output::Several { .. } => Self { correction: false, calibration: false, ..self },
+            // A leaf's hazard is no mean of its rows.
+            Output::Hazards(_) => Self::default(),
+        }
     }
 }
 

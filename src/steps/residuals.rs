@@ -4,8 +4,9 @@ use std::borrow::Cow;
 
 use crate::dataset::{Output, Target};
 use crate::forest::{Entry, LeafEntries, Leaves, Tree};
+use crate::metrics::mean;
 use crate::sparse::SparseRows;
-use crate::train::{Random, Response};
+use crate::train::{Projections, Random, Response};
 use crate::uncertainty::Oob;
 
 /// A row whose probabilities are all this close to the truth has nothing left to learn. Whole regions then need no
@@ -19,8 +20,8 @@ pub struct Residuals {
     output: Output,
     /// For a number or two classes, the one channel that says it all: the last. Otherwise empty.
     last: Vec<f64>,
-    /// For classes, every channel.
-    all: SparseRows<f64>,
+    /// Unless it is a number, every channel.
+    all: Projections,
     /// Leaves keep so many decimals.
     decimals: i32,
     /// Ten to the size of that. Whole powers of ten are exact, and their inverses are not.
@@ -32,18 +33,25 @@ impl Residuals {
     pub fn new(oob: &Oob, target: &Target) -> Self {
         let (output, width) = (target.output, target.output.width());
         let (mut last, mut all, mut misses) = (Vec::new(), SparseRows::default(), vec![0.0; width]);
-        for (row, &actual) in target.values.iter().enumerate() {
-            oob.misses(row, actual, &mut misses);
-            if output != Output::Number {
+        for row in 0..target.values.len() {
+            oob.misses(row, target, &mut misses);
+            if let Output::Classes(_) = output {
                 misses.iter_mut().filter(|miss| miss.abs() < LEAST_MISS).for_each(|miss| *miss = 0.0);
+            }
+            if output != Output::Number {
                 all.push_dense(&misses);
             }
-            last.extend((width <= 2).then_some(misses[width - 1]));
+            last.extend((width <= 2 && output.is_single()).then_some(misses[width - 1]));
         }
-        let usual =
-            if output == Output::Number { crate::metrics::mean(last.iter().map(|miss| miss.abs())) } else { 1.0 };
+        let usual = match output {
+            Output::Number => mean(last.iter().map(|miss| miss.abs())),
+            Output::Classes(_) => 1.0,
+            Output::Several { .. } | Output::Hazards(_) => {
+                mean(all.rows().map(|row| row.iter().map(|(_, miss)| miss.abs()).sum::<f64>() / width as f64))
+            }
+        };
         let decimals = -libm::log10(PRECISION * usual).round().clamp(-300.0, 300.0) as i32;
-        Self { output, last, all, decimals, unit: libm::exp10(decimals.abs().into()) }
+        Self { output, last, all: Projections::new(all, width), decimals, unit: libm::exp10(decimals.abs().into()) }
     }
 
     /// `answers` with this share of each row's residual added.
@@ -78,7 +86,7 @@ impl Residuals {
     fn row(&self, row: usize, mut visit: impl FnMut(usize, f64)) {
         match self.output {
             Output::Number => visit(0, self.last[row]),
-            Output::Classes(_) => self.all.row(row).iter().for_each(|&(class, miss)| visit(class as usize, miss)),
+            _ => self.all.vectors.row(row).iter().for_each(|&(class, miss)| visit(class as usize, miss)),
         }
     }
 
@@ -93,30 +101,33 @@ impl Response for Residuals {
         if !self.last.is_empty() {
             return Cow::Borrowed(&self.last);
         }
+        if !self.output.is_single() {
+            return self.all.labels(random);
+        }
         // Deep in a tree only two or three classes meet, and a random direction tells those apart nearly as well as all
         // channels would (Joly, Geurts and Wehenkel 2014).
         let direction: Vec<f64> = (0..self.output.width()).map(|_| random.unit() - 0.5).collect();
-        self.all.rows().map(|row| row.iter().map(|&(class, miss)| miss * direction[class as usize]).sum()).collect()
+        self.all
+            .vectors
+            .rows()
+            .map(|row| row.iter().map(|&(class, miss)| miss * direction[class as usize]).sum())
+            .collect()
+    }
+
+    fn least_relabelled(&self) -> usize {
+        if self.output.is_single() { usize::MAX } else { self.all.least_relabelled() }
+    }
+
+    fn relabel(&self, rows: &[Entry], random: &mut Random, labels: &mut Vec<f64>) {
+        self.all.relabel(rows, random, labels);
     }
 
     fn leaves(&self, members: &LeafEntries) -> Leaves {
-        let weights = members.iter().map(|rows| Entry::total(rows) as f32).collect();
         if self.output == Output::Number {
             let moment = |row: &Entry| f64::from(row.value) * self.last[row.index as usize];
             let mean = |rows: &[Entry]| self.round(rows.iter().map(moment).sum::<f64>() / Entry::total(rows));
-            return Leaves::Numbers { values: members.iter().map(mean).collect(), weights };
+            return Leaves::Numbers { values: members.iter().map(mean).collect(), weights: members.totals() };
         }
-        let (mut values, mut sums, mut entries) = (LeafEntries::default(), vec![0.0; self.output.width()], Vec::new());
-        for rows in members.iter() {
-            for row in rows {
-                self.row(row.index as usize, |class, miss| sums[class] += f64::from(row.value) * miss);
-            }
-            let (total, used) = (Entry::total(rows), (0..).zip(&mut sums).filter(|(_, sum)| **sum != 0.0));
-            let means = used.map(|(index, sum)| Entry { index, value: self.round(std::mem::take(sum) / total) as f32 });
-            entries.clear();
-            entries.extend(means.filter(|entry| entry.value != 0.0));
-            values.push(&entries);
-        }
-        Leaves::Vectors { values, weights }
+        members.mean_vectors(&self.all.vectors, self.output.width(), |mean| self.round(mean))
     }
 }

@@ -107,27 +107,26 @@ impl<'a> StageGrower<'a> {
     /// and the noise of that is measured and taken off.
     pub fn loss(&self, oob: &Oob, trees: usize) -> Loss {
         let scale = trees as f64 / oob.groups.iter().map(|(group, _)| group.trees).sum::<usize>() as f64;
-        let of_row = |misses: &mut Vec<f64>, (row, &target): (usize, &f64)| {
-            oob.misses(row, target, misses);
+        let of_row = |misses: &mut Vec<f64>, row: usize| {
+            oob.misses(row, &self.dataset.target, misses);
             let excess = |(group, oob): &(TreeGroup, GroupOob)| {
                 group.weight * group.weight * oob.excess_noise(row, scale * group.trees as f64)
             };
             let excess: f64 = oob.groups.iter().map(excess).sum();
             self.weights[row] * (misses.iter().map(|miss| miss * miss).sum::<f64>() - excess)
         };
-        let rows = self.dataset.target.values.par_iter().enumerate().with_min_len(4096);
+        let rows = (0..self.dataset.rows()).into_par_iter().with_min_len(4096);
         Loss(rows.map_init(|| vec![0.0; oob.output.width()], of_row).collect())
     }
 
     /// The loss of always giving the mean, or the base rates.
     pub fn guessing(&self) -> Loss {
         let (target, mut usual) = (&self.dataset.target, vec![0.0; self.dataset.target.output.width()]);
-        let rows = || target.values.iter().zip(&self.weights);
-        for (&value, weight) in rows() {
-            let (output, truth) = target.output.truth(value);
-            usual[output] += weight * truth / self.weights.len() as f64;
+        let rows = || self.weights.iter().enumerate();
+        for (row, weight) in rows() {
+            target.truth(row, |output, truth| usual[output] += weight * truth / self.weights.len() as f64);
         }
-        Loss(rows().map(|(&value, weight)| weight * target.output.squared_error(&usual, value)).collect())
+        Loss(rows().map(|(row, weight)| weight * target.squared_error(&usual, row)).collect())
     }
 }
 

@@ -67,6 +67,9 @@ pub fn divide<S: Simd>(
     if too_small | is_settled | (Some(node.depth) == settings.max_depth) {
         return None;
     }
+    if node.rows.len >= view.least_relabelled {
+        relabel(view, rows, node.rows, random);
+    }
     search.features.start_node(node.constants, view.features_per_split);
     search.bounds = node.bounds;
     match (node.rows.len - 1) / 8 {
@@ -76,6 +79,12 @@ pub fn divide<S: Simd>(
         4 | 5 => divide_up_to::<S, 48>(simd, search, view, rows, node.rows, random),
         _ => divide_up_to::<S, 0>(simd, search, view, rows, node.rows, random),
     }
+}
+
+#[inline(never)]
+fn relabel(view: &TreeView, rows: &mut RowStack, node: Extent, random: &mut Random) {
+    let Some(response) = view.response else { return };
+    rows.relabel(node, &view.ranked().order, |members, labels| response.relabel(members, random, labels));
 }
 
 #[simd]

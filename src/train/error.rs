@@ -43,6 +43,8 @@ pub enum Setting {
     Cost,
     Interval,
     Quantiles,
+    Times,
+    Target,
 }
 
 /// What went wrong.

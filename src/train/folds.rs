@@ -20,7 +20,7 @@ pub fn deal(dataset: &Dataset, shares: &[f64], seed: u64) -> Vec<usize> {
     random.shuffle(&mut order);
     let mean = |group: usize| sizes_and_sums[group].1 / sizes_and_sums[group].0;
     order.sort_by(|&a, &b| mean(a).total_cmp(&mean(b)));
-    if dataset.target.output == Output::Number {
+    if !matches!(dataset.target.output, Output::Classes(_)) {
         let band = order.len().div_ceil(10).max(1);
         order.chunks_mut(band).for_each(|band| random.shuffle(band));
     }

@@ -6,10 +6,12 @@ mod error;
 pub mod folds;
 mod grow;
 mod levels;
+mod log_rank;
 mod monotone;
 mod packed_rows;
 mod partition;
 mod pending;
+mod projection;
 mod random;
 mod ranks;
 mod response;
@@ -24,12 +26,14 @@ use std::ops::{ControlFlow, Range};
 
 use rayon::prelude::*;
 
-use crate::dataset::{Dataset, Feature, Output};
+use crate::dataset::{Dataset, Detail, Feature, Output};
 use crate::forest::{Forest, Tree};
 
 pub use bag::{Bags, MOST_THINNING};
 pub use error::{Error, Setting};
+use log_rank::LogRank;
 pub use monotone::{Direction, made_monotone};
+pub use projection::Projections;
 pub use random::{Purpose, Random};
 use ranks::Ranked;
 pub use response::Response;
@@ -62,6 +66,8 @@ pub struct Trainer<'a> {
     heaviest_row: f32,
     /// The categories with more than two levels. Two levels are in the best order either way.
     needs_order: Vec<bool>,
+    /// What the trees split on, unless that is the target itself.
+    response: Option<Box<dyn Response>>,
 }
 
 impl<'a> Trainer<'a> {
@@ -75,15 +81,22 @@ impl<'a> Trainer<'a> {
         let mut needs_order = Vec::new();
         for (feature, column) in dataset.features.iter().zip(&ranked.columns) {
             if feature.levels.is_some_and(|levels| {
-                !are_indices(&column.values(feature, &ranked.order)[usize::from(column.has_missing)..], levels)
+                !Output::Classes(levels)
+                    .holds(&column.values(feature, &ranked.order)[usize::from(column.has_missing)..])
             }) {
                 return Err(Error::Data("a category holds a value that is not the index of a level".to_owned()));
             }
             needs_order.push(feature.levels.is_some_and(|levels| levels > 2));
         }
         let heaviest_row = weights.iter().flatten().copied().reduce(f32::max).unwrap_or(1.0);
+        let response: Option<Box<dyn Response>> = match &dataset.target.detail {
+            Detail::Single | Detail::Absent => None,
+            Detail::Survival { events, grid } => Some(Box::new(LogRank::new(dataset, (events, grid), &ranked.order))),
+            Detail::Several(_) => Some(Box::new(Projections::of_target(&dataset.target))),
+        };
         Ok(Self {
             dataset,
+            response,
             heaviest_row,
             whole_weights: weights.iter().flatten().all(is_small_whole),
             needs_order,
@@ -99,8 +112,10 @@ impl<'a> Trainer<'a> {
 
     /// Grows the trees with the given numbers, in parallel.
     pub fn grow(&self, settings: &Settings, numbers: Range<usize>, watcher: Watcher) -> Result<Forest, Error> {
-        self.check_settings(settings)?;
-        let trees = self.grow_trees(settings, None, numbers, watcher)?;
+        let trees = match &self.response {
+            Some(response) => self.grow_on(&**response, settings, numbers, watcher)?,
+            None => self.check_settings(settings).and_then(|()| self.grow_trees(settings, None, numbers, watcher))?,
+        };
         Ok(Forest::plain(trees, self.dataset.target.output, settings.combine))
     }
 
@@ -169,21 +184,14 @@ fn check(dataset: &Dataset) -> Result<(), &'static str> {
         "the features, target, weights and groups differ in length",
     )?;
     require(
-        target.values.iter().all(|value| value.abs() <= MAX_TARGET),
+        target.columns().into_iter().flatten().all(|value| value.abs() <= MAX_TARGET),
         "the target must lie between -1e140 and 1e140; rescale it",
     )?;
-    require(
-        target.output == Output::Number || are_indices(&target.values, target.output.width()),
-        "a target is not the index of a class",
-    )?;
+    require(target.output.holds(&target.values), "a target is not the index of a class")?;
     require(
         dataset.weights.iter().flatten().all(|weight| *weight > 0.0 && weight.is_finite()),
         "weights must be positive and finite",
     )
-}
-
-fn are_indices(values: &[f64], count: usize) -> bool {
-    values.iter().all(|&value| f64::from(value as u32) == value && (value as usize) < count)
 }
 
 /// Only the ratios of weights matter, so extreme ones are brought within what single precision can sum.

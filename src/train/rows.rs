@@ -5,6 +5,7 @@
 
 use fearless_simd::{Simd, f32x16, f64x8, i32x16, prelude::*};
 
+use crate::forest::Entry;
 use crate::simd::{Buffer, LANES, Lanes, blocks_for, blocks_for_rows, lanes_before, load};
 
 /// Each row is four words, in a plane each, so that one instruction moves sixteen of them.
@@ -19,6 +20,9 @@ pub const SMALL_BLOCKS: usize = 3;
 pub struct RowStack {
     planes: [Buffer<i32>; PLANES],
     targets: Targets,
+    /// Room for relabelling.
+    members: Vec<Entry>,
+    labels: Vec<f64>,
 }
 
 /// What the planes of targets hold.
@@ -109,6 +113,21 @@ impl RowStack {
         ]
     }
 
+    /// Replaces the labels of `node` by those that `label` gives its rows, which `order` numbers as the dataset does.
+    pub fn relabel(&mut self, node: Extent, order: &[u32], label: impl FnOnce(&[Entry], &mut Vec<f64>)) {
+        let own = node.first_block * LANES..node.first_block * LANES + node.len;
+        let [ids, weights, highs, lows] = self.planes.each_mut().map(|plane| &mut plane[own.clone()]);
+        let member =
+            |(&id, &weight): (&i32, &i32)| Entry { index: order[id as usize], value: f32::from_bits(weight as u32) };
+        self.members.clear();
+        self.members.extend(ids.iter().zip(&*weights).map(member));
+        self.labels.clear();
+        label(&self.members, &mut self.labels);
+        for ((high, low), label) in highs.iter_mut().zip(lows).zip(&self.labels) {
+            [*high, *low] = halves(*label);
+        }
+    }
+
     /// Whether all targets of `node` are equal, as far as its first and last row can tell.
     #[inline(always)]
     pub fn is_pure(&self, node: Extent) -> bool {
@@ -175,6 +194,11 @@ pub fn planes_for(has_classes: bool) -> usize {
     PLANES - usize::from(has_classes)
 }
 
+#[inline(always)]
+fn halves(value: f64) -> [i32; 2] {
+    [(value.to_bits() >> 32) as i32, value.to_bits() as i32]
+}
+
 /// The target that has these halves.
 #[inline(always)]
 pub fn joined([high, low]: [i32; 2]) -> f64 {
@@ -206,7 +230,6 @@ impl RowBlocks<'_> {
             (least, most) = (least.min(first.min(second)), most.max(first.max(second)));
         }
         let (least, most) = (least.reduce_min() + 0.0, most.reduce_max() + 0.0);
-        let halves = |value: f64| [(value.to_bits() >> 32) as i32, value.to_bits() as i32];
         (least < most).then_some(Self { ends: [halves(least), halves(most)], ..self })
     }
 

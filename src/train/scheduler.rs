@@ -54,7 +54,9 @@ impl TreeScheduler {
     ) -> Tree {
         let labels = response.map(|response| response.labels(&mut Random::new(settings.seed, Purpose::Labels, number)));
         let mut tree = self.root_rows.with(|rows| {
-            let view = TreeView::new(trainer, settings, labels.as_deref(), counts, self.threads_per_tree, rows);
+            let mut view = TreeView::new(trainer, settings, labels.as_deref(), counts, self.threads_per_tree, rows);
+            (view.response, view.least_relabelled) =
+                (response, response.map_or(usize::MAX, Response::least_relabelled));
             self.grow_from(view, number, trainer.dataset.features.len(), rows)
         });
         if let (Some(response), Leaves::Distributions(members)) = (response, &tree.leaves) {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::bag::MOST_THINNING;
 use super::{Direction, Error, Setting};
-use crate::dataset::{Dataset, Task};
+use crate::dataset::{Dataset, Output, Task};
 use crate::forest::Combine;
 
 /// How a forest is grown. The same settings and data give the same forest on every machine.
@@ -127,7 +127,9 @@ impl Settings {
     pub fn new(task: Task, rows: usize) -> Self {
         let (max_features, criterion, min_split) = match task {
             Task::Classification => (FeatureCount::Sqrt, Criterion::Gini, 2),
-            Task::Regression => (FeatureCount::Third, Criterion::Mse, 5),
+            Task::Regression | Task::Mixed | Task::Anomaly => (FeatureCount::Third, Criterion::Mse, 5),
+            // A hazard takes many rows to estimate. On 13 tables the best size grows about as the root of the rows.
+            Task::Survival => (FeatureCount::Sqrt, Criterion::Mse, (3 * rows.isqrt() / 2).max((rows / 3).clamp(4, 30))),
         };
         Self {
             trees: (5_000_000 / rows.max(1)).clamp(100, 500),
@@ -197,7 +199,8 @@ impl Settings {
             Sampling::None => {}
         }
         let (criterion, served) = (self.criterion, self.criterion.task());
-        Setting::Criterion.require(served == task, &format!("{criterion} is for {served}, not {task}"))?;
+        let is_usual = criterion == Self::new(task, 1).criterion;
+        Setting::Criterion.require(served == task || is_usual, &format!("{criterion} is for {served}, not {task}"))?;
         task.allows([
             (Setting::Median, self.combine == Combine::Median, Task::Regression),
             (Setting::HardVote, self.combine == Combine::Majority, Task::Classification),
@@ -217,6 +220,18 @@ impl Task {
     pub(crate) fn allows(self, settings: impl IntoIterator<Item = (Setting, bool, Self)>) -> Result<(), Error> {
         let misplaced = settings.into_iter().find(|&(_, is_used, served)| is_used && served != self);
         misplaced.map_or(Ok(()), |(setting, _, served)| Err(Error::OnlyFor(setting, served)))
+    }
+}
+
+impl Output {
+    /// Checks settings that serve only a single number or class, each given with whether it is in use.
+    pub(crate) fn allows(self, settings: impl IntoIterator<Item = (Setting, bool)>) -> Result<(), Error> {
+        let rule = match self {
+            Self::Number | Self::Classes(_) => return Ok(()),
+            Self::Several { .. } => "is for a single target, not several",
+            Self::Hazards(_) => "is for a number or classes, not survival",
+        };
+        settings.into_iter().try_for_each(|(setting, is_used)| setting.require(!is_used, rule))
     }
 }
 

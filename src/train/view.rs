@@ -8,7 +8,7 @@ use fearless_simd_macros::simd;
 use super::levels::CategoryStats;
 use super::ranks::{MOST_GATHERED, Ranked, Reach};
 use super::rows::Targets;
-use super::{Criterion, Settings, Splitter, Trainer, packed_rows};
+use super::{Criterion, Response, Settings, Splitter, Trainer, packed_rows};
 use crate::dataset::Output;
 use crate::forest::{LevelPlaces, key};
 use crate::simd::Lanes;
@@ -42,6 +42,9 @@ pub struct TreeView<'a> {
     pub row_weight: f64,
     /// The fewest rows of a node whose features are shared among threads.
     pub least_shared_rows: usize,
+    /// The response, if it gives nodes labels of their own, and the fewest rows of such a node.
+    pub response: Option<&'a dyn Response>,
+    pub least_relabelled: usize,
     /// Present if there are categories to order.
     categories: Option<Categories>,
 }
@@ -76,7 +79,7 @@ impl<'a> TreeView<'a> {
         let len = counts.iter().map(|&count| u32::from(count > 0)).sum::<u32>() as usize;
         let (ranked, target) = (&trainer.ranked, &trainer.dataset.target);
         let targets = match (labels, target.output) {
-            (Some(_), _) => Targets::Labels,
+            (Some(_), _) | (_, Output::Several { .. } | Output::Hazards(_)) => Targets::Labels,
             (None, Output::Number) => Targets::Numbers,
             (None, Output::Classes(_)) => Targets::Classes,
         };
@@ -115,6 +118,8 @@ impl<'a> TreeView<'a> {
             least_weight: settings.min_leaf_weight * weight,
             branch_weight: (LEAST_BRANCH_ROWS * row_weight).max(weight / MOST_BRANCHES),
             heaviest_row: f64::from(f32::from(most_draws) * trainer.heaviest_row),
+            response: None,
+            least_relabelled: usize::MAX,
             categories,
         }
     }

@@ -5,7 +5,7 @@ use serde::Serialize;
 use crate::cautions::Repeats;
 use crate::dataset::Loaded;
 use crate::metrics::Outcomes;
-use crate::model::{Ask, Evaluation, Model, Recipe, rarer_of_two};
+use crate::model::{Ask, Evaluation, Model, Recipe};
 use crate::table::counted;
 use crate::train::{Error, Setting, Watcher, folds};
 
@@ -109,7 +109,8 @@ pub fn cross_validate(
         || ask.interval.is_some();
     let mut recipe = Recipe { oob: needs_oob, ..recipe.clone() };
     // The rarer class of one fold need not be that of another.
-    let rarer = data.schema.classes().filter(|classes| classes.len() == 2).map(|all| &all[rarer_of_two(&data.dataset)]);
+    let rarer =
+        data.schema.classes().filter(|classes| classes.len() == 2).map(|all| &all[data.dataset.target.rarer_of_two()]);
     recipe.decision.positive = recipe.decision.positive.or(rarer.cloned());
 
     let (mut pooled, mut evaluations, mut overall) = (Vec::new(), Vec::<Evaluation>::new(), None);

@@ -4,8 +4,9 @@
 //! noise between trees that a full one would average away; that part is measured and taken off.
 
 use super::Folds;
-use crate::dataset::Dataset;
-use crate::forest::Forest;
+use crate::dataset::{Dataset, Target, Task};
+use crate::forest::Predictions;
+use crate::metrics::RowLoss;
 use crate::model::balancing_weights;
 use crate::train::{Bags, Error, Settings, Trainer, Watcher};
 use crate::uncertainty::{GroupOob, Oob};
@@ -45,21 +46,24 @@ impl<'a> Objective<'a> {
         let (mut squares, mut rows) = (0.0, 0.0);
         for (trainer, test) in &self.sets {
             let (dataset, forest) = (trainer.dataset(), trainer.grow(settings, 0..trees, self.watcher)?);
+            let weights = row_weights(dataset, settings);
             let oob = || {
-                let mut oob = Oob::new(dataset, &Bags::new(dataset, settings), &forest);
-                (oob.convergence(&dataset.target, Some(&row_weights(dataset, settings))), oob.groups.remove(0).1)
+                let oob = Oob::new(dataset, &Bags::new(dataset, settings), &forest);
+                (oob.convergence(&dataset.target, Some(&weights)), oob)
             };
             let Some(test) = test else {
-                let (convergence, answers) = oob();
-                return Ok((
-                    convergence.map_or(f64::INFINITY, |convergence| convergence.loss(settings.trees)),
-                    Some(answers),
-                ));
+                let (convergence, mut oob) = oob();
+                let loss = match convergence {
+                    Some(convergence) => convergence.loss(settings.trees),
+                    None => survival_loss(&oob, &dataset.target, &weights).unwrap_or(f64::INFINITY),
+                };
+                return Ok((loss, Some(oob.groups.remove(0).1)));
             };
             let variance =
                 if trees < settings.trees { oob().0.map_or(0.0, |convergence| convergence.variance) } else { 0.0 };
             let noise = variance / trees as f64 - variance / settings.trees as f64;
-            squares += (mean_squared_error(&forest, test, &row_weights(test, settings)) - noise) * test.rows() as f64;
+            squares += (mean_loss(&forest.predict(&test.features), &test.target, &row_weights(test, settings)) - noise)
+                * test.rows() as f64;
             rows += test.rows() as f64;
         }
         Ok(((squares / rows).max(0.0).sqrt(), None))
@@ -76,9 +80,16 @@ pub fn row_weights(dataset: &Dataset, settings: &Settings) -> Vec<f64> {
     weights
 }
 
-fn mean_squared_error(forest: &Forest, test: &Dataset, weights: &[f64]) -> f64 {
-    let squared_error = |(row, &actual): (&[f64], &f64)| forest.output.squared_error(row, actual);
-    let predictions = forest.predict(&test.features);
-    let errors = predictions.rows().zip(&test.target.values).map(squared_error);
-    errors.zip(weights).map(|(error, weight)| error * weight).sum::<f64>() / weights.iter().sum::<f64>()
+/// The trees' noise is not known in the units of the integrated Brier score, so it stays in.
+fn survival_loss(oob: &Oob, target: &Target, weights: &[f64]) -> Option<f64> {
+    let rows = Some(oob.rows()).filter(|rows| target.task() == Task::Survival && !rows.is_empty())?;
+    let weights = Vec::from_iter(rows.iter().map(|&row| weights[row as usize]));
+    Some(mean_loss(&oob.predictions(&rows), &target.take(&rows), &weights).sqrt())
+}
+
+fn mean_loss(predictions: &Predictions, target: &Target, weights: &[f64]) -> f64 {
+    let loss = RowLoss::new(target, weights);
+    let losses =
+        predictions.rows().zip(weights).enumerate().map(|(row, (answer, weight))| weight * loss.of(answer, row));
+    losses.sum::<f64>() / weights.iter().sum::<f64>()
 }

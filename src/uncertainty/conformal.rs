@@ -89,7 +89,7 @@ impl Conformal {
                 Output::Classes(_) => {
                     (rows - misses.len() + within(&misses), 1.0 + within(&extras) as f64 / rows as f64)
                 }
-                Output::Number => {
+                _ => {
                     let sample = (0..rows).step_by(rows.div_ceil(ROWS_FOR_WIDTH));
                     (within(&scores), 2.0 * score * mean_scale - mean(sample.map(cut_off)))
                 }
@@ -153,7 +153,7 @@ impl Interval {
                 let set = || self.classes(&probabilities, points[row] as usize);
                 (set().any(|class| class == actual[row] as usize), set().count() as f64)
             }
-            Output::Number => {
+            _ => {
                 let [lower, upper] = self.bounds(points[row], spreads[row]);
                 ((lower..=upper).contains(&actual[row]), upper - lower)
             }

@@ -27,7 +27,7 @@ impl Link {
 
     /// The target as the trees learn it.
     pub fn learned<'a>(&self, target: &'a Target) -> Cow<'a, Target> {
-        let logs = || Target { values: target.values.iter().map(|&value| libm::log1p(value)).collect(), ..*target };
+        let logs = || Target::new(target.values.iter().map(|&value| libm::log1p(value)).collect(), target.output);
         if self.log_target { Cow::Owned(logs()) } else { Cow::Borrowed(target) }
     }
 

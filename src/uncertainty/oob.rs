@@ -117,12 +117,11 @@ impl Oob {
     }
 
     /// Writes a row's truth less its answer; zeros if it has none.
-    pub fn misses(&self, row: usize, target: f64, out: &mut [f64]) {
+    pub fn misses(&self, row: usize, target: &Target, out: &mut [f64]) {
         out.fill(0.0);
         if self.has_answer(row) {
-            let (own, truth) = self.output.truth(target);
             self.add_means(row, out);
-            out[own] -= truth;
+            target.truth(row, |own, truth| out[own] -= truth);
             out.iter_mut().for_each(|miss| *miss = 0.0 - *miss);
         }
     }
@@ -145,15 +144,19 @@ impl Oob {
         predictions
     }
 
-    /// How the squared error of the trees' mean falls with their number. It takes rows that two trees left out.
+    /// How the squared error of the trees' mean falls with their number. It takes rows that two trees left out,
+    /// and a truth to measure from, which censored times lack.
     pub fn convergence(&self, target: &Target, weights: Option<&[f64]>) -> Option<Convergence> {
+        if let Output::Hazards(_) = self.output {
+            return None;
+        }
         let trees: usize = self.groups.iter().map(|(group, _)| group.trees).sum();
         let (mut total, mut limit, mut variance, mut answer) = (0.0, 0.0, 0.0, vec![0.0; self.output.width()]);
         for row in (0..target.values.len()).filter(|&row| self.groups.iter().all(|(_, oob)| oob.voters[row] >= 2)) {
             let weight = weights.map_or(1.0, |weights| weights[row]);
             answer.fill(0.0);
             self.add_means(row, &mut answer);
-            (total, limit) = (total + weight, limit + weight * self.output.squared_error(&answer, target.values[row]));
+            (total, limit) = (total + weight, limit + weight * target.squared_error(&answer, row));
             for (group, oob) in &self.groups {
                 let noise = weight * group.weight * group.weight * oob.noise(row);
                 limit -= noise;

@@ -91,16 +91,17 @@ impl OobSums {
 
     /// Whether totals from a file could be those of a forest with these settings, so that adding them is safe.
     pub(crate) fn fits(&self, target: &Target, settings: &Settings) -> bool {
+        let channels = if target.output.is_single() { 1 } else { target.output.width() as u128 };
         let row_fits = |(row, sums): (&RowSums, &[(u32, i64)])| {
             let (trees, most) = (row.trees as usize, u128::from(row.trees) << FRACTION_BITS);
             let size: u128 = sums.iter().map(|(_, sum)| u128::from(sum.unsigned_abs())).sum();
             let are_shares = || sums.iter().all(|&(_, sum)| sum >= 0) && (size > 0) == (trees > 0);
             trees <= settings.trees
-                && size <= 2 * most
-                && row.squares <= (2 * most) << FRACTION_BITS
+                && size <= 2 * most * channels
+                && row.squares <= (2 * most * channels) << FRACTION_BITS
                 && sums.is_sorted_by(|a, b| a.0 < b.0)
                 && sums.iter().all(|&(class, _)| (class as usize) < target.output.width())
-                && (target.output == Output::Number || are_shares())
+                && (!matches!(target.output, Output::Classes(_)) || are_shares())
                 && row.answers.len() == if settings.combine == Combine::Median { trees } else { 0 }
                 && row.answers.iter().all(|answer| answer.abs() <= MAX_TARGET)
         };
@@ -117,7 +118,8 @@ impl OobSums {
                 oob.means.push([(0, origin + self.sums.get(row, 0) as f64 / all)]);
             } else {
                 // Shares are divided by their own total, which rounding may have left just short of the tree count.
-                let total = if self.corrects { all } else { sums.iter().map(|&(_, sum)| sum as f64).sum() };
+                let are_shares = !self.corrects && matches!(target.output, Output::Classes(_));
+                let total = if are_shares { sums.iter().map(|&(_, sum)| sum as f64).sum() } else { all };
                 oob.means.push(sums.iter().map(|&(class, sum)| (class, sum as f64 / total)));
             }
             // Converting all 128 bits at once is a slow library call.
@@ -143,7 +145,12 @@ impl OobSums {
 fn scale_of(target: &Target) -> f64 {
     let range = match target.output {
         Output::Number => target.range()[1] - target.range()[0],
-        Output::Classes(_) => 1.0,
+        Output::Classes(_) | Output::Hazards(_) => 1.0,
+        Output::Several { .. } => {
+            let mut largest: f64 = 0.0;
+            (0..target.values.len()).for_each(|row| target.truth(row, |_, value| largest = largest.max(value.abs())));
+            2.0 * largest
+        }
     };
     libm::scalbn(1.0, (FRACTION_BITS - libm::frexp(range).1).min(1000))
 }

@@ -22,11 +22,12 @@ pub fn column(rows: usize, value: impl FnMut(usize) -> f64) -> Vec<f64> {
 }
 
 pub fn numbers(values: Vec<f64>) -> Target {
-    Target { values, output: Output::Number }
+    Target::new(values, Output::Number)
 }
 
 pub fn classes(values: Vec<f64>) -> Target {
-    Target { output: Output::Classes(values.iter().copied().fold(1.0, f64::max) as usize + 1), values }
+    let output = Output::Classes(values.iter().copied().fold(1.0, f64::max) as usize + 1);
+    Target::new(values, output)
 }
 
 /// Predictions beside the truth, with every row counting once.

@@ -38,7 +38,7 @@ pub fn mixed(seed: u64, rows: usize, task: Task) -> Dataset {
 
 /// `table` as training reads it, with `y` as the target.
 pub fn loaded(table: &str, weight: Option<&str>) -> Loaded {
-    let roles = Roles { target: "y".to_owned(), weight: weight.map(str::to_owned), ..Roles::default() };
+    let roles = Roles { weight: weight.map(str::to_owned), ..Roles::of_target("y") };
     dataset::load(&[Source::from_bytes("data.csv", table.as_bytes())], &Default::default(), &roles).unwrap()
 }
 

@@ -8,7 +8,7 @@ pub fn source(bytes: impl AsRef<[u8]>) -> Source {
 }
 
 pub fn target(name: &str) -> Roles {
-    Roles { target: name.into(), ..Roles::default() }
+    Roles::of_target(name)
 }
 
 pub fn strings(items: &[&str]) -> Vec<String> {

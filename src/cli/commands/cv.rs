@@ -83,18 +83,24 @@ impl Cv {
 
 fn fold_table(outcome: &CrossValidation) -> String {
     let figures = |fold: &Evaluation| match &fold.scores {
-        Scores::Classification(scores) => [
+        Scores::Classification(scores) => vec![
             ("Error", percent(scores.confusion.error())),
             ("Brier score", score(scores.brier)),
             ("ROC AUC", score(scores.roc_auc(fold.positive))),
         ],
         Scores::Regression(scores) => {
-            [("RMSE", figure(scores.rmse)), ("MAE", figure(scores.mae)), ("R²", score(scores.r2))]
+            vec![("RMSE", figure(scores.rmse)), ("MAE", figure(scores.mae)), ("R²", score(scores.r2))]
         }
+        Scores::Survival(_) | Scores::Several(_) => evaluation_text::segment_figures(fold).split_off(1),
     };
-    let mut grid = Grid::new(1, ["Fold", "Rows"].into_iter().chain(figures(&outcome.overall).map(|(name, _)| name)));
+    let mut grid =
+        Grid::new(1, ["Fold", "Rows"].into_iter().chain(figures(&outcome.overall).into_iter().map(|(name, _)| name)));
     for (number, fold) in (1..).zip(&outcome.folds) {
-        grid.row([count(number), count(fold.scores.rows())].into_iter().chain(figures(fold).map(|(_, figure)| figure)));
+        grid.row(
+            [count(number), count(fold.scores.rows())]
+                .into_iter()
+                .chain(figures(fold).into_iter().map(|(_, figure)| figure)),
+        );
     }
     grid.text()
 }

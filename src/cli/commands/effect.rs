@@ -14,6 +14,7 @@ use crate::cli::csv_out::CsvFlags;
 use crate::cli::output::Output;
 use crate::cli::records::{Cell, Records};
 use crate::cli::table_flags::TableFlags;
+use crate::cli::target_flag::TargetFlag;
 use crate::cli::terminal::{self, Grid, NAME_WIDTH, Terminal};
 use crate::cli::{Usage, model_data, model_file, progress};
 
@@ -42,6 +43,8 @@ pub struct Command {
     /// The class whose probability is shown [default: the rarer of two, else those that move most]
     #[arg(long, allow_hyphen_values = true)]
     class: Option<String>,
+    #[command(flatten)]
+    target: TargetFlag,
     /// The most values to try for a column [default: 20; for two columns, 10]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(2..=1000))]
     grid: Option<u16>,
@@ -74,12 +77,13 @@ impl Command {
         let format = terminal.format(self.format, self.tables.output.as_deref(), Format::Text)?.unwrap_or(Format::Text);
         let output = Output::new(self.tables.output.as_deref(), &[&self.model, &self.data])?;
         let model = model_file::open(&self.model)?;
-        let (class, varied) =
-            (model_data::class(&model, self.class.as_deref())?, find_features(model.schema(), &self.feature)?);
+        let varied = find_features(model.schema(), &self.feature)?;
         if self.individual.is_some() && varied.len() == 2 {
             bail!(Usage("--individual draws curves, so it takes one --feature".to_owned()));
         }
         let all = model_data::features(&model, &self.data, &self.tables.reading, terminal)?;
+        let model = self.target.model(model, terminal)?;
+        let class = model_data::class(&model, self.class.as_deref())?;
         let steps = self.grid.map_or(20 / varied.len(), usize::from);
         let axes: Vec<Axis> = varied.into_iter().map(|features| Axis::new(&all, features, steps)).collect();
         if axes.iter().any(|axis| axis.steps.is_empty()) {

@@ -15,6 +15,7 @@ use clap::Args;
 use crate::cli::output::Output;
 use crate::cli::records::{Cell, Records};
 use crate::cli::table_flags::TableFlags;
+use crate::cli::target_flag::TargetFlag;
 use crate::cli::terminal::Terminal;
 use crate::cli::{model_data, model_file, progress};
 
@@ -42,6 +43,8 @@ pub struct Explain {
     /// The class whose probability is explained [default: the positive one of two; with --top or more classes, each row's label]
     #[arg(long, allow_hyphen_values = true)]
     class: Option<String>,
+    #[command(flatten)]
+    target: TargetFlag,
     /// Copy these input columns to the front of each row
     #[arg(long, value_name = "COLUMNS")]
     keep: Vec<String>,
@@ -53,9 +56,11 @@ impl Explain {
     pub fn run(self, terminal: Terminal) -> Result<()> {
         let output = Output::new(self.tables.output.as_deref(), &[&self.model, &self.data])?;
         let model = model_file::open(&self.model)?;
+        let mut batches =
+            Batches::open(&Source::new(&self.data), &self.tables.reading.options(), model.schema(), &self.keep)?;
+        let model = self.target.model(model, terminal)?;
         let (schema, class) = (model.schema(), model_data::class(&model, self.class.as_deref())?);
         let class = class.filter(|_| self.top.is_none() || self.class.is_some());
-        let mut batches = Batches::open(&Source::new(&self.data), &self.tables.reading.options(), schema, &self.keep)?;
         terminal.notes(meaning(&model, class));
 
         let (columns, letter, mut ranges) = (Columns::of(schema), Letter::new(schema), model.range_check());
@@ -87,12 +92,12 @@ impl Explain {
                     records.write(out, chosen.len(), |row| {
                         let kept = batch.kept.iter().map(|column| Cell::Text(column[chosen[row] as usize].into()));
                         let own = [
-                            Cell::target(schema, answers.points[row]),
+                            Cell::target(schema.classes(), answers.points[row]),
                             Cell::Number(shap.explained[row]),
                             Cell::Number(shap.base[row]),
                         ];
                         let values = || shap.row(row).iter().copied().map(Cell::Number).collect();
-                        let class = schema.classes().map(|_| Cell::target(schema, outputs[row] as f64));
+                        let class = schema.classes().map(|_| Cell::target(schema.classes(), outputs[row] as f64));
                         kept.chain(own)
                             .chain(top.map_or_else(values, |top| reasons(row, top)))
                             .chain(class)

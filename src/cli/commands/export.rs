@@ -4,11 +4,12 @@ use std::path::PathBuf;
 
 use crate::export::onnx;
 use crate::model::Form;
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use clap::{Args, ValueEnum};
 use serde::Serialize;
 
 use crate::cli::output::Output;
+use crate::cli::target_flag::TargetFlag;
 use crate::cli::terminal::{self, Terminal};
 use crate::cli::{Usage, model_file, progress, words};
 
@@ -32,6 +33,8 @@ pub struct Export {
     /// The form to write [default: from the name of the file]
     #[arg(long)]
     format: Option<Format>,
+    #[command(flatten)]
+    target: TargetFlag,
 }
 
 #[derive(Clone, Copy, ValueEnum, Serialize)]
@@ -57,8 +60,14 @@ impl Export {
         })?;
         let output = Output::new(Some(&self.output), &[&self.model])?;
         let (model, form) = match format {
+            Format::Json | Format::Rf if self.target.name.is_some() => {
+                bail!(Usage("--target is for ONNX; the other forms hold the whole model".to_owned()))
+            }
             Format::Json => (model_file::open_part(&self.model)?, Some(Form::Json)),
             Format::Rf => (model_file::open_part(&self.model)?, Some(Form::Compact)),
+            Format::Onnx if self.target.name.is_some() => {
+                (self.target.model(model_file::open(&self.model)?, terminal)?, None)
+            }
             Format::Onnx => (model_file::open(&self.model)?, None),
         };
         let refused = || format!("cannot export {} as ONNX", self.model.display());
@@ -71,6 +80,9 @@ impl Export {
         })?;
         if form.is_none() && model.quantiles.is_some() {
             terminal.note("The graph gives the prediction alone; for quantiles, use rf predict or Python.");
+        }
+        if form.is_none() && model.schema().time_grid().is_some() {
+            terminal.note("The graph gives the risk alone; for curves and median times, use rf predict or Python.");
         }
         let summary = Summary { format, trees: model.forest.trees.len(), bytes };
         let text = || terminal::facts(&[("Model", format!("{} ({})", output.name(), words::bytes(bytes)))]);

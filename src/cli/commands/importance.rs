@@ -1,5 +1,6 @@
 //! `rf importance`: the columns, from the one that matters most.
 
+use std::borrow::Cow;
 use std::path::PathBuf;
 
 use crate::dataset::Loaded;
@@ -11,6 +12,7 @@ use clap::{Args, ValueEnum};
 use serde::Serialize;
 
 use crate::cli::reading::ReadingFlags;
+use crate::cli::target_flag::TargetFlag;
 use crate::cli::terminal::{self, Grid, Terminal};
 use crate::cli::{Usage, model_data, model_file, progress, words};
 
@@ -36,6 +38,8 @@ pub struct Command {
     /// How to measure [default: permutation; without a table, impurity]
     #[arg(long)]
     method: Option<Method>,
+    #[command(flatten)]
+    target: TargetFlag,
     /// Use a random sample of this many rows [default: all; for shap, what takes a few seconds]
     #[arg(long, value_name = "N", value_parser = model_data::at_least_one)]
     rows: Option<usize>,
@@ -84,7 +88,7 @@ impl Command {
     pub fn run(mut self, terminal: Terminal) -> Result<()> {
         let (model_path, data_path) = model_file::model_and_data(self.model.take(), self.data.take());
         let model = model_file::open(&model_path)?;
-        let (columns, settings) = (Columns::of(model.schema()), &model.header.recipe.settings);
+        let (columns, settings) = (Columns::of(model.schema()), model.header.recipe.settings.clone());
         let method = self.method.unwrap_or_else(|| {
             if data_path.is_some() {
                 return Method::Permutation;
@@ -94,6 +98,11 @@ impl Command {
         });
         let mut ranking = match (method, data_path) {
             (Method::Impurity, _) => {
+                let model = if self.target.name.is_some() {
+                    model.single(self.target.name.as_deref())?
+                } else {
+                    Cow::Borrowed(&model)
+                };
                 let importance = explain::impurity_importance(&model.forest, settings.criterion, &columns);
                 Ranking::new(&model, method, format!("Fall in a tree's impurity ({})", settings.criterion), &importance)
             }
@@ -102,13 +111,18 @@ impl Command {
             )),
             (Method::Permutation, Some(path)) => {
                 let data = model_data::labelled(&model, &path, &self.reading, terminal)?;
-                Ranking::by_permutation(&model, &data, self.rows, self.seed, terminal)?
+                Ranking::by_permutation(&model, &data, self.target.name.as_deref(), self.rows, self.seed, terminal)?
             }
             (Method::Corrected, Some(path)) => {
                 let data = model_data::read_labelled(&model, &path, None, &self.reading, terminal)?.0;
                 let all = model.header.recipe.divide(&data, model.header.checks.repeats.clone())?.training;
+                if self.target.name.is_some() {
+                    bail!(Usage(
+                        "--method corrected grows forests on all the targets, so it takes no --target".to_owned()
+                    ));
+                }
                 let rows = all.take(&explain::sample(all.rows(), self.rows.unwrap_or(usize::MAX), self.seed));
-                let settings = crate::train::Settings { seed: self.seed, ..settings.clone() };
+                let settings = crate::train::Settings { seed: self.seed, ..settings };
                 let importance = progress::following(terminal, "Growing", |done| {
                     explain::corrected_importance(&rows, &columns, &settings, done)
                 })?;
@@ -118,6 +132,7 @@ impl Command {
             }
             (Method::Shap, Some(path)) => {
                 let (all, weights) = model_data::weighted_features(&model, &path, &self.reading, terminal)?;
+                let model = self.target.model(model, terminal)?;
                 let most = self.rows.unwrap_or(Shap::affordable_rows(&model.forest));
                 let rows = model_data::sample(&all, most, self.seed, terminal);
                 let chosen = explain::sample(all.rows(), most, self.seed).into_iter();
@@ -154,11 +169,18 @@ impl Ranking {
     pub fn by_permutation(
         model: &Model,
         data: &Loaded,
+        target: Option<&str>,
         rows: Option<usize>,
         seed: u64,
         terminal: Terminal,
     ) -> Result<Self> {
-        let eval_set = EvalSet::new(model, data, rows.unwrap_or(usize::MAX), seed)?;
+        let (mut eval_set, index) =
+            (EvalSet::new(model, data, rows.unwrap_or(usize::MAX), seed)?, model.find_target(target)?);
+        let single = (target.is_some() && !model.schema().several().is_empty()).then(|| model.of_target(index));
+        if single.is_some() {
+            eval_set = eval_set.of_target(index);
+        }
+        let model = single.as_ref().unwrap_or(model);
         let kind = match eval_set.kind {
             EvalKind::OutOfBag => "out-of-bag",
             EvalKind::HeldOut => "held-out",
@@ -170,7 +192,7 @@ impl Ranking {
         };
         let importance =
             progress::following(terminal, "Shuffling", |done| eval_set.permutation_importance(model, seed, done));
-        let loss = if model.schema().classes().is_some() { "Brier score" } else { "mean squared error" };
+        let loss = words::squared_loss(model.forest.output);
         let rows = words::counted(eval_set.dataset.rows(), &format!("{kind} row"));
         let measure = format!("Rise in {loss} when a column is shuffled, on {rows}");
         let (mut ranking, whole) = (Self::new(model, Method::Permutation, measure, &importance), eval_set.loss(model));

@@ -10,7 +10,7 @@ use crate::cli::output::Output;
 use crate::cli::records::{Cell, Records};
 use crate::cli::table_flags::TableFlags;
 use crate::cli::terminal::Terminal;
-use crate::cli::{model_data, model_file, progress};
+use crate::cli::{Usage, model_data, model_file, progress};
 
 /// Score how unlike the rest of its class each training row is, as CSV
 #[derive(Args)]
@@ -37,6 +37,11 @@ impl Outliers {
     pub fn run(self, terminal: Terminal) -> Result<()> {
         let output = Output::new(self.tables.output.as_deref(), &[&self.model, &self.train])?;
         let model = model_file::open(&self.model)?;
+        if !model.forest.output.is_single() {
+            bail!(Usage(
+                "a row is compared with those of like target, so this needs a model of one number or class".to_owned()
+            ));
+        }
         let table = model_data::read_labelled(&model, &self.train, None, &self.tables.reading, terminal)?.0;
         let (training, numbers) = model_data::training_set(&model, &table, &self.train)?;
         let proximity =
@@ -56,7 +61,7 @@ impl Outliers {
         let names = ["row", "target", "score"].map(str::to_owned).to_vec();
         Records::new(&[], names, self.tables.csv, terminal, &output).write_all(&output, rows.len(), |line| {
             let row = rows[line];
-            let target = Cell::target(model.schema(), training.dataset.target.values[row]);
+            let target = Cell::target(model.schema().classes(), training.dataset.target.values[row]);
             [Cell::Count(numbers[row]), target, Cell::Number(scores[row].unwrap_or(f64::NAN))]
         })
     }

@@ -28,6 +28,7 @@ Examples:
   rf predict model.json test.csv --keep id --proba -o predictions.csv
   rf predict model.json test.csv --keep Id --as SalePrice -o submission.csv
   rf predict model.json test.csv --interval 0.9
+  rf predict model.json patients.csv --times 365,730
   cat test.csv | rf predict model.json -")]
 pub struct Predict {
     /// A model made by rf train
@@ -51,6 +52,9 @@ pub struct Predict {
     /// Add these quantiles, such as 0.05,0.5,0.95; needs a model trained with --quantile-forest
     #[arg(long, value_name = "LEVELS", value_delimiter = ',', allow_negative_numbers = true)]
     quantiles: Vec<f64>,
+    /// For survival, add the chance of lasting beyond each of these times, such as 365,730
+    #[arg(long, value_name = "TIMES", value_delimiter = ',', allow_negative_numbers = true)]
+    times: Vec<f64>,
     #[command(flatten)]
     csv: CsvFlags,
     #[command(flatten)]
@@ -61,7 +65,9 @@ impl Predict {
     pub fn run(self, terminal: Terminal) -> Result<()> {
         let output = Output::new(self.output.as_deref(), &[&self.model, &self.data])?;
         let model = model_file::open(&self.model)?;
-        let predictor = model.predictor(&Ask { quantiles: self.quantiles, ..self.ask.ask(&model, terminal) })?;
+        let ask = Ask { quantiles: self.quantiles, times: self.times, ..self.ask.ask(&model, terminal) };
+        let predictor = model.predictor(&ask)?;
+        terminal.notes(predictor.beyond_follow_up());
         let mut batches = Batches::open(&Source::new(self.data), &self.reading.options(), model.schema(), &self.keep)?;
         let layout =
             Layout::new(&predictor, batches.kept_names(), &self.name, self.proba, self.csv, terminal, &output)?;

@@ -7,6 +7,7 @@ use anyhow::{Result, bail};
 use clap::{Args, ValueEnum};
 
 use crate::cli::output::Output;
+use crate::cli::target_flag::TargetFlag;
 use crate::cli::terminal::{self, Terminal};
 use crate::cli::{Usage, model_file, words};
 
@@ -31,6 +32,8 @@ pub struct Show {
     /// Show only this many splits down from the root [default: all]
     #[arg(long, value_name = "D")]
     depth: Option<usize>,
+    #[command(flatten)]
+    target: TargetFlag,
     /// How to show the tree [default: by the extension of --output, else text]
     #[arg(long)]
     format: Option<Format>,
@@ -56,6 +59,7 @@ impl Show {
             let overview = Overview::new(&model);
             return terminal.result_in(&output, &overview, || terminal::facts(&overview.facts()));
         };
+        let model = self.target.model(model, terminal)?;
         let Some(tree) = model.forest.trees.get(number.wrapping_sub(1)) else {
             let trees = words::counted(model.forest.trees.len(), "tree");
             bail!(Usage(format!("there is no tree {number}: the model has {trees}, counted from 1")));

@@ -10,7 +10,7 @@ use crate::cli::output::Output;
 use crate::cli::records::{Cell, Records};
 use crate::cli::table_flags::TableFlags;
 use crate::cli::terminal::Terminal;
-use crate::cli::{model_data, model_file, progress};
+use crate::cli::{model_data, model_file, prediction_rows, progress};
 
 /// List the training rows most like each row, as CSV
 #[derive(Args)]
@@ -60,14 +60,19 @@ impl Similar {
             .enumerate()
             .flat_map(|(row, found)| (0..found.len()).map(move |rank| (row, rank)))
             .collect();
-        let names = ["row", "rank", "training_row", "proximity", "target"].map(str::to_owned).to_vec();
+        let (targets, columns) = (prediction_rows::targets(model.schema()), training.dataset.target.columns());
+        let mut names = ["row", "rank", "training_row", "proximity"].map(str::to_owned).to_vec();
+        names.extend(targets.iter().map(|(suffix, _)| format!("target{suffix}")));
+        names.extend(model.schema().time_grid().map(|_| "event".to_owned()));
         Records::new(&[], names, self.tables.csv, terminal, &output).write_all(&output, lines.len(), |line| {
             let (row, rank) = lines[line];
             let neighbour = neighbours[row][rank];
             let counts =
                 [if is_training { numbers[row] } else { row + 1 }, rank + 1, numbers[neighbour.row]].map(Cell::Count);
-            let target = Cell::target(model.schema(), training.dataset.target.values[neighbour.row]);
-            counts.into_iter().chain([Cell::Number(neighbour.proximity), target])
+            let classes = targets.iter().map(|&(_, classes)| classes).chain([None]);
+            let truth =
+                columns.iter().zip(classes).map(move |(values, classes)| Cell::target(classes, values[neighbour.row]));
+            counts.into_iter().chain([Cell::Number(neighbour.proximity)]).chain(truth)
         })
     }
 }

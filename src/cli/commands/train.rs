@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use crate::cautions::Caution;
-use crate::dataset::{ColumnKind, Dataset, Loaded};
+use crate::dataset::{ColumnKind, Dataset, Loaded, Task};
 use crate::model::{Evaluation, Model, Overrides, Recipe, ShardNumber, Trained, Trees};
 use crate::steps::StepsTaken;
 use crate::table::{listed, quoted};
@@ -32,6 +32,7 @@ Examples:
   rf train data.csv --target Class
   rf train sales.csv.gz --target price --ignore id,notes --trees 200 -o price.json
   rf train claims.csv --target fraud --balance
+  rf train trial.csv --target days --event died
   rf train data.csv --target Class --trees 1 --sampling none --max-features all     One decision tree")]
 pub struct Train {
     /// Where to save the model; a name that ends in .rf gives the compact form [default: model.json, keeping the one before as model.previous.json]
@@ -116,7 +117,7 @@ impl Train {
         }
         let (saved, write) = timed(|| progress::during(terminal, "Saving", || destination.save(&trained.model)))?;
         let mut summary = Summary::new(&trained, Seconds { read, fit, write })?;
-        let rank = || Ranking::by_permutation(&trained.model, &data, None, 0, terminal);
+        let rank = || Ranking::by_permutation(&trained.model, &data, None, None, 0, terminal);
         summary.importance = self.importance.then(rank).transpose()?;
         let text = || summary.text(&data, &trained.model, saved);
         if destination.output.is_stdout() || oob_output.is_some_and(|output| output.is_stdout()) {
@@ -178,6 +179,10 @@ impl Summary {
             if let Some(evaluation) = evaluation {
                 let (figure, text) = words::headline(evaluation);
                 facts.push((format!("{name} {figure}"), text));
+                facts.extend(evaluation.targets.iter().map(|(name, own)| {
+                    let (figure, text) = words::headline(own);
+                    (String::new(), format!("{}: {figure} {text}", quoted(name)))
+                }));
                 facts.extend(evaluation_text::rare_class_line(evaluation).map(|line| (String::new(), line)));
             }
         }
@@ -194,7 +199,11 @@ impl Summary {
         facts.extend(words::monotone(&model.header).map(|text| ("Monotone".to_owned(), text)));
         facts.extend(words::threshold(&model.header).map(|text| ("Threshold".to_owned(), text)));
         if let Some(gain) = self.more_trees_gain {
-            let loss = if model.schema().classes().is_some() { "the error of the probabilities" } else { "the RMSE" };
+            let loss = match model.schema().task() {
+                Task::Regression => "the RMSE",
+                Task::Classification => "the error of the probabilities",
+                _ => "the error",
+            };
             let hint = if gain > 0.01 && !model.header.recipe.auto_trees { "; try --trees auto" } else { "" };
             facts.push((
                 "More trees".to_owned(),
@@ -227,7 +236,7 @@ impl Summary {
 pub fn describe_task(model: &Model) -> String {
     let classes =
         model.schema().classes().map_or(String::new(), |classes| format!(" ({})", counted(classes.len(), "class")));
-    format!("{} of {}{classes}", model.schema().task(), quoted(model.schema().target_name()))
+    words::task(model.schema()) + &classes
 }
 
 fn describe_columns(data: &Loaded) -> String {

@@ -128,7 +128,10 @@ impl Tune {
             search_seconds,
         };
         let text = || {
-            let loss = if data.schema.classes().is_some() { "root Brier score" } else { "RMSE" };
+            let loss = match data.schema.output() {
+                crate::dataset::Output::Number => "RMSE".to_owned(),
+                output => format!("root {}", words::squared_loss(output)),
+            };
             let by = search.folds.map_or("OOB".to_owned(), |folds| counted(folds, "fold"))
                 + &self.order.as_ref().map_or(String::new(), |order| format!(" forward in {}", quoted(order)));
             let (trials, trees) = (counted(trials.len(), "trial"), counted(start.settings.trees, "tree"));

@@ -47,13 +47,17 @@ pub enum Refusal {
     /// A tree is this deep.
     #[error("a tree is {0} deep, and ONNX Runtime is only safe up to {MOST_DEPTH}")]
     Deep(usize),
+    /// There is more than one prediction for each row.
+    #[error("a graph gives one prediction, and this model has several targets")]
+    Several,
     /// The file would pass 2 GiB.
     #[error("an ONNX file holds at most 2 GiB, and this one would be larger")]
     Large,
 }
 
-/// The bytes of an ONNX file that predicts what `model` does.
+/// The bytes of an ONNX file that predicts what `model` does; for survival, its risk.
 pub fn to_bytes(model: &Model) -> Result<Vec<u8>, Refusal> {
+    let model = &*model.single(None).ok().filter(|_| model.schema().several().is_empty()).ok_or(Refusal::Several)?;
     check(model)?;
     let (mut builder, inputs) = Inputs::declare(model.schema());
     let mut parts = Vec::new();

@@ -5,6 +5,7 @@ use rayon::prelude::*;
 use super::format_1;
 use super::header::StoredHeader;
 use super::tree::{Expected, StoredTree, require};
+use crate::dataset::Task;
 use crate::forest::{Combine, Forest, TreeGroup};
 use crate::model::{Header, Model};
 use crate::uncertainty::{Link, Quantiles};
@@ -58,10 +59,9 @@ impl<T: Sync> Stored<T> {
 impl Header {
     fn check(&self, groups: &[TreeGroup]) -> Result<(), String> {
         self.schema.validate()?;
-        let features = self.schema.feature_levels().len();
         let (settings, has_groups) = (&self.recipe.settings, self.schema.group_name().is_some());
         self.recipe
-            .check(self.schema.task(), features)
+            .check(&self.schema)
             .and(settings.check_groups(has_groups))
             .and(self.recipe.decision.class(&self.schema))
             .map_err(|problem| format!("in its settings, {problem}"))?;
@@ -86,6 +86,8 @@ impl Header {
             counts.len() == classes.unwrap_or(0) && counts.iter().all(|&rows| rows <= self.training.rows),
             "class counts",
         )?;
+        let can_be_corrected = matches!(self.schema.task(), Task::Regression) || classes.is_some();
+        fit(can_be_corrected || groups.iter().all(|group| !group.corrects), "correcting trees")?;
         fit(self.training.rows <= crate::train::MAX_ROWS, "training rows")?;
         fit(self.profile.as_ref().is_none_or(|profile| profile.fits(&self.schema)), "summaries of the columns")?;
         fit(self.runs_fit(), "runs of trees")?;
@@ -97,7 +99,8 @@ impl Header {
         let is_mapped = classes.is_none() || *range == Some([0.0, 1.0]) && calibration.is_some();
         let is_corrected = groups.iter().any(|group| group.corrects);
         fit(
-            range.is_some() == is_corrected && range.is_none_or(|[least, most]| least <= most && is_mapped),
+            range.is_some() == (is_corrected && self.schema.output().is_single())
+                && range.is_none_or(|[least, most]| least <= most && is_mapped),
             "range's ends",
         )?;
         if let Some(calibration) = calibration {
@@ -105,7 +108,7 @@ impl Header {
             fit(moderate && Some(calibration.offsets.len()) == classes, "calibration's numbers")?;
         }
         let Some(oob) = &self.oob else { return Ok(()) };
-        let fits = oob.scores.fit(self.schema.output());
+        let fits = oob.scores.fit(&self.schema) && oob.conformal.is_some() == self.schema.output().is_single();
         fit(fits && oob.scores.rows() <= self.training.rows as u64, "out-of-bag scores")
     }
 }

@@ -106,6 +106,7 @@ pub struct StoredShard<Totals> {
 
 #[derive(Serialize, Deserialize)]
 pub struct StoredTotals<Totals> {
+    /// Column after column.
     pub targets: Vec<f64>,
     pub weights: Option<Vec<f64>>,
     pub totals: Totals,
@@ -118,7 +119,7 @@ pub type StoredRow = (u32, u128, Vec<f64>, Vec<(u32, i64)>);
 pub struct StoredOob {
     scores: Scores,
     convergence: Option<Convergence>,
-    conformal: Conformal,
+    conformal: Option<Conformal>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -169,7 +170,7 @@ impl StoredHeader {
         let store_totals = |OobTotals { targets, weights, totals }| {
             let row = |(row, sums): (RowSums, &[_])| (row.trees, row.squares, row.answers, sums.to_vec());
             StoredTotals {
-                targets,
+                targets: targets.concat(),
                 weights,
                 totals: totals.rows.into_iter().zip(totals.sums.rows()).map(row).collect(),
             }
@@ -211,7 +212,11 @@ impl StoredHeader {
                 totals.rows.push(RowSums { trees, squares, answers });
                 totals.sums.push(sums);
             }
-            OobTotals { targets, weights, totals }
+            OobTotals {
+                targets: targets.chunks(totals.rows.len().max(1)).map(<[_]>::to_vec).collect(),
+                weights,
+                totals,
+            }
         };
         let shard = shard.map(|StoredShard { number, forest_trees, weighting, oob }| Shard {
             number,

@@ -107,7 +107,12 @@ impl StoredTree {
         let shape = self.shape(expected.levels)?;
         let (count, width) = (shape.leaf_count(), expected.output.width());
         require(self.value.iter().all(|value| value.abs() <= 2.0 * MAX_TARGET), "a leaf's value is out of range")?;
-        require(self.change.iter().all(|change| change.abs() <= 2.0), "a leaf's value is out of range")?;
+        let changes = match expected.output {
+            Output::Number | Output::Classes(_) => -2.0..=2.0,
+            Output::Several { .. } => -1e6..=1e6,
+            Output::Hazards(_) => 0.0..=1.0,
+        };
+        require(self.change.iter().all(|change| changes.contains(change)), "a leaf's value is out of range")?;
         require_weights(&self.weight)?;
         let lengths = [self.value.len(), self.class_count.len(), self.change.len(), self.weight.len()];
         let (due, entries) = (|due: [usize; 4]| require(lengths == due, LENGTHS), self.class.len());
@@ -120,7 +125,7 @@ impl StoredTree {
                 due([0, count, 0, entries]).and(require(!self.class_count.contains(&0), "a leaf has no classes"))?;
                 Leaves::Distributions(gather(&self.class_count, &self.class, &self.weight, width)?)
             }
-            (Output::Classes(_), true) => {
+            (Output::Classes(_), true) | (Output::Several { .. } | Output::Hazards(_), _) => {
                 due([0, count, entries, count])?;
                 Leaves::Vectors {
                     values: gather(&self.class_count, &self.class, &self.change, width)?,

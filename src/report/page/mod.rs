@@ -2,6 +2,7 @@
 //!
 //! It has no script and fetches nothing. Of the table it holds only the points that it plots.
 
+mod assessment;
 mod curves;
 mod findings;
 mod misses;
@@ -9,6 +10,7 @@ mod mistakes;
 mod parts;
 mod quality;
 mod reasons;
+mod survival;
 mod thresholds;
 mod verdict;
 
@@ -17,8 +19,9 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use super::{Outline, Overview, colours, describe_overlap, words};
 use crate::dataset::Loaded;
 use crate::explain::{EvalKind, Progress};
-use crate::model::Predictor;
+use crate::model::{Model, Predictor};
 use crate::train::Error;
+use assessment::Assessment;
 use findings::Findings;
 use parts::{name, with_names};
 pub use thresholds::THRESHOLDS;
@@ -27,6 +30,8 @@ const STYLE: &str = include_str!("style.css");
 /// The browser is told to refuse whatever the page does not need.
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; img-src data:";
 const TREE_DEPTH: usize = 3;
+/// Further targets get only their scores.
+const MOST_TARGETS: usize = 6;
 
 /// The report on a model, judged on `data`: its training table or another. The page calls that table `data_name`.
 pub fn page(
@@ -36,8 +41,24 @@ pub fn page(
     seed: u64,
     progress: Progress,
 ) -> Result<String, Error> {
-    let found = Findings::new(predictor, data, seed, progress)?;
-    let (model, target) = (found.model, words::safe(found.model.schema().target_name()));
+    let (model, whole) = (predictor.model, Assessment::new(predictor, data, seed)?);
+    let (target, several) = (words::safe(model.schema().target_name()), model.schema().several());
+    let heading = html! {
+        @if !whole.cautions.is_empty() {
+            ul.cautions { @for caution in &whole.cautions { li { strong { "Caution. " } (with_names(&caution.sentence)) } } }
+        }
+        p.basis { (basis(model, &whole, data, data_name)) }
+    };
+    let first = model.single(None)?;
+    let (verdict, sections) = if several.is_empty() {
+        let found = Findings::new([model, &first], whole, seed, progress);
+        (
+            html! { p.verdict { (verdict::sentence(&found)) } },
+            html! { (quality::section(&found)) (reasons::section(&found)) },
+        )
+    } else {
+        of_several(model, &whole, seed, progress)
+    };
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -52,22 +73,19 @@ pub fn page(
             body {
                 header {
                     h1 { "Predicting " (target) }
-                    p.verdict { (verdict::sentence(&found)) }
-                    @if !found.cautions.is_empty() {
-                        ul.cautions { @for caution in &found.cautions { li { strong { "Caution. " } (with_names(&caution.sentence)) } } }
-                    }
-                    p.basis { (basis(&found, data, data_name)) }
+                    (verdict)
+                    (heading)
                 }
-                (quality::section(&found))
-                (reasons::section(&found))
+                (sections)
                 section {
                     h2 { "Inside the forest" }
                     h3 { "The top of one tree" }
                     p {
                         "Each line narrows down the rows of the line that it stands under, and gives the answer for the training rows "
                         "that are left. Every tree asks different questions, and the forest pools their answers."
+                        @if !model.forest.output.is_single() { " The answers here are for " (name(first.schema().target_name())) "." }
                     }
-                    ul.tree { (Outline::new(model, &model.forest.trees[0], Some(TREE_DEPTH)).list_item(0)) }
+                    ul.tree { (Outline::new(&first, &first.forest.trees[0], Some(TREE_DEPTH)).list_item(0)) }
                     h3 { "How it was trained" }
                     dl { @for (label, text) in Overview::new(model).facts() { dt { (label) } dd { (with_names(&text)) } } }
                 }
@@ -78,9 +96,35 @@ pub fn page(
     Ok(page.into_string() + "\n")
 }
 
+/// The verdict on each of several targets, and the sections of each.
+fn of_several(model: &Model, whole: &Assessment, seed: u64, progress: Progress) -> (Markup, Markup) {
+    let (all, shown) = (model.schema().several().len(), model.schema().several().len().min(MOST_TARGETS));
+    let of_target = |index: usize| {
+        let own = model.of_target(index);
+        let found = Findings::new([&own; 2], whole.of_target(index, &own), seed, &|done| progress(done / shown as f64));
+        let target = own.schema().target_name();
+        (
+            html! { p.verdict { (name(target)) ". " (verdict::sentence(&found)) } },
+            html! { h1.target { (words::safe(target)) } (quality::section(&found)) (reasons::section(&found)) },
+        )
+    };
+    let (verdicts, sections): (Vec<Markup>, Vec<Markup>) = (0..shown).map(of_target).unzip();
+    let rest = whole.evaluation.targets[shown..].iter().map(|(target, own)| (target, words::headline(own)));
+    let verdicts = html! {
+        @for verdict in verdicts { (verdict) }
+        @if shown < all {
+            details {
+                summary { "The scores of the other " (words::counted(all - shown, "target")) }
+                dl { @for (target, (figure, text)) in rest { dt { (words::safe(target)) } dd { (figure) " " (with_names(&text)) } } }
+            }
+        }
+    };
+    (verdicts, html! { @for section in sections { (section) } })
+}
+
 /// What the model is, and which rows judge it.
-fn basis(found: &Findings, data: &Loaded, data_name: &str) -> Markup {
-    let (model, training) = (found.model, &found.model.header.training);
+fn basis(model: &Model, found: &Assessment, data: &Loaded, data_name: &str) -> Markup {
+    let training = &model.header.training;
     html! {
         "The model is a random forest of " (words::counted(model.forest.trees.len(), "decision tree")) ", learned from "
         (words::counted(training.rows, "row")) " and " (words::counted(model.schema().columns().len(), "column"))

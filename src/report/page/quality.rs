@@ -3,8 +3,9 @@
 use maud::{Markup, html};
 
 use super::parts::{figure, name};
-use super::{Findings, curves, misses, mistakes, thresholds};
-use crate::metrics::{ClassScores, NumberScores, Outcomes, Scores};
+use super::{Findings, curves, misses, mistakes, survival, thresholds};
+use crate::dataset::Output;
+use crate::metrics::{ClassScores, NumberScores, Outcomes, Scores, SurvivalScores};
 use crate::model::Evaluation;
 use crate::report::chart::{Plot, Scale};
 use crate::report::colours::NEUTRAL;
@@ -40,6 +41,8 @@ pub fn section(found: &Findings) -> Markup {
                         (curves::figures(found, scores))
                     }
                     Scores::Regression(_) => (misses::figures(found)),
+                    Scores::Survival(_) => (survival::by_risk(found)),
+                    Scores::Several(_) => {},
                 }
                 (error_by_trees(found))
             }
@@ -52,7 +55,26 @@ fn tiles(evaluation: &Evaluation, outcomes: &Outcomes) -> Vec<Tile> {
     match &evaluation.scores {
         Scores::Classification(scores) => class_tiles(evaluation, scores),
         Scores::Regression(scores) => number_tiles(scores, outcomes),
+        Scores::Survival(scores) => survival_tiles(scores),
+        Scores::Several(_) => Vec::new(),
     }
+}
+
+fn survival_tiles(scores: &SurvivalScores) -> Vec<Tile> {
+    let [own, baseline] = [scores.integrated_brier, scores.baseline_integrated_brier].map(words::score);
+    vec![
+        (percent(scores.concordance), html! { "of pairs in the right order (concordance)" }, html! { "50% is chance" }),
+        (
+            own,
+            html! { "error of the curves (integrated Brier score)" },
+            html! { "One curve for all rows: " (baseline) },
+        ),
+        (
+            words::count(scores.events),
+            html! { "rows had the event" },
+            html! { "The other " (words::count(scores.rows.saturating_sub(scores.events))) " were followed only for a while" },
+        ),
+    ]
 }
 
 fn number_tiles(scores: &NumberScores, outcomes: &Outcomes) -> Vec<Tile> {
@@ -110,12 +132,12 @@ fn class_tiles(evaluation: &Evaluation, scores: &ClassScores) -> Vec<Tile> {
 
 fn error_by_trees(found: &Findings) -> Markup {
     let points = || found.curve.errors.iter().map(|&(trees, error)| (trees as f64, error));
-    let is_share = found.model.schema().classes().is_some();
-    let y = Scale::new(
-        if is_share { "Rows wrong" } else { "Typical error (RMSE)" },
-        points().map(|point| point.1).chain([0.0, if is_share { 0.01 } else { 0.0 }]),
-        is_share,
-    );
+    let (label, is_share) = match found.model.forest.output {
+        Output::Classes(_) => ("Rows wrong", true),
+        Output::Hazards(_) => ("Pairs in the wrong order", true),
+        Output::Number | Output::Several { .. } => ("Typical error (RMSE)", false),
+    };
+    let y = Scale::new(label, points().map(|point| point.1).chain([0.0, if is_share { 0.01 } else { 0.0 }]), is_share);
     let mut plot = Plot::new(Scale::new("Trees", points().map(|point| point.0).chain([0.0, 5.0]), false), y);
     plot.line(points(), NEUTRAL, 2.5);
     plot.dots(points().next_back(), NEUTRAL, 3.5, 1.0);

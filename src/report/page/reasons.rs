@@ -86,7 +86,7 @@ fn importance(found: &Findings, loss: Option<f64>) -> Markup {
 }
 
 fn shap_summary(found: &Findings) -> Markup {
-    let (shap, schema) = (&found.shap, found.model.schema());
+    let (shap, schema) = (&found.shap, found.single.schema());
     let top: Vec<usize> = ranked(&shap.importance(found.shap_rows.weights.as_deref()))
         .into_iter()
         .take(MOST_COLUMNS)

@@ -6,7 +6,7 @@ use maud::{Markup, html};
 
 use super::Findings;
 use super::parts::name;
-use crate::metrics::{ClassScores, Confusion, NumberScores, Outcomes, Scores, mean};
+use crate::metrics::{ClassScores, Confusion, NumberScores, Outcomes, Scores, SurvivalScores, mean};
 use crate::report::words::{self, percent};
 
 const STANDARD_ERRORS: f64 = 2.0;
@@ -50,6 +50,8 @@ impl Lead {
 pub fn sentence(found: &Findings) -> Markup {
     let (claim, figures, gap) = match &found.evaluation.scores {
         Scores::Classification(scores) => of_classes(found, scores),
+        Scores::Survival(scores) => of_survival(scores),
+        Scores::Several(_) => unreachable!("each of several targets has findings of its own"),
         Scores::Regression(scores) if scores.baseline_rmse == 0.0 => {
             ("Nothing can beat guessing here", html! { "all these rows have the same value" }, String::new())
         }
@@ -88,6 +90,24 @@ fn of_classes(found: &Findings, scores: &ClassScores) -> (&'static str, Markup, 
         "The model beats guessing at ranking rows, but not in right answers"
     };
     (claim, figures, String::new())
+}
+
+/// By chance, concordance scatters about a half as Kendall's tau does about zero, halved; only events tell anything.
+fn of_survival(scores: &SurvivalScores) -> (&'static str, Markup, String) {
+    let Some(concordance) = scores.concordance else {
+        return (
+            "These rows cannot judge the model",
+            html! { "none is known to have had the event before another" },
+            String::new(),
+        );
+    };
+    let margin = STANDARD_ERRORS / (9.0 * scores.events as f64).sqrt();
+    let lead = Lead {
+        size: concordance - 0.5,
+        margin: if scores.events < FEWEST_ROWS as u64 { f64::INFINITY } else { margin },
+    };
+    let figures = html! { "of two rows, it picks the one that has the event first " (percent(concordance)) " of the time, against 50% by chance" };
+    (lead.claim(), figures, lead.spell(["lead", "shortfall"], " points"))
 }
 
 /// The difference of two paired shares. As Agresti and Min do, it adds two rows of doubt, for the sake of small tables.
