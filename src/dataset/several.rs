@@ -77,6 +77,16 @@ impl Channels {
         if self.width == 1 { Output::Number } else { Output::Classes(self.width) }
     }
 
+    /// Their positions in the forest's answer.
+    pub fn places(self) -> std::ops::Range<usize> {
+        self.start..self.start + self.width
+    }
+
+    /// The share of a class that a channel's `value` stands for. A correction can take it beyond 0 or 1.
+    pub fn share(self, value: f64) -> f64 {
+        (value * self.spread).clamp(0.0, 1.0)
+    }
+
     /// The channel of a row's perfect answer, and its value there; none for a class that the forest does not know.
     #[inline]
     pub(super) fn truth(&self, output: Output, target: f64) -> Option<(usize, f64)> {
@@ -88,12 +98,12 @@ impl Channels {
         let truth = self.truth(output, target);
         let miss = |index: usize| answer[index] - truth.filter(|truth| truth.0 == index).map_or(0.0, |truth| truth.1);
         let unknown = f64::from(truth.is_none()) / (self.spread * self.spread);
-        (self.start..self.start + self.width).map(miss).map(|miss| miss * miss).sum::<f64>() + unknown
+        self.places().map(miss).map(|miss| miss * miss).sum::<f64>() + unknown
     }
 
     /// The target's own answer within a row's whole one: its number, or the probability of each class.
     pub fn answer(self, whole: &[f64]) -> impl Iterator<Item = f64> {
-        let own = &whole[self.start..][..self.width];
+        let own = &whole[self.places()];
         // Leaves are single precision, so shares are divided by their own total.
         let scale = if self.width > 1 { 1.0 / own.iter().sum::<f64>().max(f64::MIN_POSITIVE) } else { self.spread };
         own.iter().map(move |value| (self.centre + scale * value).clamp(self.range[0], self.range[1]))

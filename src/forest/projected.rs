@@ -26,7 +26,18 @@ impl Forest {
             };
             return self.projected(Output::Number, |tree, corrects| numbers(tree, |entries| number(entries, corrects)));
         }
-        self.projected(Output::Classes(width), |tree, _| {
+        self.projected(Output::Classes(width), |tree, corrects| {
+            if corrects {
+                let change = |entry: &Entry| Entry {
+                    index: entry.index - start as u32,
+                    value: (f64::from(entry.value) * spread) as f32,
+                };
+                let leaf = |(entries, weight): (&[Entry], f64)| {
+                    (Vec::from_iter(entries[own(entries)].iter().map(change)), weight as f32)
+                };
+                let (changes, weights): (Vec<_>, _) = vectors(tree).map(leaf).unzip();
+                return Leaves::Vectors { values: changes.into_iter().collect(), weights };
+            }
             let distribution = |(entries, weight): (&[Entry], f64)| {
                 let shares = entries[own(entries)].iter().filter(|entry| entry.value > 0.0);
                 let scaled =

@@ -6,8 +6,8 @@ use super::{Evaluation, Header, KnownRows, Model, OobSummary, Parts, Recipe, Tra
 use crate::cautions::Checks;
 use crate::dataset::{Dataset, Loaded, Output, Target};
 use crate::drift::Profile;
-use crate::forest::{Forest, Predictions};
-use crate::metrics::{Outcomes, Scores, with_mean_one};
+use crate::forest::Forest;
+use crate::metrics::{Outcomes, Scores};
 use crate::steps::{self, Grown, StepsTaken};
 use crate::train::{Bags, Error, Settings, Trainer, Watcher};
 use crate::uncertainty::{Calibration, Conformal, Oob, OobSums, Quantiles};
@@ -16,8 +16,6 @@ use crate::uncertainty::{Calibration, Conformal, Oob, OobSums, Quantiles};
 const AUTO_SIZES: [usize; 10] = [50, 100, 150, 200, 300, 400, 600, 1000, 1500, 2000];
 /// It stops when endless trees would lower the loss by less than this share.
 const AUTO_TOLERANCE: f64 = 0.0025;
-/// About how many probabilities the step of calibration is fitted to.
-const CALIBRATION_VALUES: usize = 200_000;
 
 /// A model, with what training learned that the model does not keep.
 #[derive(Clone, Debug)]
@@ -150,26 +148,6 @@ impl Header {
         );
         self.oob = Some(OobSummary { scores, convergence, conformal });
         Some(OobRows { trees: rows.iter().map(|&row| oob.voters(row as usize)).collect(), rows, outcomes })
-    }
-
-    /// The step of calibration. Its few numbers are well settled by a sample of the rows.
-    fn calibrate(&mut self, oob: &Oob, rows: &[u32], target: &Target, weights: Option<&[f64]>) {
-        let (width, output) = (oob.output.width(), oob.output);
-        let most = (CALIBRATION_VALUES / width).max(30 * width);
-        let sample: Vec<u32> = rows.iter().copied().step_by(rows.len().div_ceil(most)).collect();
-        let actual: Vec<f64> = sample.iter().map(|&row| target.values[row as usize]).collect();
-        let weights =
-            with_mean_one(&Vec::from_iter(sample.iter().map(|&row| weights.map_or(1.0, |all| all[row as usize]))));
-        let mut shares = oob.predictions(&sample);
-        self.link.clamp(&mut shares.values);
-        let loss = |all: &Predictions| {
-            let rows = all.rows().zip(&actual).zip(&weights);
-            rows.map(|((row, &actual), weight)| weight * output.squared_error(row, actual)).sum::<f64>().sqrt()
-        };
-        let (calibration, before) = (Calibration::fit_with_prior(&shares, &actual, &weights), loss(&shares));
-        shares.values.chunks_exact_mut(width).for_each(|row| calibration.apply(row));
-        self.steps.iter_mut().for_each(|steps| steps.calibration_gain = (1.0 - loss(&shares) / before).max(0.0));
-        self.link.calibration = Some(calibration);
     }
 }
 

@@ -92,6 +92,14 @@ fn joint_header(parts: &[Model]) -> Result<(Header, Vec<Renumbering>), String> {
         return Err("its parts are calibrated for different classes".to_owned());
     }
     header.link.calibration = Calibration::mean(&maps);
+    let calibrated = || parts.iter().filter(|part| !part.header.link.by_target.is_empty());
+    let mean = |(index, (channels, _)): (usize, &(_, _))| {
+        let weighed =
+            |part: &Model| Some((part.forest.trees.len() as f64, part.header.link.by_target.get(index)?.1.clone()));
+        Some((*channels, Calibration::mean(&Vec::from_iter(calibrated().filter_map(weighed)))?))
+    };
+    header.link.by_target =
+        calibrated().take(1).flat_map(|first| &first.header.link.by_target).enumerate().filter_map(mean).collect();
     header.recipe.steps =
         parts.iter().map(|part| part.header.recipe.steps).find(|steps| steps.any()).unwrap_or_default();
     Ok((Header { schema, oob: None, steps: None, ..header }, renumberings))

@@ -1,6 +1,7 @@
 //! A trained model: the forest, with what it was trained on, how, and how well.
 
 mod answer;
+mod calibrate;
 mod class_weights;
 mod decision;
 mod evaluation;

@@ -38,7 +38,9 @@ impl Model {
         let mut view =
             self.with(self.schema().predicting_only(&name, classes.clone(), unit), self.forest.of_target(channels));
         let header = &mut view.header;
-        header.link.range = classes.is_none().then_some(channels.range);
+        let calibration =
+            self.header.link.by_target.iter().find(|(own, _)| *own == channels).map(|(_, map)| map.clone());
+        header.link = Link { range: Some(channels.range), calibration, ..Link::default() };
         header.training.class_rows = vec![0; classes.as_ref().map_or(0, Vec::len)];
         header.recipe.decision.positive = positive.zip(classes).map(|(class, mut all)| all.swap_remove(class));
         if let Some(OobSummary { scores: Scores::Several(all), .. }) = &self.header.oob {

@@ -77,7 +77,7 @@ impl<'a> Overview<'a> {
         let answer = [
             Some(combine.to_owned()),
             (correcting > 0).then(|| format!("corrected by {} of them", count(correcting))),
-            link.calibration.as_ref().map(|_| "calibrated".to_owned()),
+            (link.calibration.is_some() || !link.by_target.is_empty()).then(|| "calibrated".to_owned()),
             link.log_target.then(|| "learned as log(1 + target)".to_owned()),
         ];
         let mix = recipe.mix.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ");

@@ -16,7 +16,7 @@ mod stage;
 
 use serde::{Deserialize, Serialize};
 
-use crate::dataset::{Dataset, Output, Task};
+use crate::dataset::{Dataset, Task};
 use crate::forest::{Combine, Forest};
 use crate::train::{Criterion, Error, Settings, Trainer, Watcher};
 use crate::uncertainty::Oob;
@@ -85,15 +85,10 @@ impl Steps {
             return Self::default();
         }
         let correction = self.correction && settings.trees >= 2 * Self::LEAST_TREES && left_out >= 6.0;
-        match dataset.target.output {
-            Output::Classes(_) => Self { correction, ..self },
-            Output::Number | Output::Several { task: Task::Regression, .. } => {
-                Self { correction, calibration: false, ..self }
-            }
-            // Corrected shares need calibrating, which is for a single target.
-            Output::Several { .. } => Self { correction: false, calibration: false, ..self },
+        match dataset.target.task() {
             // A leaf's hazard is no mean of its rows.
-            Output::Hazards(_) => Self::default(),
+            Task::Survival => Self::default(),
+            task => Self { correction, calibration: self.calibration && task != Task::Regression, ..self },
         }
     }
 }

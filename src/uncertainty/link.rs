@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::Calibration;
-use crate::dataset::Target;
+use crate::dataset::{Channels, Target};
 
 /// Points at which the gradient is taken along a line.
 const GRADIENT_STEPS: usize = 16;
@@ -15,6 +15,8 @@ pub struct Link {
     pub range: Option<[f64; 2]>,
     /// The map from vote shares to probabilities.
     pub calibration: Option<Calibration>,
+    /// The same for each of several targets that has classes.
+    pub by_target: Vec<(Channels, Calibration)>,
     /// Whether the trees learned log(1 + target), which is then undone.
     pub log_target: bool,
 }
@@ -36,6 +38,12 @@ impl Link {
         self.clamp(row);
         if let Some(calibration) = &self.calibration {
             calibration.apply(row);
+        }
+        for (channels, calibration) in &self.by_target {
+            let own = &mut row[channels.places()];
+            own.iter_mut().for_each(|value| *value = channels.share(*value));
+            calibration.apply(own);
+            own.iter_mut().for_each(|share| *share /= channels.spread);
         }
         if self.log_target {
             row[0] = libm::expm1(row[0].min(libm::log(f64::MAX) / 2.0));

@@ -48,3 +48,29 @@ fn a_matrix_must_have_the_models_width() {
     assert_eq!(model.predict(&Data::empty()).unwrap_err().kind(), ErrorKind::Data);
     assert_eq!(Model::load("nowhere.json").unwrap_err().kind(), ErrorKind::ModelFile);
 }
+
+#[test]
+fn survival_and_several_targets_answer_as_in_the_program() {
+    let folder = folder();
+    let (data, options) = (Data::from_file(folder.path("data.csv")), Options::several(&["kind", "amount"]).trees(40));
+    let model = Model::train(&data, &options).unwrap();
+    folder.ok("train data.csv --target kind --target amount --trees 40");
+    let (answers, line) = (model.predict(&data).unwrap(), &folder.json_lines("predict model.json data.csv")[7]);
+    assert!(
+        line["prediction_kind"] == *answers.targets[0].labels[7]
+            && line["prediction_amount"] == answers.targets[1].numbers[7]
+    );
+    assert_eq!(answers.targets[0].probabilities[7].len(), model.classes_of("kind").unwrap().len());
+    assert!((model.explain_target(&data, "amount").unwrap()[7].answer - answers.targets[1].numbers[7]).abs() < 1e-9);
+    assert!(model.oob_scores().unwrap().targets[0].accuracy.is_some() && model.to_onnx().is_err());
+
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/data/trial.csv");
+    let model = Model::train(&Data::from_file(path), &Options::new("days").event("relapse").trees(20)).unwrap();
+    model.save(folder.path("trial.rf")).unwrap();
+    std::fs::copy(path, folder.path("trial.csv")).unwrap();
+    let answers = model.predict_survival(&Data::from_file(path), &[365.0]).unwrap();
+    for (row, line) in folder.json_lines("predict trial.rf trial.csv --times 365").iter().enumerate() {
+        assert!(line["s_365"] == answers.survival[row][0] && line["median_time"].as_f64() == answers.median_times[row]);
+    }
+    assert!(model.oob_scores().unwrap().concordance > Some(0.65));
+}

@@ -6,9 +6,10 @@ use serde_json::{Value, json};
 
 use crate::sandbox::*;
 
-const COMMANDS: [&str; 19] = [
+const COMMANDS: [&str; 20] = [
     "predict edited.json data.csv --interval 0.5 --quantiles 0.5",
     "predict edited.json data.csv --interval 0.5 --proba",
+    "predict edited.json data.csv --times 0,50",
     "eval edited.json --threshold 0.4 --thresholds",
     "eval edited.json data.csv --interval 0.5",
     "drift edited.json data.csv",
@@ -42,16 +43,30 @@ fn pointers(value: &Value, here: String, all: &mut Vec<String>) {
 #[test]
 fn no_edit_makes_a_model_that_loads_and_then_panics() {
     let mut random = Random::new(1, Purpose::Explanation, 0);
-    let sandbox = Sandbox::with(&numbered("x,colour,site,w,kind,amount", 60, |row| {
+    let sandbox = Sandbox::with(&numbered("x,colour,site,w,ended,kind,amount", 60, |row| {
         let x = random.below(100);
-        format!("{x},c{},s{},{},k{},{}.5", row % 4, row % 9, 1 + row % 2, usize::from(x > 60), x + 20 * (row % 4))
+        format!(
+            "{x},c{},s{},{},{},k{},{}.5",
+            row % 4,
+            row % 9,
+            1 + row % 2,
+            row % 3 > 0,
+            usize::from(x > 60),
+            x + 20 * (row % 4)
+        )
     }));
     let values = json!([null, 0, 1, -1, 2, 0.5, u32::MAX, u64::MAX, 1e308, [], "x"]);
-    let jobs =
-        ["kind --balance", "kind --cost 3 --group site --class-weight balanced", "amount --quantile-forest --weight w"];
-    // Enough trees for a second stage, in the last job.
-    let jobs =
-        jobs.map(|job| format!("{job} --trees 2")).into_iter().chain(["amount --log-target --trees 40".to_owned()]);
+    let jobs = [
+        "kind --balance",
+        "kind --cost 3 --group site --class-weight balanced",
+        "amount --quantile-forest --weight w",
+        "amount --event ended",
+    ];
+    // Enough trees for a second stage, in the last jobs.
+    let jobs = jobs
+        .map(|job| format!("{job} --trees 2"))
+        .into_iter()
+        .chain(["amount --log-target --trees 40", "kind,amount --trees 40"].map(String::from));
     for job in jobs {
         let train = format!("train data.csv --target {job} --max-depth 3");
         sandbox.ok(&format!("{train} --seed 1 -o other.json"));

@@ -88,6 +88,12 @@ fn it_is_saved_sharded_scored_and_explained_like_any_forest() {
     assert!(number(&sandbox.json(&MIXED.replace("train", "cv"))["overall"]["targets"][1]["accuracy"]) > 0.9);
     sandbox.ok(&format!("{} -o tuned.json", MIXED.replace("train", "tune")));
 
+    let steps = &sandbox.json(MIXED)["steps"];
+    assert!(steps["correcting_trees"] == 20 && steps["calibrated"] == true, "{steps}");
+    sandbox.ok(&format!("{MIXED} --seed 1 -o other.json"));
+    sandbox.ok("merge model.json other.json -o both.json");
+    assert!(number(&sandbox.json("eval both.json test.csv")["test"]["targets"][1]["accuracy"]) > 0.9);
+
     let answers = sandbox.json_lines("predict model.json test.csv --proba");
     for (target, flag, key, column) in [("big", "", "prediction_big", "a"), ("kind", "--class k2", "p_kind_k2", "c")] {
         for method in ["permutation", "impurity", "shap"] {

@@ -86,7 +86,8 @@ impl Header {
             counts.len() == classes.unwrap_or(0) && counts.iter().all(|&rows| rows <= self.training.rows),
             "class counts",
         )?;
-        let can_be_corrected = matches!(self.schema.task(), Task::Regression) || classes.is_some();
+        let to_calibrate = self.schema.several().iter().filter(|target| target.classes.is_some()).count();
+        let can_be_corrected = self.schema.task() != Task::Survival && self.link.by_target.len() == to_calibrate;
         fit(can_be_corrected || groups.iter().all(|group| !group.corrects), "correcting trees")?;
         fit(self.training.rows <= crate::train::MAX_ROWS, "training rows")?;
         fit(self.profile.as_ref().is_none_or(|profile| profile.fits(&self.schema)), "summaries of the columns")?;
@@ -94,7 +95,7 @@ impl Header {
         fit(self.training.shard.as_ref().is_none_or(|shard| shard.fits(self)), "shard's figures")?;
         fit(self.training.known.as_ref().is_none_or(|known| known.fit(self)), "known rows")?;
         fit(self.checks.fit(self), "checks")?;
-        let Link { range, calibration, .. } = &self.link;
+        let Link { range, calibration, by_target, .. } = &self.link;
         // Corrected shares mean nothing until they are clamped and calibrated.
         let is_mapped = classes.is_none() || *range == Some([0.0, 1.0]) && calibration.is_some();
         let is_corrected = groups.iter().any(|group| group.corrects);
@@ -103,7 +104,8 @@ impl Header {
                 && range.is_none_or(|[least, most]| least <= most && is_mapped),
             "range's ends",
         )?;
-        if let Some(calibration) = calibration {
+        let of_several = by_target.iter().map(|(channels, calibration)| (calibration, Some(channels.width)));
+        for (calibration, classes) in calibration.iter().map(|calibration| (calibration, classes)).chain(of_several) {
             let moderate = calibration.offsets.iter().chain([&calibration.slope]).all(|number| number.abs() < 1e100);
             fit(moderate && Some(calibration.offsets.len()) == classes, "calibration's numbers")?;
         }

@@ -50,7 +50,7 @@ impl Header {
             training,
             oob,
             calibration,
-            forest: StoredForest { groups, range: None, steps: None },
+            forest: StoredForest { groups, range: None, steps: None, calibrations: Vec::new() },
             profile: None,
             checks: Default::default(),
         }

@@ -35,6 +35,9 @@ pub struct StoredForest {
     pub groups: Vec<StoredGroup>,
     pub range: Option<[f64; 2]>,
     pub steps: Option<StepsTaken>,
+    /// For each of several targets that has classes.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub calibrations: Vec<Calibration>,
 }
 
 /// Keys with a default are those that format 1 lacks.
@@ -164,8 +167,16 @@ impl StoredHeader {
     }
 
     pub fn of(Model { header, forest, .. }: &Model) -> Self {
-        let Header { schema, recipe, training, oob, link: Link { range, calibration, .. }, steps, profile, checks } =
-            header.clone();
+        let Header {
+            schema,
+            recipe,
+            training,
+            oob,
+            link: Link { range, calibration, by_target, .. },
+            steps,
+            profile,
+            checks,
+        } = header.clone();
         let Training { rows, fingerprint, weighting, class_rows, runs, shard, known } = training;
         let store_totals = |OobTotals { targets, weights, totals }| {
             let row = |(row, sums): (RowSums, &[_])| (row.trees, row.squares, row.answers, sums.to_vec());
@@ -181,6 +192,7 @@ impl StoredHeader {
             weighting,
             oob: oob.map(store_totals),
         });
+        let calibrations = by_target.into_iter().map(|(_, calibration)| calibration).collect();
         let group = |&TreeGroup { trees, weight, corrects }| StoredGroup { trees, weight, corrects };
         Self {
             schema,
@@ -188,7 +200,7 @@ impl StoredHeader {
             training: StoredTraining { rows, fingerprint, weighting, class_rows, runs, shard, known },
             oob: oob.map(|OobSummary { scores, convergence, conformal }| StoredOob { scores, convergence, conformal }),
             calibration,
-            forest: StoredForest { groups: forest.groups.iter().map(group).collect(), range, steps },
+            forest: StoredForest { groups: forest.groups.iter().map(group).collect(), range, steps, calibrations },
             profile,
             checks,
         }
@@ -201,7 +213,7 @@ impl StoredHeader {
             training,
             oob,
             calibration,
-            forest: StoredForest { groups, range, steps },
+            forest: StoredForest { groups, range, steps, calibrations },
             profile,
             checks,
         } = self;
@@ -228,7 +240,9 @@ impl StoredHeader {
         let oob = oob.map(|StoredOob { scores, convergence, conformal }| OobSummary { scores, convergence, conformal });
         let group = |StoredGroup { trees, weight, corrects }| TreeGroup { trees, weight, corrects };
         let recipe = Recipe::from(settings);
-        let link = Link { range, calibration, ..recipe.link() };
+        let with_classes = schema.several().iter().filter(|target| target.classes.is_some());
+        let by_target = with_classes.map(|target| target.channels).zip(calibrations).collect();
+        let link = Link { range, calibration, by_target, ..recipe.link() };
         (
             Header { schema, recipe, training, oob, link, steps, profile, checks },
             groups.into_iter().map(group).collect(),
