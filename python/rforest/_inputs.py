@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from scipy.sparse import issparse
 from sklearn.utils import check_array
 
-Kind: TypeAlias = Literal["number", "category", "date"]
-# The distinct texts, each row's index among them, and whether they are dates. The empty text is a blank.
-Texts: TypeAlias = tuple[list[str], NDArray[np.uint32], bool]
+Kind: TypeAlias = Literal["number", "category", "date", "text"]
+# The distinct texts, each row's index among them, and the column's kind. The empty text is a blank.
+Texts: TypeAlias = tuple[list[str], NDArray[np.uint32], Kind]
 Floats: TypeAlias = NDArray[np.floating[Any]]
 Arrays: TypeAlias = Floats | list[Floats | Texts]
 
@@ -117,7 +117,7 @@ def _pandas_column(column: Any, kind: Kind) -> Floats | Texts:
     if kind == "number" and (column.dtype.kind == "b" or _kind(column) == "number"):
         return _floats(column.to_numpy(np.float64, na_value=np.nan))
     codes, levels = column.factorize()
-    return ["", *map(str, levels)], (codes + 1).astype(np.uint32), kind == "date"
+    return ["", *map(str, levels)], (codes + 1).astype(np.uint32), kind
 
 
 def _polars_column(column: Any, kind: Kind) -> Floats | Texts:
@@ -127,14 +127,14 @@ def _polars_column(column: Any, kind: Kind) -> Floats | Texts:
         return _floats((column if column.dtype == pl.Float32 else column.cast(pl.Float64)).to_numpy())
     texts = (column.fill_nan(None) if column.dtype.is_float() else column).cast(pl.String).fill_null("")
     levels = texts.unique(maintain_order=True)
-    return levels.to_list(), texts.cast(pl.Enum(levels)).to_physical().to_numpy().astype(np.uint32), kind == "date"
+    return levels.to_list(), texts.cast(pl.Enum(levels)).to_physical().to_numpy().astype(np.uint32), kind
 
 
 def _texts_of_array(column: NDArray[Any], kind: Kind) -> Texts:
     if column.dtype == object:
         column = np.array(["" if cell is None or cell != cell else str(cell) for cell in column])
     levels, codes = np.unique(column, return_inverse=True)
-    return ["" if level != level else str(level) for level in levels], codes.astype(np.uint32), kind == "date"
+    return ["" if level != level else str(level) for level in levels], codes.astype(np.uint32), kind
 
 
 def _floats(values: NDArray[Any]) -> Floats:

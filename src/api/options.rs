@@ -44,6 +44,8 @@ impl Options {
         ignore(columns: &[&str]) => roles.ignore = owned(columns);
         /// Columns whose numbers are levels.
         categorical(columns: &[&str]) => roles.categorical = owned(columns);
+        /// Columns of free text, whose words are used.
+        text(columns: &[&str]) => roles.text = owned(columns);
         /// The column that says how much each row counts.
         weight(column: &str) => roles.weight = Some(column.to_owned());
         /// The column whose rows stay together in bags and folds.

@@ -78,7 +78,9 @@ fn candidates(data: &Loaded) -> impl Iterator<Item = (&str, &Numbers, Option<usi
     let used = data
         .schema
         .column_features()
-        .filter(|(column, _)| !matches!(column.kind, ColumnKind::Date { .. }) && is_subject_like(&column.name))
+        .filter(|(column, _)| {
+            !matches!(column.kind, ColumnKind::Date { .. } | ColumnKind::Text { .. }) && is_subject_like(&column.name)
+        })
         .map(|(column, own)| (&*column.name, &data.dataset.features[own.start].values, Some(own.start)));
     used.chain(data.ids.iter().map(|(name, ids)| (&**name, ids, None)))
 }

@@ -8,6 +8,7 @@ use crate::read::{self, Fault};
 use crate::table::{Problem, quoted, quoted_list};
 
 const USE: &str = "--use brings a column back.";
+const TEXT: &str = "--text learns from a column's words, and --use takes each whole text for a level.";
 
 /// The message for one link in a chain of errors, if it is about a table.
 pub fn message(cause: &(dyn std::error::Error + 'static)) -> Option<String> {
@@ -17,6 +18,9 @@ pub fn message(cause: &(dyn std::error::Error + 'static)) -> Option<String> {
             SchemaDifference::MissingTexts => "--na",
             SchemaDifference::Case => "--case",
             SchemaDifference::TargetScale => "table",
+            SchemaDifference::Words { .. } => {
+                return Some(format!("{cause}; give every run all the files, and its share of the trees with --shard"));
+            }
             _ => return None,
         };
         return Some(format!("{cause}; train both with the same {flags}"));
@@ -64,6 +68,7 @@ fn advised(error: &Error) -> String {
         },
         Error::NoFeatures { identifiers, .. } if !identifiers.is_empty() => USE,
         Error::NoFeatures { empty, .. } if empty.is_empty() => "Check --ignore, --features and --delimiter.",
+        Error::OnlyFreeText { .. } => TEXT,
         Error::OneClass { .. } => "Check --target, or add rows of another class.",
         Error::ManyClasses { .. } => "Check --target; for numbers, pass --task regression.",
         _ => "",
@@ -107,6 +112,7 @@ fn alternative(note: &Note) -> &'static str {
             "If they are decimal marks, write all numbers with them and pass --decimal comma."
         }
         Note::Identifiers { .. } => USE,
+        Note::FreeText { .. } => TEXT,
         Note::NumberLike { .. } | Note::NumberLikeTarget { .. } => {
             "If that text means \"missing\", name it with --na COLUMN=TEXT."
         }
@@ -142,6 +148,7 @@ fn flag(role: Role) -> &'static str {
         Role::Feature => "--features",
         Role::UsedAnyway => "--use",
         Role::Categorical => "--categorical",
+        Role::Text => "--text",
         Role::Weight => "--weight",
         Role::Group => "--group",
         Role::Order => "--order",

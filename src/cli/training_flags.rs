@@ -54,6 +54,9 @@ struct ColumnFlags {
     /// Treat these columns as categories although they hold numbers
     #[arg(long, value_name = "COLUMNS")]
     categorical: Vec<String>,
+    /// Learn from the words in these columns of free text
+    #[arg(long, value_name = "COLUMNS")]
+    text: Vec<String>,
     /// How much each row counts in splits and leaves; rows of weight 0 are dropped
     #[arg(long, value_name = "COLUMN")]
     weight: Option<String>,
@@ -179,7 +182,7 @@ impl TrainingFlags {
                 twice.display()
             )));
         }
-        let ColumnFlags { ignore, features, use_anyway, categorical, weight, group } = &self.columns;
+        let ColumnFlags { ignore, features, use_anyway, categorical, text, weight, group } = &self.columns;
         let roles = Roles {
             targets: self.target.clone(),
             event: self.event.clone(),
@@ -188,6 +191,7 @@ impl TrainingFlags {
             features: features.clone(),
             use_anyway: use_anyway.clone(),
             categorical: categorical.clone(),
+            text: text.clone(),
             weight: weight.clone(),
             group: group.clone(),
             order: order.map(str::to_owned),

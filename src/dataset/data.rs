@@ -11,17 +11,19 @@ pub struct Feature {
     pub values: Numbers,
     /// For a category, how many levels it has.
     pub levels: Option<usize>,
+    /// Whether it is one of the many that a column of free text gives.
+    pub is_text: bool,
 }
 
 impl Feature {
     /// A feature whose values are ordered.
     pub fn number(values: impl Into<Numbers>) -> Self {
-        Self { values: values.into(), levels: None }
+        Self { values: values.into(), levels: None, is_text: false }
     }
 
     /// A feature whose values are indices into `levels` unordered levels.
     pub fn category(codes: impl Into<Numbers>, levels: usize) -> Self {
-        Self { values: codes.into(), levels: Some(levels) }
+        Self { values: codes.into(), levels: Some(levels), is_text: false }
     }
 }
 

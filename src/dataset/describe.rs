@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::levels::Lookalikes;
-use super::{BadCell, Error, Feature, Note, identifiers, levels, row_hash, types};
+use super::{BadCell, Error, Feature, Note, identifiers, levels, row_hash, types, words};
 use crate::read::{Dialect, Expected, ReadOptions, Reader, Source, Want, Whole};
 use crate::table::{Cells, DatePart, Misfit, Numbers, Problem, Table, Typed, is_stored_index};
 
@@ -40,8 +40,11 @@ pub struct ColumnSummary {
     pub distinct: usize,
     /// The least and the greatest value of numbers and dates; else the commonest few.
     pub examples: Vec<String>,
-    /// Whether training leaves the column out unless it is asked for: it is empty, or only names the row.
+    /// Whether training leaves the column out unless it is asked for: it is empty or free text, or only names the row.
     pub left_out: bool,
+    /// Whether it holds sentences.
+    #[serde(skip)]
+    pub is_free_text: bool,
     /// Why training would refuse the column.
     #[serde(skip)]
     pub problem: Option<BadCell>,
@@ -57,7 +60,7 @@ pub enum ColumnType {
     Category,
     /// Dates or times.
     Date,
-    /// Text that hardly repeats, or nothing at all.
+    /// Sentences, text that hardly repeats, or nothing at all.
     Text,
 }
 
@@ -92,7 +95,7 @@ fn copies(table: &Table, summaries: &[ColumnSummary]) -> usize {
 }
 
 fn summarize(table: &Table, column: usize, typed: Result<Typed, Misfit>) -> (ColumnSummary, Lookalikes) {
-    let mut lookalikes = Lookalikes::default();
+    let (mut lookalikes, mut is_free_text) = (Lookalikes::default(), false);
     let cells = &table.columns[column].cells;
     let gaps = || cells.missing().into_iter().filter(|&missing| missing).count();
     let (kind, left_out, (missing, distinct, examples)) = match &typed {
@@ -108,8 +111,9 @@ fn summarize(table: &Table, column: usize, typed: Result<Typed, Misfit>) -> (Col
             let written = |row, _| cells.to_texts().get(row).unwrap_or_default().to_owned();
             (ColumnType::Date, false, spread(&dates.part(DatePart::Time), written))
         }
-        Ok(Typed::Texts { texts, .. }) => {
-            let is_free = identifiers::is_free_text(texts);
+        Ok(Typed::Texts { texts, .. } | Typed::Words(texts)) => {
+            is_free_text = words::are_sentences(texts);
+            let is_free = is_free_text || identifiers::are_keys(texts);
             let blanks = texts.codes().filter(Option::is_none).count();
             let kind = if is_free { ColumnType::Text } else { ColumnType::Category };
             let levels = levels::of_category(texts, table.case);
@@ -127,7 +131,7 @@ fn summarize(table: &Table, column: usize, typed: Result<Typed, Misfit>) -> (Col
     let problem = typed.err().map(|misfit| BadCell::new(table, column, misfit, None));
     let left_out = left_out || is_stored_index(&table.columns[column].name);
     let name = table.columns[column].name.clone();
-    (ColumnSummary { name, kind, missing, distinct, examples, left_out, problem }, lookalikes)
+    (ColumnSummary { name, kind, missing, distinct, examples, left_out, is_free_text, problem }, lookalikes)
 }
 
 /// How many values are missing and how many differ, and the least and the greatest as `spell(row, value)` has them.

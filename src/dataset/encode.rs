@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 
 use super::matcher::Matcher;
+use super::vocabulary::Vocabulary;
 use super::{ColumnKind, Error, Feature, Features, Note, Role, Schema, SchemaColumn};
 use crate::read::Want;
 use crate::table::{Case, Cells, Column, Conventions, Dates, Decimal, Declared, Misfit, Table, Typed, numeral, unit};
@@ -12,6 +13,7 @@ pub(super) struct ColumnEncoder {
     kind: ColumnKind,
     unit: Option<String>,
     matcher: Option<Box<Matcher>>,
+    vocabulary: Option<Vocabulary>,
     /// What earlier batches settled. A later one may not contradict it.
     settled: Conventions,
     unseen: usize,
@@ -22,7 +24,16 @@ pub(super) struct ColumnEncoder {
 impl ColumnEncoder {
     pub fn new(SchemaColumn { kind, unit, .. }: &SchemaColumn, case: Case) -> Self {
         let matcher = kind.levels().map(|levels| Box::new(Matcher::new(levels, case)));
-        Self { kind: kind.clone(), unit: unit.clone(), matcher, settled: Conventions::default(), unseen: 0, blanks: 0 }
+        let vocabulary = kind.words().map(Vocabulary::new);
+        Self {
+            kind: kind.clone(),
+            unit: unit.clone(),
+            matcher,
+            vocabulary,
+            settled: Conventions::default(),
+            unseen: 0,
+            blanks: 0,
+        }
     }
 
     /// The cells as the column's type.
@@ -37,6 +48,7 @@ impl ColumnEncoder {
                 Typed::Numbers(Cells::Texts(texts).to_numbers_in(self.unit.as_deref())?)
             }
             (ColumnKind::Category { .. }, _) => Typed::Texts { texts: cells.to_texts(), number_like: None },
+            (ColumnKind::Text { .. }, _) => Typed::Words(cells.to_texts()),
             // Durations that all stayed under a day in training were taken for times of day.
             (ColumnKind::Date { time_only: true, .. }, _) => {
                 let hours = || {
@@ -74,6 +86,7 @@ impl ColumnEncoder {
             (Typed::Dates(dates), ColumnKind::Date { parts, .. }, _) => {
                 parts.par_iter().map(|&part| Feature::number(dates.part(part))).collect()
             }
+            (Typed::Words(texts), ..) => self.vocabulary.as_ref().expect("the column is free text").features(&texts),
             _ => unreachable!("the cells have another type than their column"),
         };
         self.unseen += unseen;

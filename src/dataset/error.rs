@@ -32,6 +32,8 @@ pub enum Error {
     NoUsableRows { file: String, target: String, weighted: bool },
     #[error("{file} has no column to learn from besides the target.{}", why_none(.identifiers, .empty))]
     NoFeatures { file: String, identifiers: Vec<String>, empty: Vec<String> },
+    #[error("{file} has nothing to learn from but free text, in {}.", quoted_list(.columns))]
+    OnlyFreeText { file: String, columns: Vec<String> },
     #[error("Column {} of {file} has only one class, {}, so there is nothing to tell apart.", quoted(.column), quoted(.class))]
     OneClass { file: String, column: String, class: String },
     #[error("Column {} of {file} has {classes} classes, more than the limit of {}.", quoted(.column), limits::CLASSES)]

@@ -6,8 +6,8 @@ use crate::table::{Declared, Numbers, Table, Texts};
 /// Fewer values than this may all differ by chance.
 const LEAST_TEXTS: usize = 20;
 
-/// Whether over 90% of a column's texts differ: names, keys or free text.
-pub(super) fn is_free_text(texts: &Texts) -> bool {
+/// Whether over 90% of a column's texts differ, as names and keys do.
+pub(super) fn are_keys(texts: &Texts) -> bool {
     let cells = texts.codes().flatten().count();
     cells >= LEAST_TEXTS && 10 * texts.levels().len() > 9 * cells
 }

@@ -8,7 +8,7 @@ use super::roles::{Header, Input, ResolvedRoles};
 use super::rows::UsableRows;
 use super::{
     ColumnKind, Dataset, Error, Features, Loaded, Note, Role, Roles, Schema, SchemaColumn, identifiers, levels,
-    row_hash, target, types,
+    row_hash, target, types, vocabulary, words,
 };
 use crate::read::{Expected, ReadOptions, Reader, Source, Want, Whole};
 use crate::table::{Case, Cells, Table, Typed, is_stored_index};
@@ -86,6 +86,7 @@ fn kind_of(typed: &Typed, case: Case) -> (ColumnKind, Lookalikes) {
         Typed::Dates(dates) => {
             ColumnKind::Date { parts: dates.useful_parts(), order: dates.order(), time_only: dates.time_only() }
         }
+        Typed::Words(texts) => ColumnKind::Text { words: vocabulary::commonest(texts) },
         // A category needs a level. No cell matches a blank one, so the column stays missing throughout.
         Typed::Texts { texts, .. } if texts.levels().is_empty() => ColumnKind::Category { levels: vec![String::new()] },
         Typed::Texts { texts, .. } => {
@@ -103,7 +104,8 @@ fn choose(whole: &Table, table: &Table, inputs: &[Input], notes: &mut Vec<Note>)
     let mut inferred =
         types::of(&inputs.iter().filter(|input| !input.categorical).map(column).collect::<Vec<_>>()).into_iter();
     let typed = inputs.iter().map(|input| {
-        let forced = input.categorical.then(|| Ok(types::as_levels(&column(input).cells)));
+        let as_written = if input.text { types::as_words } else { types::as_levels };
+        let forced = input.categorical.then(|| Ok(as_written(&column(input).cells)));
         let typed = forced.or_else(|| inferred.next()).expect("one type for each column");
         (input.column, typed.map(|typed| (*input, typed)))
     });
@@ -111,6 +113,10 @@ fn choose(whole: &Table, table: &Table, inputs: &[Input], notes: &mut Vec<Note>)
     let (empty, typed): (Vec<_>, Vec<_>) = typed.into_iter().partition(|(_, typed)| matches!(typed, Typed::Empty));
 
     let is_alone = typed.len() == 1;
+    let holds_sentences = |(input, typed): &(Input, Typed)| {
+        !input.named && matches!(typed, Typed::Texts { texts, .. } if words::are_sentences(texts))
+    };
+    let (free_text, typed): (Vec<_>, Vec<_>) = typed.into_par_iter().partition(holds_sentences);
     let names_the_row = |(input, typed): &(Input, Typed)| match (typed, &whole.columns[input.column].cells) {
         _ if input.named || is_alone => false,
         _ if is_stored_index(&column(input).name) => true,
@@ -118,13 +124,16 @@ fn choose(whole: &Table, table: &Table, inputs: &[Input], notes: &mut Vec<Note>)
         (Typed::Numbers(_), Cells::Numbers(numbers)) | (Typed::Numbers(numbers), _) => {
             identifiers::is_row_number(if numbers.len() == whole.rows { whole } else { table }, input.column, numbers)
         }
-        (Typed::Texts { texts, .. }, _) => identifiers::is_free_text(texts),
+        (Typed::Texts { texts, .. }, _) => identifiers::are_keys(texts),
         _ => false,
     };
     let (identifiers, used): (Vec<_>, Vec<_>) = typed.into_par_iter().partition(names_the_row);
 
     let name = |input: &Input| table.columns[input.column].name.clone();
     let names = |columns: &[(Input, Typed)]| columns.iter().map(|(input, _)| name(input)).collect::<Vec<_>>();
+    if used.is_empty() && !free_text.is_empty() {
+        return Err(Error::OnlyFreeText { file: table.lines.source(), columns: names(&free_text) });
+    }
     if used.is_empty() {
         return Err(Error::NoFeatures {
             file: table.lines.source(),
@@ -133,6 +142,7 @@ fn choose(whole: &Table, table: &Table, inputs: &[Input], notes: &mut Vec<Note>)
         });
     }
     notes.extend((!identifiers.is_empty()).then(|| Note::Identifiers { columns: names(&identifiers) }));
+    notes.extend((!free_text.is_empty()).then(|| Note::FreeText { columns: names(&free_text) }));
     notes.extend((!empty.is_empty()).then(|| Note::EmptyColumns { columns: names(&empty) }));
     let number_like = used.iter().filter_map(|(input, typed)| match typed {
         Typed::Texts { number_like: Some(example), .. } => Some((name(input), example.clone())),

@@ -72,6 +72,7 @@ fn resolve(header: &Header, schema: &Schema) -> Result<ResolvedRoles, Error> {
         column,
         named: true,
         categorical: known.kind != ColumnKind::Number,
+        text: known.kind.words().is_some(),
     };
     let tasks = schema.target_outputs().into_iter().map(|output| Some(output.task()));
     let optional = |name: &Option<String>| name.as_ref().and_then(|name| header.get(name));

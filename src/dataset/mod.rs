@@ -32,6 +32,8 @@ mod time_grid;
 mod truth;
 mod types;
 mod union;
+mod vocabulary;
+mod words;
 
 pub use batches::Batches;
 pub use data::{Dataset, Feature, Features};

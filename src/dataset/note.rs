@@ -21,6 +21,8 @@ pub enum Note {
     RepeatedHeader { place: crate::table::Place, rows: usize },
     #[error("Left out what only names the row: {}.", quoted_list(.columns))]
     Identifiers { columns: Vec<String> },
+    #[error("Left out free text: {}.", quoted_list(.columns))]
+    FreeText { columns: Vec<String> },
     #[error("Left out what has no values: {}.", quoted_list(.columns))]
     EmptyColumns { columns: Vec<String> },
     #[error("Read as categories, since numbers are mixed with text there: {}.", each_with_example(.columns))]

@@ -21,6 +21,8 @@ pub struct Roles {
     pub use_anyway: Vec<String>,
     /// Columns whose values are levels, although they look like numbers or dates.
     pub categorical: Vec<String>,
+    /// Columns of free text, whose words are used.
+    pub text: Vec<String>,
     /// The column that says how much each row counts. It is no feature.
     pub weight: Option<String>,
     /// The column whose rows stay together in bags and folds. It is no feature.
@@ -73,6 +75,8 @@ pub enum Role {
     UsedAnyway,
     #[error("categorical")]
     Categorical,
+    #[error("free text")]
+    Text,
     #[error("the weight")]
     Weight,
     #[error("the group")]
@@ -176,7 +180,9 @@ pub(super) struct Input {
     pub column: usize,
     /// Whether it was asked for by name, and so stays whatever it looks like.
     pub named: bool,
+    /// Whether its cells are taken as they are spelled: as levels, unless it is free `text`.
     pub categorical: bool,
+    pub text: bool,
 }
 
 impl ResolvedRoles {
@@ -196,8 +202,8 @@ impl ResolvedRoles {
         for (role, column) in [(Event, event), (Weight, weight), (Group, group)] {
             column.into_iter().for_each(|column| given[column].push(role));
         }
-        let lists = [&roles.ignore, &roles.features, &roles.use_anyway, &roles.categorical];
-        for (role, lists) in [Ignored, Feature, UsedAnyway, Categorical].into_iter().zip(lists) {
+        let lists = [&roles.ignore, &roles.features, &roles.use_anyway, &roles.categorical, &roles.text];
+        for (role, lists) in [Ignored, Feature, UsedAnyway, Categorical, Text].into_iter().zip(lists) {
             header.find_listed(lists, role)?.into_iter().for_each(|column| given[column].push(role));
         }
         for (name, given) in header.names.iter().zip(&given).filter(|(_, given)| given.len() > 1) {
@@ -212,8 +218,13 @@ impl ResolvedRoles {
         let has = |column: usize, wanted: &[Role]| given[column].iter().any(|role| wanted.contains(role));
         let inputs = (0..given.len())
             .filter(|&column| !has(column, &[Target, Event, Weight, Group, Ignored]))
-            .filter(|&column| roles.features.is_empty() || has(column, &[Feature, UsedAnyway]))
-            .map(|column| Input { column, named: !given[column].is_empty(), categorical: has(column, &[Categorical]) })
+            .filter(|&column| roles.features.is_empty() || has(column, &[Feature, UsedAnyway, Text]))
+            .map(|column| Input {
+                column,
+                named: !given[column].is_empty(),
+                categorical: has(column, &[Categorical, Text]),
+                text: has(column, &[Text]),
+            })
             .collect();
         let with_task = |target: usize| (target, task.or(has(target, &[Categorical]).then_some(Task::Classification)));
         let events = event.map(|event| (event, Some(Task::Classification)));
@@ -245,11 +256,12 @@ impl ResolvedRoles {
 }
 
 /// Roles, and those that the same column cannot have.
-const CONTRADICTIONS: [(Role, &[Role]); 6] = [
+const CONTRADICTIONS: [(Role, &[Role]); 7] = [
     (Role::Target, &[Role::Event, Role::Weight, Role::Group, Role::Ignored, Role::Feature, Role::UsedAnyway]),
     (Role::Event, &[Role::Weight, Role::Group, Role::Ignored, Role::Feature, Role::UsedAnyway]),
     (Role::Weight, &[Role::Group, Role::Feature, Role::UsedAnyway, Role::Categorical]),
     (Role::Group, &[Role::Feature, Role::UsedAnyway]),
     (Role::Ignored, &[Role::Feature, Role::UsedAnyway]),
+    (Role::Text, &[Role::Target, Role::Event, Role::Weight, Role::Group, Role::Ignored, Role::Categorical]),
     (Role::Amount, &[Role::Categorical]),
 ];

@@ -72,12 +72,26 @@ pub enum ColumnKind {
         /// Whether the cells are times of day without a date.
         time_only: bool,
     },
+    /// Free text. One feature counts its words, and one for each of `words` says whether that is among them.
+    Text {
+        /// The commonest words of training, in falling order.
+        words: Vec<String>,
+    },
 }
 
 impl ColumnKind {
     /// How many features a column of this kind yields.
     pub fn features(&self) -> usize {
-        if let Self::Date { parts, .. } = self { parts.len() } else { 1 }
+        match self {
+            Self::Number | Self::Category { .. } => 1,
+            Self::Date { parts, .. } => parts.len(),
+            Self::Text { words } => 1 + words.len(),
+        }
+    }
+
+    /// The words of free text.
+    pub fn words(&self) -> Option<&[String]> {
+        if let Self::Text { words } = self { Some(words) } else { None }
     }
 
     /// The levels of a category.
@@ -170,10 +184,14 @@ impl Schema {
         self.feature_columns().into_iter().map(|column| self.columns[column].kind.levels().map(<[_]>::len)).collect()
     }
 
-    /// For each feature, its name: that of its column, or for part of a date one like `when (weekday)`.
+    /// For each feature, its name: that of its column, or one like `when (weekday)` or `review (late)`.
     pub fn feature_names(&self) -> Vec<String> {
         let names = |column: &SchemaColumn| match &column.kind {
             ColumnKind::Date { parts, .. } => parts.iter().map(|part| format!("{} ({part})", column.name)).collect(),
+            ColumnKind::Text { words } => {
+                let parts = ["word count"].into_iter().chain(words.iter().map(String::as_str));
+                parts.map(|part| format!("{} ({part})", column.name)).collect()
+            }
             _ => vec![column.name.clone()],
         };
         self.columns.iter().flat_map(names).collect()
@@ -189,6 +207,7 @@ impl Schema {
         for column in &self.columns {
             let levels = column.kind.levels();
             distinct("level", levels.unwrap_or_default())?;
+            distinct("word", column.kind.words().unwrap_or_default())?;
             if let ColumnKind::Date { parts, .. } = &column.kind {
                 distinct("part", &parts.iter().map(DatePart::to_string).collect::<Vec<_>>())?;
             }

@@ -35,6 +35,11 @@ pub(super) fn as_levels(cells: &Cells) -> Typed {
     if texts.levels().is_empty() { Typed::Empty } else { Typed::Texts { texts, number_like: None } }
 }
 
+/// Cells as free text, whatever they look like.
+pub(super) fn as_words(cells: &Cells) -> Typed {
+    if cells.missing().contains(&false) { Typed::Words(cells.to_texts()) } else { Typed::Empty }
+}
+
 fn holds_codes(column: &Column, numbers: &Numbers) -> bool {
     match (&column.cells, column.declared) {
         (Cells::Numbers(_), _) | (_, Some(Declared::Number)) => false,

@@ -35,6 +35,8 @@ pub enum SchemaDifference {
     Revision,
     #[error("feature {} is {} in one and {} in the other", .index + 1, described(.columns[0].as_ref()), described(.columns[1].as_ref()))]
     Column { index: usize, columns: Box<[Option<SchemaColumn>; 2]> },
+    #[error("they know different words of {}, since each chose the commonest in its own rows", quoted(.column))]
+    Words { column: String },
     #[error("the unit of {} is not the same", quoted(.column))]
     Unit { column: String },
 }
@@ -45,6 +47,7 @@ fn described(column: Option<&SchemaColumn>) -> String {
     match kind {
         ColumnKind::Number => format!("the number `{name}`"),
         ColumnKind::Category { .. } => format!("the category `{name}`"),
+        ColumnKind::Text { .. } => format!("the free text `{name}`"),
         ColumnKind::Date { parts, .. } => {
             format!("the date `{name}` ({})", parts.iter().map(ToString::to_string).collect::<Vec<_>>().join(", "))
         }
@@ -75,6 +78,10 @@ impl Schema {
                 index,
                 columns: [self, other].map(|schema| schema.columns.get(index).cloned()).into(),
             }
+        } else if let Some((column, _)) =
+            self.columns.iter().zip(&other.columns).find(|(one, other)| one.kind.words() != other.kind.words())
+        {
+            SchemaDifference::Words { column: column.name.clone() }
         } else {
             let ((column, _), _) = self.units().zip(other.units()).find(|((_, one), (_, other))| one != other)?;
             SchemaDifference::Unit { column: column.clone() }
@@ -129,7 +136,7 @@ impl Schema {
                         );
                     *order = orders.next().filter(|&first| orders.all(|order| order == first));
                 }
-                ColumnKind::Number => {}
+                ColumnKind::Number | ColumnKind::Text { .. } => {}
             }
         }
         let renumbering = |schema: &&Self| {

@@ -7,7 +7,7 @@
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::profile::{Summary, count_levels};
+use super::profile::{Summary, count_levels, count_ones, watched_words};
 use super::{Profile, bins, first_features};
 use crate::dataset::{Features, Schema, SchemaColumn};
 
@@ -34,6 +34,8 @@ pub enum Event {
     Level(usize),
     /// The level is none of training's commonest.
     Uncommon,
+    /// The text has the word that is this feature.
+    Word(usize),
 }
 
 /// How one column has changed.
@@ -71,6 +73,8 @@ struct Tally<'a> {
     present: u64,
     /// The rows of each level, or up to each edge.
     counts: Vec<u64>,
+    /// For some words of a text: the feature, and the rows that have it then and now.
+    words: Vec<(usize, [u64; 2])>,
 }
 
 /// So many rows, of so many.
@@ -86,9 +90,13 @@ impl<'a> Comparison<'a> {
                 Summary::Ordered(edges, _) => edges.len(),
                 Summary::Levels(..) => column.kind.levels().map_or(0, <[_]>::len),
             };
-            Tally { name: &column.name, feature, summary, present: 0, counts: vec![0; counts] }
+            Tally { name: &column.name, feature, summary, present: 0, counts: vec![0; counts], words: Vec::new() }
         };
-        let columns = schema.columns().iter().zip(&profile.columns).zip(first_features(schema)).map(tally).collect();
+        let mut columns: Vec<Tally> =
+            schema.columns().iter().zip(&profile.columns).zip(first_features(schema)).map(tally).collect();
+        for ((column, feature), &rows) in watched_words(schema).zip(&profile.words) {
+            columns[column].words.push((feature, [rows, 0]));
+        }
         Ok(Self { profile, rows: 0, columns })
     }
 
@@ -98,6 +106,7 @@ impl<'a> Comparison<'a> {
         self.columns.par_iter_mut().for_each(|tally| {
             let values = &features[tally.feature].values;
             tally.present += (values.len() - values.missing()) as u64;
+            tally.words.iter_mut().for_each(|(word, [_, now])| *now += count_ones(&features[*word].values));
             match tally.summary {
                 Summary::Ordered(edges, _) => bins::count_up_to(values, &widened(edges), &mut tally.counts),
                 Summary::Levels(..) => count_levels(values, &mut tally.counts),
@@ -121,7 +130,7 @@ impl<'a> Comparison<'a> {
                 name: tally.name,
                 shift: (now.value() - before.value()).abs(),
                 drifted: half_g(before, now) > needed && (now.angle() - before.angle()).abs() >= LEAST_EFFECT,
-                feature: tally.feature,
+                feature: if let Event::Word(word) = event { word } else { tally.feature },
                 event,
                 before: before.value(),
                 now: now.value(),
@@ -153,6 +162,9 @@ impl Tally<'_> {
                 events.extend((1..edges.len()).map(|edge| {
                     let before = Share(present - counts[edge - 1] as f64, present);
                     (Event::Above(edges[edge]), before, Share(new_present - new(edge), new_present))
+                }));
+                events.extend(self.words.iter().map(|&(word, [before, now])| {
+                    (Event::Word(word), Share(before as f64, rows), Share(now as f64, new_rows))
                 }));
                 events
             }

@@ -1,6 +1,7 @@
 //! How new rows differ from training's, judged from a [`Profile`] whose size does not depend on the number of rows.
 //!
-//! A column is summarised by its first feature, so a date by its time. Rows count once each, whatever their weights.
+//! A column is summarised by its first feature, so a date by its time; free text also by its commonest words. Rows
+//! count once each, whatever their weights.
 
 mod bins;
 mod compare;

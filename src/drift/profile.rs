@@ -13,12 +13,17 @@ use crate::table::Numbers;
 const BINS_IN_ALL: usize = 5000;
 /// A level with fewer rows may owe its place among the commonest to luck.
 const LEAST_LEVEL_ROWS: u64 = 10;
+/// How many of a text's commonest words are counted.
+const WATCHED_WORDS: usize = 50;
 
 /// The training rows, summarised column by column.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Profile {
     pub(super) rows: u64,
     pub(super) columns: Vec<Summary>,
+    /// For each of the [`watched_words`], the rows that have it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) words: Vec<u64>,
 }
 
 /// A table may have thousands of columns, so a file leaves the names of the parts out.
@@ -43,7 +48,8 @@ impl Profile {
             }
         };
         let columns = schema.columns().par_iter().zip(first_features(schema)).map(summary).collect();
-        Self { rows: features.rows() as u64, columns }
+        let words = watched_words(schema).map(|(_, feature)| count_ones(&features[feature].values)).collect();
+        Self { rows: features.rows() as u64, columns, words }
     }
 
     /// The profile of several tables together, each with the places of its levels in `schema`. Only the cuts and levels
@@ -54,7 +60,9 @@ impl Profile {
             own.reduce(Summary::pooled)
         };
         let columns = first_features(schema).into_iter().enumerate().map(summary).collect::<Option<_>>()?;
-        Some(Self { rows: parts.iter().map(|(part, _)| part.rows).sum(), columns }).filter(|all| all.fits(schema))
+        let words = (0..watched_words(schema).count()).map(|word| parts.iter().map(|(part, _)| part.words[word]).sum());
+        Some(Self { rows: parts.iter().map(|(part, _)| part.rows).sum(), columns, words: words.collect() })
+            .filter(|all| all.fits(schema))
     }
 
     /// Whether a profile from a file agrees with the schema and with itself.
@@ -75,6 +83,8 @@ impl Profile {
             _ => false,
         };
         (1..1 << 40).contains(&self.rows)
+            && self.words.len() == watched_words(schema).count()
+            && self.words.iter().all(|&rows| rows <= self.rows)
             && self.columns.len() == schema.columns().len()
             && self.columns.iter().zip(schema.columns()).all(fits)
     }
@@ -140,4 +150,16 @@ impl Summary {
 /// Adds each row that has a level to that level's count.
 pub(super) fn count_levels(values: &Numbers, counts: &mut [u64]) {
     values.for_each_run(|run| run.iter().filter(|code| !code.is_nan()).for_each(|&code| counts[code as usize] += 1));
+}
+
+/// The commonest words of each text, as the positions of the column and of the word's feature.
+pub(super) fn watched_words(schema: &Schema) -> impl Iterator<Item = (usize, usize)> {
+    let texts = schema.column_features().enumerate().filter(|(_, (column, _))| column.kind.words().is_some());
+    texts.flat_map(|(column, (_, features))| features.skip(1).take(WATCHED_WORDS).map(move |word| (column, word)))
+}
+
+pub(super) fn count_ones(values: &Numbers) -> u64 {
+    let mut counts = [0; 2];
+    count_levels(values, &mut counts);
+    counts[1]
 }

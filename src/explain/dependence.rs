@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::Progress;
-use crate::dataset::{Feature, Features};
+use super::{Columns, Progress, impurity_importance, ranked};
+use crate::dataset::Features;
 use crate::metrics::mean;
 use crate::model::Model;
 
@@ -17,6 +17,8 @@ pub struct Axis {
     pub features: Range<usize>,
     /// For each step, a value for each of those features. A step for missing values comes last.
     pub steps: Vec<Vec<f64>>,
+    /// Whether each step is instead the index of one word to add to a text, or NaN for none.
+    pub adds_words: bool,
 }
 
 impl Axis {
@@ -53,7 +55,26 @@ impl Axis {
         chosen.extend(gaps.first());
         let parts: Vec<Vec<f64>> =
             data[features.clone()].iter().map(|part| part.values.take(&chosen).to_vec()).collect();
-        Self { features, steps: (0..chosen.len()).map(|step| parts.iter().map(|part| part[step]).collect()).collect() }
+        let steps = (0..chosen.len()).map(|step| parts.iter().map(|part| part[step]).collect()).collect();
+        Self { features, steps, adds_words: false }
+    }
+
+    /// As [`Self::new`], but free text gets the `most` words that the model's splits gain most by.
+    pub fn for_model(model: &Model, data: &Features, features: Range<usize>, most: usize) -> Self {
+        if !data[features.start].is_text || features.len() == 1 {
+            return Self::new(data, features, most);
+        }
+        let each_alone = Columns::with_widths(vec![1; data.len()]);
+        let gains = impurity_importance(&model.forest, model.header.recipe.settings.criterion, &each_alone);
+        let words = ranked(&gains[features.start + 1..features.end]).into_iter().take(most);
+        let steps = words.map(|(word, _)| word as f64).chain([f64::NAN]).map(|word| vec![word]).collect();
+        Self { features, steps, adds_words: true }
+    }
+
+    /// What a step gives one of the features, unless it leaves each row its own value.
+    fn setting(&self, step: usize, part: usize) -> Option<f64> {
+        let step = &self.steps[step];
+        if self.adds_words { (step[0] + 1.0 == part as f64).then_some(1.0) } else { Some(step[part]) }
     }
 
     /// The value that stands for each step: that of the first feature.
@@ -85,11 +106,9 @@ impl Dependence {
             let mut features = rows.take(&repeated).to_vec();
             for (place, axis) in found.axes.iter().enumerate() {
                 for (part, feature) in features[axis.features.clone()].iter_mut().enumerate() {
-                    let values = batch.iter().map(|&point| axis.steps[found.steps(point)[place]][part]);
-                    *feature = Feature {
-                        values: values.flat_map(|value| std::iter::repeat_n(value, count)).collect(),
-                        ..*feature
-                    };
+                    let settings = batch.iter().map(|&point| axis.setting(found.steps(point)[place], part));
+                    let by_row = settings.flat_map(|setting| std::iter::repeat_n(setting, count));
+                    feature.values = by_row.zip(feature.values.to_vec()).map(|(set, own)| set.unwrap_or(own)).collect();
                 }
             }
             for answers in model.predict(&Features::new(features)).predictions.values.chunks_exact(count * width) {

@@ -50,7 +50,7 @@ impl Default for Imputation {
     }
 }
 
-/// The features with every gap filled, but in columns that have no value at all. It takes at least two columns.
+/// The features with every gap filled, but in free text and in columns that have no value. It takes at least two columns.
 ///
 /// A column of several features is learned by its first, and a gap takes all of them from the row nearest in that one.
 pub fn impute(
@@ -64,7 +64,7 @@ pub fn impute(
     }
     let screen = Screen::new(features, columns, how.seed);
     let plan = |column: usize| {
-        let values = features[columns.features(column).start].values.to_vec();
+        let values = Some(&features[columns.features(column).start]).filter(|first| !first.is_text)?.values.to_vec();
         let gaps: Vec<u32> = (0..values.len() as u32).filter(|&row| values[row as usize].is_nan()).collect();
         (1..values.len()).contains(&gaps.len()).then(|| (column, screen.predictors(column, &gaps), gaps))
     };

@@ -36,8 +36,12 @@ impl<'a> Screen<'a> {
     /// so that columns which go blank together cannot crowd out the rest.
     pub fn predictors(&self, column: usize, gaps: &[u32]) -> Vec<usize> {
         let others = (0..self.columns.count()).filter(|&other| other != column);
-        let mut ranked: Vec<_> =
-            others.map(|other| (association(&self.bins[column], &self.bins[other]), other)).collect();
+        // The count of its words says nothing of what free text holds, and it is only here because it was asked for.
+        let closeness = |other: usize| match self.features[self.columns.features(other).start].is_text {
+            true => f64::INFINITY,
+            false => association(&self.bins[column], &self.bins[other]),
+        };
+        let mut ranked: Vec<_> = others.map(|other| (closeness(other), other)).collect();
         ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
         let has = |other: usize, row: u32| {
             !self.features[self.columns.features(other).start].values.get(row as usize).is_nan()

@@ -28,8 +28,8 @@ pub enum Arrays<'py> {
 pub enum Array<'py> {
     Singles(PyReadonlyArray1<'py, f32>),
     Doubles(PyReadonlyArray1<'py, f64>),
-    /// The distinct texts, each row's index among them, and whether they are dates.
-    Texts(Vec<String>, PyReadonlyArray1<'py, u32>, bool),
+    /// The distinct texts, each row's index among them, and the column's kind.
+    Texts(Vec<String>, PyReadonlyArray1<'py, u32>, String),
 }
 
 /// The same data, fit to cross threads.
@@ -50,7 +50,7 @@ enum Values<'a> {
 enum Slice<'a> {
     Singles(&'a [f32]),
     Doubles(&'a [f64]),
-    Texts { levels: &'a [String], tidied: OnceLock<Texts>, codes: &'a [u32], dates: bool },
+    Texts { levels: &'a [String], tidied: OnceLock<Texts>, codes: &'a [u32], kind: &'a str },
 }
 
 impl Arrays<'_> {
@@ -86,10 +86,10 @@ impl<'a> Frame<'a> {
             Ok(match array {
                 Array::Singles(values) => (values.len(), Slice::Singles(values.as_slice()?)),
                 Array::Doubles(values) => (values.len(), Slice::Doubles(values.as_slice()?)),
-                Array::Texts(levels, codes, dates) => {
+                Array::Texts(levels, codes, kind) => {
                     let codes = codes.as_slice()?;
                     ensure!(codes.iter().all(|&code| (code as usize) < levels.len()), "a code has no level");
-                    (codes.len(), Slice::Texts { levels, tidied: OnceLock::new(), codes, dates: *dates })
+                    (codes.len(), Slice::Texts { levels, tidied: OnceLock::new(), codes, kind })
                 }
             })
         };
@@ -105,11 +105,12 @@ impl<'a> Frame<'a> {
     /// The columns with the types that Python gave them, for training.
     pub fn typed(&self, names: Vec<String>) -> Result<Vec<(String, Typed)>> {
         ensure!(names.len() == self.width, "X has {} columns, but {} names", self.width, names.len());
-        let holds_dates = |index: usize| matches!(&self.values, Values::Columns(all) if matches!(all[index], Slice::Texts { dates: true, .. }));
+        let holds = |index: usize, wanted: &str| matches!(&self.values, Values::Columns(all) if matches!(all[index], Slice::Texts { kind, .. } if kind == wanted));
         let typed = |(index, (name, cells)): (usize, (String, Cells))| {
             let typed = match cells {
                 Cells::Numbers(numbers) => Typed::Numbers(numbers),
-                Cells::Texts(texts) if holds_dates(index) => Typed::Dates(
+                Cells::Texts(texts) if holds(index, "text") => Typed::Words(texts),
+                Cells::Texts(texts) if holds(index, "date") => Typed::Dates(
                     Dates::read(&texts, None).map_err(|misfit| anyhow!("column {}: {misfit}", quoted(&name)))?,
                 ),
                 Cells::Texts(texts) => Typed::Texts { texts, number_like: None },

@@ -8,7 +8,7 @@ use super::chart::{Heat, Legend, Plot, RowChart, Scale};
 use super::colours::{self, NEUTRAL, PALETTE};
 use super::{Speller, words};
 use crate::dataset::Schema;
-use crate::explain::{Columns, Dependence};
+use crate::explain::{Axis, Columns, Dependence};
 
 /// How many classes one picture shows, unless one is asked for.
 const MOST_CLASSES: usize = 3;
@@ -53,8 +53,11 @@ impl<'a> Effect<'a> {
         };
         let mut outputs = class.map_or_else(|| dependence.liveliest_outputs(), |class| vec![class]);
         outputs.truncate(if dependence.axes.len() == 1 { MOST_CLASSES } else { 1 });
-        let (names, spellers) =
-            dependence.axes.iter().map(|axis| (name(&axis.features), spellers[axis.features.start])).unzip();
+        let speller = |axis: &Axis| {
+            let words = schema.columns()[columns.of_feature(axis.features.start)].kind.words();
+            words.filter(|_| axis.adds_words).map_or(spellers[axis.features.start], Speller::Added)
+        };
+        let (names, spellers) = dependence.axes.iter().map(|axis| (name(&axis.features), speller(axis))).unzip();
         Self { dependence, names, outputs, are_liveliest: class.is_none(), spellers, schema }
     }
 
@@ -74,9 +77,14 @@ impl<'a> Effect<'a> {
     /// A sentence for each category that has more levels than are shown.
     pub fn omitted_levels(&self) -> Vec<String> {
         let sentence = |axis: usize| {
-            let Speller::Level(levels) = self.spellers[axis] else { return None };
+            let (Speller::Level(levels) | Speller::Added(levels)) = self.spellers[axis] else { return None };
             let shown = self.dependence.axes[axis].values().filter(|value| !value.is_nan()).count();
             let ([shown_text, all], name) = ([shown, levels.len()].map(words::count), &self.names[axis]);
+            if self.dependence.axes[axis].adds_words {
+                return Some(format!(
+                    "Each word is added to every row's {name}. Shown: the main {shown_text} of {all}."
+                ));
+            }
             (shown < levels.len()).then(|| {
                 format!("Shown: {shown_text} of the {all} values of {name}. The others are rarer here, or absent.")
             })
@@ -110,8 +118,8 @@ impl<'a> Effect<'a> {
         let individual = self.dependence.individual_curves(self.outputs[0]);
         let colours: Vec<String> = self.outputs.iter().map(|&output| colours::of_class(output)).collect();
         let values: Vec<f64> = self.dependence.axes[0].values().collect();
-        let is_dots =
-            matches!(self.spellers[0], Speller::Level(_)) || values.iter().filter(|value| !value.is_nan()).count() <= 2;
+        let is_dots = matches!(self.spellers[0], Speller::Level(_) | Speller::Added(_))
+            || values.iter().filter(|value| !value.is_nan()).count() <= 2;
         let has_many = self.schema.classes().is_some_and(|all| all.len() > PALETTE.len());
         let patterns = if has_many && !is_dots { PATTERNS } else { [PATTERNS[0]; MOST_CLASSES] };
         let mut legend = Legend::default();
@@ -175,7 +183,9 @@ impl<'a> Effect<'a> {
     fn point(&self, point: usize, individual: &[Vec<f64>]) -> Point {
         let value =
             |(axis, step): (usize, usize)| match (self.dependence.axes[axis].steps[step][0], self.spellers[axis]) {
-                (value, speller) if value.is_nan() || speller == Speller::Number => Value::from(value),
+                (value, speller) if value.is_nan() || matches!(speller, Speller::Number | Speller::WordCount) => {
+                    Value::from(value)
+                }
                 (value, speller) => speller.value(value).into(),
             };
         let mut values: Vec<Value> = self.dependence.steps(point).into_iter().enumerate().map(value).collect();

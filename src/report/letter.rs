@@ -30,6 +30,10 @@ impl<'a> Letter<'a> {
         let sentence = |column: usize| {
             let feature = self.columns.features(column).start;
             let value = rows[feature].values.get(row);
+            if rows[feature].is_text && !value.is_nan() {
+                let name = &self.schema.columns()[column].name;
+                return format!("the wording of {name} {}", self.effect(shap.row(row)[column], output));
+            }
             let value = if value.is_nan() { "not known".to_owned() } else { self.spellers[feature].value(value) };
             format!(
                 "{} is {value}, which {}",

@@ -2,8 +2,8 @@
 
 use jiff::Timestamp;
 
-use crate::dataset::{ColumnKind, Schema};
-use crate::table::DatePart;
+use crate::dataset::{ColumnKind, Schema, SchemaColumn};
+use crate::table::{DatePart, counted};
 
 const MONTHS: [&str; 12] = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];
 const WEEKDAYS: [&str; 7] = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"];
@@ -17,29 +17,47 @@ pub enum Speller<'a> {
     Level(&'a [String]),
     /// A part of a date.
     Date(DatePart),
+    /// How many words a text has.
+    WordCount,
+    /// Whether a text has this word.
+    Word {
+        /// The text's column.
+        column: &'a str,
+        /// The word.
+        word: &'a str,
+    },
+    /// The index of one of these words, which was added to a text.
+    Added(&'a [String]),
 }
 
 impl<'a> Speller<'a> {
     /// One for each of the schema's features.
     pub fn all(schema: &'a Schema) -> Vec<Self> {
-        let of_kind = |kind: &'a ColumnKind| match kind {
+        let of_kind = |column: &'a SchemaColumn| match &column.kind {
             ColumnKind::Number => vec![Self::Number],
             ColumnKind::Category { levels } => vec![Self::Level(levels)],
             ColumnKind::Date { parts, .. } => parts.iter().copied().map(Self::Date).collect(),
+            ColumnKind::Text { words } => {
+                let words = words.iter().map(|word| Self::Word { column: &column.name, word });
+                [Self::WordCount].into_iter().chain(words).collect()
+            }
         };
-        schema.columns().iter().flat_map(|column| of_kind(&column.kind)).collect()
+        schema.columns().iter().flat_map(of_kind).collect()
     }
 
     /// A value as text.
     pub fn value(self, value: f64) -> String {
         let name = |names: &[&str]| names.get((value as usize).wrapping_sub(1)).map(|&name| name.to_owned());
         let spelled = match self {
+            Self::Added(_) if value.is_nan() => Some("(as written)".to_owned()),
             _ if value.is_nan() => Some("missing".to_owned()),
-            Self::Level(levels) => levels.get(value as usize).cloned(),
+            Self::Level(levels) | Self::Added(levels) => levels.get(value as usize).cloned(),
             Self::Date(DatePart::Time) => moment(value, "%F %T").map(|text| text.replace(" 00:00:00", "")),
             Self::Date(DatePart::Hour) => moment((value * 3600.0).round(), "%T"),
             Self::Date(DatePart::Month) => name(&MONTHS),
             Self::Date(DatePart::Weekday) => name(&WEEKDAYS),
+            Self::WordCount => Some(counted(value as usize, "word")),
+            Self::Word { .. } => Some(if value > 0.0 { "present" } else { "absent" }.to_owned()),
             Self::Date(DatePart::Day) | Self::Number => None,
         };
         spelled.unwrap_or_else(|| number(value))

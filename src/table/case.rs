@@ -35,10 +35,15 @@ pub(crate) fn usual_width(text: &str) -> Cow<'_, str> {
 
 /// What all near-identical spellings have in common.
 pub(crate) fn folded(text: &str) -> String {
-    let text = usual_width(text);
+    let mut text = lower_case(text);
+    text.truncate(text.strip_suffix(['.', '。']).filter(|stem| !stem.is_empty()).unwrap_or(&text).len());
+    text
+}
+
+/// The text in lower case and in its usual width.
+pub(crate) fn lower_case(text: &str) -> String {
     // Going by way of capitals joins `ß` with `SS`.
-    let stem = text.strip_suffix(['.', '。']).filter(|stem| !stem.is_empty()).unwrap_or(&text);
-    if stem.is_ascii() { stem.to_ascii_lowercase() } else { stem.to_uppercase().to_lowercase() }
+    if text.is_ascii() { text.to_ascii_lowercase() } else { usual_width(text).to_uppercase().to_lowercase() }
 }
 
 /// Whether a text holds a word, and has every part in lower case, capitals or title case.

@@ -28,6 +28,8 @@ pub enum Typed {
     },
     /// Dates, or times of day.
     Dates(Dates),
+    /// Free text whose words are wanted. It is never inferred.
+    Words(Texts),
     /// Anything else.
     Texts {
         /// The cells.

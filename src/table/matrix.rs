@@ -39,6 +39,19 @@ impl Float for f64 {
 }
 
 impl Numbers {
+    /// So many columns of 0, with a 1 in those that each row lists.
+    pub(crate) fn indicators(rows: &[&[u32]], columns: usize) -> Vec<Self> {
+        let mut all: Vec<Vec<Segment>> = vec![Vec::new(); columns];
+        for rows in rows.chunks(SEGMENT_ROWS) {
+            let mut bytes = vec![vec![0; rows.len()]; columns];
+            for (row, listed) in rows.iter().enumerate() {
+                listed.iter().for_each(|&column| bytes[column as usize][row] = 1);
+            }
+            all.iter_mut().zip(bytes).for_each(|(segments, bytes)| segments.push(Segment::of_bytes(bytes.into())));
+        }
+        all.into_iter().map(Self::join).collect()
+    }
+
     /// The column of these values.
     pub fn from_slice<T: Float>(values: &[T]) -> Self {
         let segments = values.par_chunks(SEGMENT_ROWS).with_min_len(16).map(|values| T::packed(values).0);

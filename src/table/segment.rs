@@ -36,10 +36,14 @@ impl Segment {
         let byte = |value: f32| (value + SINGLE_SHIFTER).to_bits() as u8;
         let is_byte = |value: f32| f32::from(byte(value)).to_bits() == value.to_bits();
         if values.chunks(256).all(|group| group.iter().fold(true, |all, &value| all & is_byte(value))) {
-            Self::Bytes(Scaled { multiples: values.iter().map(|&value| byte(value)).collect(), places: 0, gap: None })
+            Self::of_bytes(values.iter().map(|&value| byte(value)).collect())
         } else {
             Self::Singles(values.into())
         }
+    }
+
+    pub fn of_bytes(multiples: Box<[u8]>) -> Self {
+        Self::Bytes(Scaled { multiples, places: 0, gap: None })
     }
 
     fn pack_scaled(values: &[f64]) -> Option<Self> {

@@ -14,6 +14,7 @@ use super::scratch_pool::{ScratchPool, lock};
 use super::split::FeatureDraw;
 use super::view::TreeView;
 use super::{Purpose, Random, Response, Settings, Trainer};
+use crate::dataset::Feature;
 use crate::forest::{Leaves, Tree, TreeBuilder};
 use crate::simd;
 
@@ -57,7 +58,7 @@ impl TreeScheduler {
             let mut view = TreeView::new(trainer, settings, labels.as_deref(), counts, self.threads_per_tree, rows);
             (view.response, view.least_relabelled) =
                 (response, response.map_or(usize::MAX, Response::least_relabelled));
-            self.grow_from(view, number, trainer.dataset.features.len(), rows)
+            self.grow_from(view, number, &trainer.dataset.features, rows)
         });
         if let (Some(response), Leaves::Distributions(members)) = (response, &tree.leaves) {
             tree.leaves = response.leaves(members);
@@ -65,10 +66,10 @@ impl TreeScheduler {
         made_monotone(tree, &settings.monotone)
     }
 
-    fn grow_from(&self, view: TreeView, number: usize, total: usize, rows: &mut [i32]) -> Tree {
+    fn grow_from(&self, view: TreeView, number: usize, all: &[Feature], rows: &mut [i32]) -> Tree {
         let settings = view.settings;
         let mut random = Random::new(settings.seed, Purpose::Growth, number);
-        let features = FeatureDraw::new(total, &settings.monotone, settings.feature_counts(total).0, &mut random);
+        let features = FeatureDraw::new(all, settings, &mut random);
 
         let parts = Mutex::new(vec![Part::default()]);
         rayon::in_place_scope(|scope| {

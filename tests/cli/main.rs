@@ -22,5 +22,6 @@ mod several;
 mod showing;
 mod steps;
 mod survival;
+mod text;
 mod training_rows;
 mod weights;

@@ -108,6 +108,8 @@ impl Outcome<'_> {
 fn describe(event: Event, speller: Speller) -> String {
     match (event, speller) {
         (Event::Missing, Speller::Level(_)) => "missing or a new level".to_owned(),
+        (Event::Word(_), Speller::Word { word, .. }) => format!("with the word {}", quoted(&short(word))),
+        (Event::Word(_), _) => unreachable!("the feature is a word"),
         (Event::Missing, _) => "missing".to_owned(),
         (Event::Below(value), Speller::Date(_)) => format!("before {}", speller.value(value)),
         (Event::Above(value), Speller::Date(_)) => format!("after {}", speller.value(value)),

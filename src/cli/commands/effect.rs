@@ -26,7 +26,8 @@ const HEADING_WIDTH: usize = NAME_WIDTH + 20;
 #[derive(Args)]
 #[command(after_help = "\
 Every row is given the same value of the column, and the effect is the mean prediction. A date moves as a whole; a \
-name such as 'when (weekday)' moves one part of it.
+name such as 'when (weekday)' moves one part of it. To free text each of its main words is added in turn; \
+'review (late)' compares rows with that word and without.
 
 Examples:
   rf effect model.json data.csv --feature age
@@ -85,7 +86,8 @@ impl Command {
         let model = self.target.model(model, terminal)?;
         let class = model_data::class(&model, self.class.as_deref())?;
         let steps = self.grid.map_or(20 / varied.len(), usize::from);
-        let axes: Vec<Axis> = varied.into_iter().map(|features| Axis::new(&all, features, steps)).collect();
+        let axes: Vec<Axis> =
+            varied.into_iter().map(|features| Axis::for_model(&model, &all, features, steps)).collect();
         if axes.iter().any(|axis| axis.steps.is_empty()) {
             bail!("--feature names a column without a finite value");
         }
@@ -110,7 +112,7 @@ impl Command {
     }
 }
 
-/// The features behind each name: a column's, or one part of a date.
+/// The features behind each name: a column's, or one part of a date or a text.
 fn find_features(schema: &Schema, lists: &[String]) -> Result<Vec<Range<usize>>, Usage> {
     let (columns, parts) = (Columns::of(schema), schema.feature_names());
     let names = || schema.columns().iter().map(|column| column.name.as_str());

@@ -36,6 +36,9 @@ pub struct Impute {
     /// Treat these columns as categories although they hold numbers
     #[arg(long, value_name = "COLUMNS")]
     categorical: Vec<String>,
+    /// Learn from the words in these columns of free text, whose own blanks stay
+    #[arg(long, value_name = "COLUMNS")]
+    text: Vec<String>,
     /// The trees in each column's forest
     #[arg(long, value_name = "N", default_value_t = Imputation::default().trees, value_parser = model_data::at_least_one)]
     trees: usize,
@@ -56,6 +59,7 @@ impl Impute {
             ignore: self.ignore,
             use_anyway: self.use_anyway,
             categorical: self.categorical,
+            text: self.text,
             ..Roles::default()
         };
         let (source, how) =

@@ -77,8 +77,11 @@ fn text(Description { rows, copies, columns, dialect, .. }: &Description) -> Str
     if let Some(more @ 1..) = columns.len().checked_sub(MOST_COLUMNS) {
         text += &format!("… and {}; --json lists them all.\n", words::counted(more, "more column"));
     }
-    if columns.iter().any(|column| column.left_out && column.distinct > 0) {
+    if columns.iter().any(|column| column.left_out && !column.is_free_text && column.distinct > 0) {
         text += "\nTraining leaves out a column that only names the row; --use brings it back.\n";
+    }
+    if columns.iter().any(|column| column.is_free_text) {
+        text += "\nTraining leaves out free text; --text learns from its words.\n";
     }
     for problem in columns.iter().filter_map(problem).take(MOST_PROBLEMS) {
         text += &format!("\n{}\n", terminal::safe(&problem));
@@ -104,6 +107,7 @@ fn kind(column: &ColumnSummary) -> String {
     match column {
         ColumnSummary { distinct: 0, .. } => "empty".to_owned(),
         ColumnSummary { problem: Some(_), kind, .. } => format!("{kind} (see below)"),
+        ColumnSummary { is_free_text: true, kind, .. } => format!("{kind} (for --text)"),
         ColumnSummary { left_out: true, kind, .. } => format!("{kind} (names the row)"),
         _ => column.kind.to_string(),
     }

@@ -240,12 +240,13 @@ pub fn describe_task(model: &Model) -> String {
 }
 
 fn describe_columns(data: &Loaded) -> String {
-    let mut kinds = [("number", 0), ("category", 0), ("date", 0)];
+    let mut kinds = [("number", 0), ("category", 0), ("date", 0), ("text", 0)];
     for column in data.schema.columns() {
         let kind = match column.kind {
             ColumnKind::Number => 0,
             ColumnKind::Category { .. } => 1,
             ColumnKind::Date { .. } => 2,
+            ColumnKind::Text { .. } => 3,
         };
         kinds[kind].1 += 1;
     }

@@ -41,6 +41,9 @@ pub enum Refusal {
         quoted(.0)
     )]
     Dates(String),
+    /// This column holds free text.
+    #[error("column {} holds free text, which ONNX cannot split into the same words", quoted(.0))]
+    Text(String),
     /// This column is named like an output.
     #[error("column {} has the name of one of the graph's outputs; rename it and train again", quoted(.0))]
     Name(String),
@@ -106,6 +109,9 @@ fn check(model: &Model) -> Result<(), Refusal> {
     for column in model.schema().columns() {
         if matches!(column.kind, ColumnKind::Date { .. }) {
             return Err(Refusal::Dates(column.name.clone()));
+        }
+        if column.kind.words().is_some() {
+            return Err(Refusal::Text(column.name.clone()));
         }
         if column.name == PREDICTION || (column.name == PROBABILITIES && model.schema().classes().is_some()) {
             return Err(Refusal::Name(column.name.clone()));

@@ -46,7 +46,7 @@ impl<'a> Findings<'a> {
         let effect = |&(column, _): &(usize, Importance)| {
             let own = columns.features(column);
             let steps = if features[own.start].levels.is_some() { EFFECT_LEVELS } else { EFFECT_STEPS };
-            let axis = Axis::new(features, own, steps);
+            let axis = Axis::for_model(model, features, own, steps);
             let progress = |done| progress(0.15 * done / EFFECTS as f64);
             (!axis.steps.is_empty()).then(|| {
                 Effect::new(single.schema(), Dependence::new(single, &rows, vec![axis], 0, &progress), positive)

@@ -101,12 +101,12 @@ fn shap_summary(found: &Findings) -> Markup {
     let scale = Scale::new(&format!("Push on {subject}"), values, schema.classes().is_some());
     let mut rows = RowChart::new(top.iter().map(|&column| found.name(column)), scale);
     rows.mark_zero();
-    let (columns, mut has_unordered) = (Columns::of(schema), false);
+    let (columns, mut has_unordered, mut has_text) = (Columns::of(schema), false, false);
     for (row, &column) in top.iter().enumerate() {
         let feature = &found.shap_rows.features[columns.features(column).start];
-        let values = feature.values.to_vec();
-        let mut sorted: Vec<f64> =
-            values.iter().copied().filter(|value| !value.is_nan() && feature.levels.is_none()).collect();
+        let (values, is_ordered) = (feature.values.to_vec(), feature.levels.is_none() && !feature.is_text);
+        has_text |= feature.is_text;
+        let mut sorted: Vec<f64> = values.iter().copied().filter(|value| !value.is_nan() && is_ordered).collect();
         sorted.sort_by(f64::total_cmp);
         sorted.dedup();
         // Dots go in order of their push, so that nothing links one column's dot with another's.
@@ -124,7 +124,7 @@ fn shap_summary(found: &Findings) -> Markup {
     rows.legend.entry(&blend(LOW, HIGH, 1.0), "a high value of the column");
     rows.legend.entry(&blend(LOW, HIGH, 0.0), "a low value");
     if has_unordered {
-        rows.legend.entry(UNORDERED, "a category, or missing");
+        rows.legend.entry(UNORDERED, if has_text { "text, a category, or missing" } else { "a category, or missing" });
     }
     figure(
         "Which way they push",

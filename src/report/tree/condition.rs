@@ -32,6 +32,10 @@ impl<'a> Conditions<'a> {
             return (format!("{name} is {}", if right { "missing" } else { "present" }), false);
         }
         let condition = match speller {
+            // A blank text lacks every word, so no value is ever missing.
+            Speller::Word { column, word } => {
+                return (format!("{column} {} \"{word}\"", if right { "has" } else { "lacks" }), false);
+            }
             Speller::Level(levels) => {
                 // Levels that an earlier split sent elsewhere cannot arrive, so they are not named.
                 let mut reach = [f64::NEG_INFINITY, f64::INFINITY];

@@ -3,7 +3,8 @@
 //! The list holds the known constants, then the features drawn for this node, then the rest. A node only rearranges
 //! the part after its ancestors' constants, so those stay valid for every node that is still waiting.
 
-use crate::train::{Direction, Random};
+use crate::dataset::Feature;
+use crate::train::{Direction, Random, Settings};
 
 #[derive(Clone, Default)]
 pub struct FeatureDraw {
@@ -15,15 +16,24 @@ pub struct FeatureDraw {
 }
 
 impl FeatureDraw {
-    /// For a tree that may use `usable` of the `total` features, except those that `directions` call flat.
-    pub fn new(total: usize, directions: &[Direction], usable: usize, random: &mut Random) -> Self {
-        let mut features: Vec<u32> = (0..total as u32).collect();
-        if directions.contains(&Direction::Flat) {
-            features.retain(|&feature| directions[feature as usize] != Direction::Flat);
+    /// For one tree on `all` the features, except those that the settings call flat.
+    pub fn new(all: &[Feature], settings: &Settings, random: &mut Random) -> Self {
+        let (usable, tried) = settings.feature_counts(all.len());
+        let mut features: Vec<u32> = (0..all.len() as u32).collect();
+        if settings.monotone.contains(&Direction::Flat) {
+            features.retain(|&feature| settings.monotone[feature as usize] != Direction::Flat);
         }
         if usable < features.len() {
             random.choose(&mut features, usable);
             features.truncate(usable);
+        }
+        // Thousands of words would crowd the other columns out, so those are listed several times: enough for half the
+        // draws that they would get alone. Their full due costs accuracy where the words matter (benches/text.py).
+        let others = Vec::from_iter(features.iter().copied().filter(|&feature| !all[feature as usize].is_text));
+        if (1..features.len()).contains(&others.len()) {
+            let due = settings.max_features.of(others.len()).min(others.len()).min(tried);
+            let times = (features.len() - others.len()) * due / (others.len() * (2 * tried - due));
+            features.extend(others.repeat(times.saturating_sub(1)));
         }
         Self { features, constants: 0, drawn: 0, wanted: 0 }
     }
