@@ -20,6 +20,7 @@ mod reading;
 pub mod reading_advice;
 mod records;
 mod screen_table;
+mod stream;
 mod table_flags;
 mod target_flag;
 pub mod terminal;

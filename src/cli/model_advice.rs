@@ -23,7 +23,6 @@ pub fn message(cause: &(dyn std::error::Error + 'static)) -> Option<String> {
         }
         (Some(MergeError::Differ { difference: Difference::Plain, .. }), ..) => "train both with --plain".to_owned(),
         (_, Some(LoadError::Shard(_)), _) => "join all the shards with rf merge".to_owned(),
-        (.., Some(Refusal::Dates(_))) => "train with --ignore for it, or turn it into numbers first".to_owned(),
         (.., Some(Refusal::Several)) => "choose one with --target".to_owned(),
         (.., Some(Refusal::Text(_))) => "train without --text, or serve the model with rf predict".to_owned(),
         (.., Some(Refusal::Deep(_))) => format!("train with --max-depth {MOST_DEPTH}"),

@@ -5,6 +5,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use crate::atomic_file::{AtomicFile, Destination, WriteError};
+use crate::read::expand;
 use anyhow::{Context, Result, bail};
 use same_file::Handle;
 
@@ -23,8 +24,8 @@ impl Output {
             return Ok(Self { name: "standard output".to_owned(), destination: None });
         };
         let name = path.display().to_string();
-        if let Some(input) = inputs.iter().find(|input| is_same_file(path, input.as_ref())) {
-            let input = if input.as_ref() == Path::new("-") { "standard input" } else { "an input" };
+        if let Some(input) = inputs.iter().flat_map(expand).find(|input| is_same_file(path, input)) {
+            let input = if input == Path::new("-") { "standard input" } else { "an input" };
             bail!(Usage(format!("{name} is {input} of this command, and would be overwritten; choose another output")));
         }
         let context = || format!("cannot write {name}");

@@ -1,10 +1,11 @@
 //! The columns of `predict`'s answers.
 
 use std::io::{self, Write};
+use std::ops::Range;
 
-use crate::dataset::{self, Schema};
+use crate::dataset::{self, Batch, Schema};
 use crate::model::{Answers, Predictor};
-use crate::table::{Strings, quoted};
+use crate::table::quoted;
 use anyhow::{Result, bail};
 
 use super::Usage;
@@ -16,6 +17,8 @@ use super::terminal::Terminal;
 pub struct Layout<'a> {
     predictor: &'a Predictor<'a>,
     probabilities: bool,
+    /// How many columns an answer has.
+    width: usize,
     records: Records,
 }
 
@@ -63,24 +66,33 @@ impl<'a> Layout<'a> {
                 quoted(name)
             )));
         }
-        Ok(Self { predictor, probabilities, records: Records::new(kept, own, csv, terminal, output) })
+        Ok(Self { predictor, probabilities, width: own.len(), records: Records::new(kept, own, csv, terminal, output) })
     }
 
     pub fn header(&self) -> Vec<u8> {
         self.records.header()
     }
 
-    /// Writes a row for each answer. The first is for row `first_kept` of the kept columns.
-    pub fn write(&self, out: &mut dyn Write, answers: &Answers, kept: &[Strings], first_kept: usize) -> io::Result<()> {
-        let schema = self.predictor.model.schema();
-        let kept = |row: usize| kept.iter().map(move |column| Cell::Text(column[first_kept + row].into()));
-        if schema.several().is_empty() {
-            let cells = |row| kept(row).chain(self.cells(answers, schema.classes(), row));
-            return self.records.write(out, answers.points.len(), cells);
-        }
-        let each = Vec::from_iter(schema.several().iter().map(|own| (answers.of_target(own), own.classes.as_deref())));
-        self.records.write(out, answers.points.len(), |row| {
-            kept(row).chain(each.iter().flat_map(move |(answers, classes)| self.cells(answers, *classes, row)))
+    /// Predicts some rows of a batch, and writes them. A bad row gets its kept cells, and blanks.
+    pub fn write(&self, out: &mut dyn Write, batch: &Batch, rows: Range<usize>) -> io::Result<()> {
+        let (schema, bad) = (self.predictor.model.schema(), &batch.bad);
+        let good = bad.good_before(rows.start)..bad.good_before(rows.end);
+        let answers = (!good.is_empty()).then(|| self.predictor.predict(&batch.features, good.clone()));
+        let kept = |row: usize| batch.kept.iter().map(move |column| Cell::Text(column[rows.start + row].into()));
+        let each = match (answers, schema.several()) {
+            (Some(answers), []) if good.len() == rows.len() => {
+                let cells = |row| kept(row).chain(self.cells(&answers, schema.classes(), row));
+                return self.records.write(out, rows.len(), cells);
+            }
+            (Some(answers), []) => vec![(answers, schema.classes())],
+            (Some(answers), all) => all.iter().map(|own| (answers.of_target(own), own.classes.as_deref())).collect(),
+            (None, _) => Vec::new(),
+        };
+        let cells = |place| each.iter().flat_map(move |(answers, classes)| self.cells(answers, *classes, place));
+        self.records.write(out, rows.len(), |row| {
+            let own = bad.place(rows.start + row).map(|place| cells(place - good.start));
+            let blanks = (0..if own.is_some() { 0 } else { self.width }).map(|_| Cell::Number(f64::NAN));
+            kept(row).chain(own.into_iter().flatten()).chain(blanks)
         })
     }
 

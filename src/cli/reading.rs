@@ -51,7 +51,7 @@ impl ReadingFlags {
             skip_rows: self.skip_rows,
             encoding: self.encoding,
             sheet: self.sheet.clone(),
-            block_bytes: None,
+            ..ReadOptions::default()
         }
     }
 }

@@ -28,7 +28,8 @@ pub fn message(cause: &(dyn std::error::Error + 'static)) -> Option<String> {
     cause.downcast_ref().map(advised)
 }
 
-fn advised(error: &Error) -> String {
+/// The message for an error about a table.
+pub fn advised(error: &Error) -> String {
     let remedy = match error {
         Error::Read(read::Error { fault, .. }) => match fault {
             Fault::Binary => "If it is UTF-16 without a byte-order mark, pass --encoding utf-16le.",

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use crate::dataset::{self, Dataset, Loaded, Roles, Task};
 use crate::forest::Combine;
 use crate::model::{ClassWeights, Monotone, Overrides, Recipe, Trees};
-use crate::read::Source;
+use crate::read::{Source, expand};
 use crate::steps::Kind;
 use crate::train::{Criterion, FeatureCount, Sampling, Splitter};
 use anyhow::{Result, bail};
@@ -174,8 +174,11 @@ impl TrainingFlags {
     pub fn roles(&self, order: Option<&str>) -> Result<Roles> {
         // A row's copy would vouch for it out of bag.
         let mut seen = HashSet::new();
-        if let Some(twice) =
-            self.data.iter().find(|path| !seen.insert(path.canonicalize().unwrap_or_else(|_| path.into())))
+        if let Some(twice) = self
+            .data
+            .iter()
+            .flat_map(expand)
+            .find(|path| !seen.insert(path.canonicalize().unwrap_or_else(|_| path.into())))
         {
             bail!(Usage(format!(
                 "{} is given twice, which would make the scores look better than they are",

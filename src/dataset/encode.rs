@@ -6,7 +6,9 @@ use super::matcher::Matcher;
 use super::vocabulary::Vocabulary;
 use super::{ColumnKind, Error, Feature, Features, Note, Role, Schema, SchemaColumn};
 use crate::read::Want;
-use crate::table::{Case, Cells, Column, Conventions, Dates, Decimal, Declared, Misfit, Table, Typed, numeral, unit};
+use crate::table::{
+    Case, Cells, Column, Conventions, Dates, Decimal, Declared, Misfit, Table, Typed, columns_per_task, numeral, unit,
+};
 
 /// Encodes one column, of one table or of batch after batch.
 pub(super) struct ColumnEncoder {
@@ -84,7 +86,7 @@ impl ColumnEncoder {
                 vec![Feature::category(codes, levels.len())]
             }
             (Typed::Dates(dates), ColumnKind::Date { parts, .. }, _) => {
-                parts.par_iter().map(|&part| Feature::number(dates.part(part))).collect()
+                parts.iter().map(|&part| Feature::number(dates.part(part))).collect()
             }
             (Typed::Words(texts), ..) => self.vocabulary.as_ref().expect("the column is free text").features(&texts),
             _ => unreachable!("the cells have another type than their column"),
@@ -115,11 +117,21 @@ impl Encoder {
 
     /// The features of a table that has the schema's columns at `positions`.
     pub fn encode(&mut self, table: &Table, positions: &[usize]) -> Result<Features, Error> {
-        let encoders = self.columns.par_iter_mut().zip(positions);
-        let encoded = encoders
-            .map(|((_, _, encoder), &column)| encoder.read(&table.columns[column]).map(|typed| encoder.encode(typed)));
-        let columns = first_misfit(table, positions.iter().copied().zip(encoded.collect::<Vec<_>>()), None)?;
-        Ok(Features::new(columns.into_iter().flatten().collect()))
+        let read = self.read(table, positions);
+        Ok(self.features(first_misfit(table, positions.iter().copied().zip(read), None)?, table.rows))
+    }
+
+    /// Each of those columns as its type.
+    pub fn read(&mut self, table: &Table, positions: &[usize]) -> Vec<Result<Typed, Misfit>> {
+        let encoders = self.columns.par_iter_mut().zip(positions).with_min_len(columns_per_task(table.rows));
+        encoders.map(|((_, _, encoder), &column)| encoder.read(&table.columns[column])).collect()
+    }
+
+    /// The features of columns that have been read.
+    pub fn features(&mut self, columns: Vec<Typed>, rows: usize) -> Features {
+        let encoders = self.columns.par_iter_mut().zip(columns).with_min_len(columns_per_task(rows));
+        let features: Vec<_> = encoders.map(|((_, _, encoder), typed)| encoder.encode(typed)).collect();
+        Features::new(features.into_iter().flatten().collect())
     }
 
     pub fn notes(&self) -> impl Iterator<Item = Note> {

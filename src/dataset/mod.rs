@@ -3,6 +3,7 @@
 //! Training settles a [`Schema`] from a table; prediction reads another table as that schema says. Both turn a column
 //! into features by the same code, so a row gets the same numbers whichever way it comes.
 
+mod bad_rows;
 mod batches;
 mod data;
 mod describe;
@@ -35,7 +36,7 @@ mod union;
 mod vocabulary;
 mod words;
 
-pub use batches::Batches;
+pub use batches::{Batch, Batches};
 pub use data::{Dataset, Feature, Features};
 pub use describe::{ColumnSummary, ColumnType, Description, describe};
 pub use error::{BadCell, BadValue, Error, Instead, TaskProblem};

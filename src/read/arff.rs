@@ -12,10 +12,19 @@ pub(super) fn without_bom(text: &[u8]) -> &[u8] {
     text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text)
 }
 
+/// The first line that is no comment, with its line end if it has one.
+fn first_statement(start: &[u8]) -> Option<&[u8]> {
+    let mut lines = without_bom(start).split_inclusive(|&byte| byte == b'\n');
+    lines.find(|line| !matches!(line.trim_ascii(), [] | [b'%', ..]))
+}
+
+pub(super) fn is_past_comments(start: &[u8]) -> bool {
+    first_statement(start).is_some_and(|line| line.ends_with(b"\n"))
+}
+
 /// Whether the first thing that a text says is `@relation`.
 pub(super) fn is_arff(start: &[u8]) -> bool {
-    let mut lines = without_bom(start).split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii);
-    lines.find(|line| !matches!(line, [] | [b'%', ..])).is_some_and(|line| after("@relation", line).is_some())
+    first_statement(start).is_some_and(|line| after("@relation", line.trim_ascii()).is_some())
 }
 
 pub(super) fn open(name: Arc<str>, stream: Stream, options: &ReadOptions, expected: &Expected) -> Result<File, Error> {

@@ -56,6 +56,8 @@ pub enum Fault {
         "the quote that opens a field here is never closed. Close it; a quote inside a quoted field is written twice."
     )]
     OpenQuote,
+    #[error("this is not one JSON object ({0}). JSON is read with one object on each line.")]
+    NotJsonLine(String),
     #[error("a field is longer than the limit of {} MiB.", limits::FIELD_BYTES >> 20)]
     LongField,
     #[error(

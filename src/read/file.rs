@@ -1,6 +1,7 @@
 //! An open file of any format: the names of its columns, and its rows as jobs for any thread.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use foldhash::{HashMap, HashSet};
 
@@ -52,6 +53,21 @@ pub(super) trait Jobs: Send {
     fn guessed_encoding(&self) -> Option<Encoding> {
         None
     }
+
+    /// What the rows so far have shown.
+    fn notes(&self) -> Vec<Note> {
+        Vec::new()
+    }
+
+    /// Whether this is a pipe that has no next row, and gets none for so long.
+    fn is_quiet(&mut self, _patience: Duration) -> Result<bool, Error> {
+        Ok(false)
+    }
+
+    /// If the file was opened on its header alone, waits for more and opens it afresh.
+    fn reopen(&mut self) -> Result<Option<File>, Error> {
+        Ok(None)
+    }
 }
 
 /// The work of turning some rows into a [`Part`].
@@ -72,7 +88,10 @@ impl File {
     ) -> Result<Self, Error> {
         let name: Arc<str> = source.to_string().into();
         let contents = stream.map_err(Fault::from).and_then(|stream| unpack(stream, source.regular_file()));
-        let mut file = match contents.map_err(|fault| fault.of(&name))? {
+        let contents = contents.map_err(|fault| fault.of(&name))?;
+        let prompt = options.prompt && source.is_pipe() && matches!(contents, Contents::Text(_));
+        let options = &ReadOptions { prompt, ..options.clone() };
+        let mut file = match contents {
             Contents::Text(stream) => text::open(name, stream, options, expected)?,
             Contents::Arff(stream) => arff::open(name, stream, options, expected)?,
             #[cfg(feature = "parquet")]
@@ -83,6 +102,15 @@ impl File {
         };
         file.name_every_column();
         Ok(file)
+    }
+
+    /// Waits until a file that was opened on its header alone has a row, or ends.
+    pub fn await_rows(&mut self) -> Result<(), Error> {
+        while let Some(file) = self.jobs.reopen()? {
+            *self = file;
+            self.name_every_column();
+        }
+        Ok(())
     }
 
     /// Names blank columns by their position, and tells repeats apart as R and pandas do: `x`, `x.1`, `x.2`.
@@ -115,6 +143,6 @@ impl File {
     pub fn notes(&self) -> impl Iterator<Item = Note> {
         let guess =
             self.jobs.guessed_encoding().map(|encoding| Note::Encoding { file: self.name.to_string(), encoding });
-        self.notes.iter().cloned().chain(guess)
+        self.notes.iter().cloned().chain(guess).chain(self.jobs.notes())
     }
 }

@@ -12,7 +12,7 @@ use super::archive::may_be_table;
 use super::file::{File, Heading, Job, Jobs};
 use super::part::{Piece, Plan};
 use super::source::Recording;
-use super::{Encoding, Error, Expected, Fault, ReadOptions, Source};
+use super::{Encoding, Error, Expected, Fault, Note, ReadOptions, Source, expand};
 use crate::table::{Texts, tidy};
 
 /// One of the files of a table.
@@ -26,15 +26,19 @@ pub(super) struct Member {
 }
 
 impl Member {
-    /// The files of the sources in order, with each folder's own in its place.
+    /// The files of the sources in order, with each folder's or pattern's own in its place.
     pub fn all(sources: &[Source], is_read_twice: bool) -> Result<Vec<Self>, Error> {
         let mut members = Vec::new();
-        for source in sources {
+        let matches = |source: &Source| match source.path() {
+            Some(path) => expand(path).into_iter().map(Source::new).collect(),
+            None => vec![source.clone()],
+        };
+        for source in sources.iter().flat_map(matches) {
             match source.path().filter(|path| path.is_dir()) {
                 Some(folder) => members.extend(Self::within(folder).map_err(|fault| fault.of(&source.to_string()))?),
                 None => {
                     let recording = is_read_twice.then(Recording::default);
-                    members.push(Self { source: source.clone(), partition: Vec::new(), recording });
+                    members.push(Self { source, partition: Vec::new(), recording });
                 }
             }
         }
@@ -137,5 +141,9 @@ impl Jobs for WithConstants {
 
     fn guessed_encoding(&self) -> Option<Encoding> {
         self.own.guessed_encoding()
+    }
+
+    fn notes(&self) -> Vec<Note> {
+        self.own.notes()
     }
 }

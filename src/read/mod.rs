@@ -30,4 +30,4 @@ pub use note::Note;
 pub use options::{Delimiter, Dialect, Encoding, Expected, ReadOptions};
 pub use part::Want;
 pub use reader::{Reader, Whole};
-pub use source::Source;
+pub use source::{Source, expand};

@@ -31,6 +31,10 @@ pub enum Note {
     Sheet { file: String, sheet: String, others: Vec<String> },
     #[error("Passed over the columns of {file} that hold lists or records: {}.", quoted_list(.names))]
     Nested { file: String, names: Vec<String> },
+    #[error("No line of {file} has a value for {}.", quoted_list(.names))]
+    AbsentKeys { file: String, names: Vec<String> },
+    #[error("Passed over the keys that the start of {file} lacks: {}. Put them in its first line.", quoted_list(.names))]
+    LateKeys { file: String, names: Vec<String> },
     #[error("Only some cells are shown as percentages in {} of {file}; all are read as most are shown.", quoted_list(.names))]
     PartlyPercent { file: String, names: Vec<String> },
     #[error(

@@ -28,6 +28,10 @@ pub struct ReadOptions {
     pub encoding: Option<Encoding>,
     /// The sheet of a workbook, by name or by its number among the visible ones, from 1.
     pub sheet: Option<String>,
+    /// Whether a batch from a pipe ends as soon as the pipe pauses, so that each row can be answered as it comes.
+    pub prompt: bool,
+    /// Whether a row of a batch that cannot be read is set aside, instead of being an error.
+    pub sets_bad_rows_aside: bool,
     /// How much text a thread takes at a time. It never changes the table.
     pub block_bytes: Option<usize>,
 }
@@ -53,7 +57,7 @@ impl Expected {
 /// How a table was saved.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Dialect {
-    /// What separates the fields; `None` in Parquet and workbooks.
+    /// What separates the fields; `None` in JSON lines, Parquet and workbooks.
     pub delimiter: Option<Delimiter>,
     /// The decimal mark, where anything showed it.
     pub decimal: Option<Decimal>,

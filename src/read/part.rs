@@ -66,6 +66,8 @@ pub(super) struct Part {
     /// Rows without a value that follow, and the place of the first. They count only if more rows come after them.
     pub empty_rows: Option<(usize, Place)>,
     pub tail: Tail,
+    /// The rows that are only there to keep their places, and why they cannot be read.
+    pub bad_rows: Vec<(usize, Error)>,
 }
 
 /// The last columns of a file whose rows may omit them, as long as no row has a value there.

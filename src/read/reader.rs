@@ -5,6 +5,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use rayon::prelude::*;
 
@@ -18,6 +19,8 @@ use crate::table::{Lookup, Strings, Table, is_stored_index};
 /// A batch ends at whichever of these it reaches first.
 const BATCH_ROWS: usize = 128 << 10;
 const BATCH_BYTES: usize = 16 << 20;
+/// Empty rows at the end of a file do not count. On a pipe that stays open this long, they are not at the end.
+const EMPTY_ROW_PATIENCE: Duration = Duration::from_millis(100);
 
 /// One or more files with the same columns, of which the start has been read.
 pub struct Reader {
@@ -38,6 +41,7 @@ pub struct Reader {
     /// The wanted columns in the first file, and in the one that is being read.
     plans: [Arc<Plan>; 2],
     stitcher: Stitcher,
+    batch_rows: usize,
 }
 
 /// A table that was read to its end.
@@ -77,6 +81,7 @@ impl Reader {
             notes: Vec::new(),
             plans: Default::default(),
             stitcher: Stitcher::default(),
+            batch_rows: BATCH_ROWS,
         };
         reader.check_sheets().map(|()| reader)
     }
@@ -240,12 +245,34 @@ impl Reader {
     /// as text.
     pub(crate) fn next_batch(&mut self) -> Result<Option<(Table, Vec<Strings>)>, Error> {
         while self.stitcher.rows() == 0 {
-            if !self.read_on(BATCH_ROWS, BATCH_BYTES)? {
+            if self.stitcher.has_empty_rows() && self.first.jobs.is_quiet(EMPTY_ROW_PATIENCE)? {
+                self.stitcher.admit_empty_rows();
+            } else if !self.read_on(self.batch_rows, BATCH_BYTES)? {
                 return Ok(None);
             }
         }
         let Stitched { table, kept, .. } = self.finish();
         Ok(Some((table, kept)))
+    }
+
+    /// The rows of the last batch that were set aside, in order.
+    pub(crate) fn take_bad_rows(&mut self) -> Vec<(usize, Error)> {
+        std::mem::take(&mut self.stitcher.bad_rows)
+    }
+
+    /// Ends each batch after about so many rows, if that is sooner.
+    pub(crate) fn limit_batches(&mut self, rows: usize) {
+        self.batch_rows = rows.clamp(1, BATCH_ROWS);
+    }
+
+    /// Whether this is a pipe that has no row to give just now.
+    pub(crate) fn is_quiet(&mut self) -> Result<bool, Error> {
+        self.first.jobs.is_quiet(Duration::ZERO)
+    }
+
+    /// Waits for a first row, which may move the columns: the batches must be started again.
+    pub(crate) fn await_rows(&mut self) -> Result<(), Error> {
+        self.first.await_rows()
     }
 }
 
@@ -257,7 +284,7 @@ fn add_new_kinds(notes: &mut Vec<Note>, more: impl Iterator<Item = Note>) {
     }
 }
 
-/// Reads on until about so many rows or bytes have gone by. Of several faults, it gives the first in the file.
+/// Reads on until about so many rows or bytes have gone by, or a pipe pauses. Of several faults, it gives the first.
 fn read_parts(file: &mut File, plan: &Arc<Plan>, most_rows: usize, most_bytes: usize) -> Result<Vec<Part>, Error> {
     let failed = AtomicBool::new(false);
     let (mut rows, mut bytes) = (0, 0);
@@ -265,11 +292,19 @@ fn read_parts(file: &mut File, plan: &Arc<Plan>, most_rows: usize, most_bytes: u
         if rows >= most_rows || bytes >= most_bytes || failed.load(Ordering::Relaxed) {
             return None;
         }
-        let job = file.jobs.next_job(plan).transpose()?;
+        let is_quiet = if bytes > 0 { file.jobs.is_quiet(Duration::ZERO) } else { Ok(false) };
+        let job =
+            is_quiet.and_then(|is_quiet| if is_quiet { Ok(None) } else { file.jobs.next_job(plan) }).transpose()?;
         (rows, bytes) = job.as_ref().map_or((usize::MAX, usize::MAX), |job| (rows + job.rows, bytes + job.bytes));
         Some(job)
     });
-    let mut parts: Vec<(usize, Result<Part, Error>)> = (jobs.enumerate().par_bridge())
+    let mut jobs = jobs.fuse();
+    let first = match (jobs.next(), jobs.next()) {
+        // Waking other threads would take longer than a few rows from a pipe do.
+        (only, None) => return only.into_iter().map(|job| (job?.run)()).collect(),
+        (first, second) => first.into_iter().chain(second),
+    };
+    let mut parts: Vec<(usize, Result<Part, Error>)> = (first.chain(jobs).enumerate().par_bridge())
         .map(|(index, job)| (index, job.and_then(|job| (job.run)())))
         .inspect(|(_, part)| _ = failed.fetch_or(part.is_err(), Ordering::Relaxed))
         .collect();

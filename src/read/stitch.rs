@@ -5,7 +5,9 @@ use rayon::prelude::*;
 use super::file::Heading;
 use super::part::{Part, Piece, Tail};
 use super::{Error, ReadOptions};
-use crate::table::{Cells, Column, Conventions, Decimal, Lines, Numbers, Place, Strings, Table, Texts, numeral};
+use crate::table::{
+    Cells, Column, Conventions, Decimal, Lines, Numbers, Place, Strings, Table, Texts, columns_per_task, numeral,
+};
 
 /// The parts of a table so far.
 #[derive(Default)]
@@ -18,6 +20,8 @@ pub(super) struct Stitcher {
     /// Empty rows that wait for a row to follow them.
     empty_rows: Option<(usize, Place)>,
     tail: Tail,
+    /// Rows that cannot be read, counted from the start of their batch, until they are taken.
+    pub bad_rows: Vec<(usize, Error)>,
 }
 
 /// The parts of a table, joined.
@@ -43,9 +47,7 @@ impl Stitcher {
             self.tail.extend(std::mem::take(&mut part.tail))?;
             let trailing = part.empty_rows.take();
             if part.rows > 0 {
-                if let Some((rows, place)) = self.empty_rows.take() {
-                    self.append(self.blank_part(rows, place));
-                }
+                self.admit_empty_rows();
                 self.append(part);
             }
             if let Some((rows, place)) = trailing {
@@ -53,6 +55,17 @@ impl Stitcher {
             }
         }
         Ok(())
+    }
+
+    pub fn has_empty_rows(&self) -> bool {
+        self.empty_rows.is_some()
+    }
+
+    /// Counts the empty rows that were waiting.
+    pub fn admit_empty_rows(&mut self) {
+        if let Some((rows, place)) = self.empty_rows.take() {
+            self.append(self.blank_part(rows, place));
+        }
     }
 
     /// Lets a table without rows tell which file it came from.
@@ -74,6 +87,7 @@ impl Stitcher {
             places: vec![(0, place)],
             empty_rows: None,
             tail: Tail::default(),
+            bad_rows: Vec::new(),
         }
     }
 
@@ -81,6 +95,7 @@ impl Stitcher {
         self.pieces.iter_mut().zip(part.pieces).for_each(|(pieces, piece)| pieces.push(piece));
         self.kept.iter_mut().zip(part.kept).for_each(|(kept, cells)| kept.push(cells));
         part.places.into_iter().for_each(|(row, place)| self.lines.push(self.rows + row, place));
+        self.bad_rows.extend(part.bad_rows.into_iter().map(|(row, error)| (self.rows + row, error)));
         self.rows += part.rows;
     }
 
@@ -94,7 +109,9 @@ impl Stitcher {
                 respelled,
             )
         };
-        let (columns, respelled): (_, Vec<bool>) = self.pieces.par_iter_mut().zip(headings).map(join_column).unzip();
+        let least = columns_per_task(self.rows);
+        let (columns, respelled): (_, Vec<bool>) =
+            self.pieces.par_iter_mut().zip(headings).with_min_len(least).map(join_column).unzip();
         let join_kept = |parts: &mut Vec<Strings>| std::mem::take(parts).iter().flat_map(Strings::iter).collect();
         Stitched {
             table: Table {
@@ -103,7 +120,7 @@ impl Stitcher {
                 lines: std::mem::take(&mut self.lines),
                 case,
             },
-            kept: self.kept.par_iter_mut().map(join_kept).collect(),
+            kept: self.kept.par_iter_mut().with_min_len(least).map(join_kept).collect(),
             respelled: (0..respelled.len()).filter(|&column| respelled[column]).collect(),
         }
     }

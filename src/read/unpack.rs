@@ -6,15 +6,17 @@ use std::path::Path;
 use flate2::bufread::GzDecoder;
 
 use super::archive::{self, Zip};
-use super::source::Stream;
+use super::source::{Stream, read_some};
 use super::{Fault, arff};
 
 /// Enough for a `.tar.gz` of a `.csv.gz`, and an end for an archive that holds itself.
 const MOST_LAYERS: usize = 4;
 /// Up to the mark in a tar header.
-const MAGIC_BYTES: u64 = 265;
+const MAGIC_BYTES: usize = 265;
 /// How far into a file's comments ARFF's first keyword is looked for.
-const COMMENT_BYTES: u64 = 1 << 20;
+const COMMENT_BYTES: usize = 1 << 20;
+/// What a pipe holds.
+const PEEK_BYTES: usize = 64 << 10;
 
 /// What a stream holds, once it is unpacked.
 pub(super) enum Contents {
@@ -30,7 +32,8 @@ pub(super) enum Contents {
 /// Takes off all compression and archives. `file` has the same bytes as the stream.
 pub(super) fn unpack(mut packed: Stream, mut file: Option<&Path>) -> Result<Contents, Fault> {
     for _ in 0..=MOST_LAYERS {
-        let (start, stream) = peek(packed, MAGIC_BYTES)?;
+        let (start, stream) = peek(packed, |start| start.len() >= MAGIC_BYTES || is_text_line(start))?;
+        let start = &start[..start.len().min(MAGIC_BYTES)];
         packed = match start[..] {
             [0x1f, 0x8b, ..] => {
                 labelled("gzip", Members(Some(GzDecoder::new(BufReader::with_capacity(32 << 10, stream)))))
@@ -61,7 +64,7 @@ pub(super) fn unpack(mut packed: Stream, mut file: Option<&Path>) -> Result<Cont
                 zip.into_table()?
             }
             _ if matches!(start.get(257..), Some(b"ustar\x0000" | b"ustar  \0")) => archive::table_in_tar(stream),
-            _ => return text(&start, stream),
+            _ => return text(start, stream),
         };
         file = None;
     }
@@ -73,7 +76,8 @@ fn text(start: &[u8], stream: Stream) -> Result<Contents, Fault> {
         return Err(Fault::Unsupported(format));
     }
     let may_be_arff = matches!(arff::without_bom(start).trim_ascii_start(), [b'%' | b'@', ..]);
-    let (start, stream) = peek(stream, if may_be_arff { COMMENT_BYTES } else { 0 })?;
+    let (start, stream) =
+        peek(stream, |start| !may_be_arff || start.len() >= COMMENT_BYTES || arff::is_past_comments(start))?;
     Ok(if arff::is_arff(&start) { Contents::Arff(stream) } else { Contents::Text(stream) })
 }
 
@@ -117,16 +121,24 @@ fn foreign(start: &[u8]) -> Option<&'static str> {
         [b'O', b'R', b'C', next, ..] if !next.is_ascii_graphic() && start.contains(&0) => "an ORC file",
         [b'R', b'D', b'X', _, b'\n', b'X', ..] => "an R data file",
         [0x80, 2..=5, ..] => "a Python pickle",
-        _ if opens(&["{\"", "[{\""]) => "a JSON file",
+        _ if opens(&["[{\""]) => "a JSON array rather than JSON lines",
         _ if opens(&["<!doctypehtml", "<html"]) => "a web page",
         _ => MARKS.iter().find(|(mark, _)| start.starts_with(mark))?.1,
     })
 }
 
-fn peek(mut stream: Stream, bytes: u64) -> io::Result<(Vec<u8>, Stream)> {
+/// Reads until the start of a stream `is_enough`, and puts that back.
+fn peek(mut stream: Stream, is_enough: impl Fn(&[u8]) -> bool) -> io::Result<(Vec<u8>, Stream)> {
     let mut start = Vec::new();
-    stream.by_ref().take(bytes).read_to_end(&mut start)?;
+    while !is_enough(&start) && read_some(&mut stream, PEEK_BYTES, &mut start)? > 0 {}
     Ok((start.clone(), Box::new(Cursor::new(start).chain(stream))))
+}
+
+/// Whether a line of text has ended. No packed format starts so, and an open pipe may hold no more.
+fn is_text_line(start: &[u8]) -> bool {
+    let is_utf16 = matches!(start, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]);
+    start.contains(&b'\n')
+        && (is_utf16 || start.iter().all(|byte| !byte.is_ascii_control() || byte.is_ascii_whitespace()))
 }
 
 /// The members of a gzip file. Like `gzip` itself, it passes over the zeros that fill a last block.

@@ -26,7 +26,9 @@ impl Dates {
             return Self { order: None, ..by_day }.checked();
         }
         let by_month = Self::in_style(texts, Style::Calendar(month_first));
-        let Some(differing) = by_day.moments.iter().zip(&by_month.moments).position(|(a, b)| a != b) else {
+        let differs = |level: &usize| by_day.moments[*level] != by_month.moments[*level];
+        let all_differing = Vec::from_iter((0..texts.levels().len()).filter(differs));
+        let Some(&differing) = all_differing.first() else {
             return Self { order: None, ..by_day }.checked();
         };
         let (day_strays, month_strays) = (by_day.strays().count(), by_month.strays().count());
@@ -36,13 +38,11 @@ impl Dates {
         let dotted = texts.levels()[differing].bytes().take(3).any(|byte| byte == b'.').then_some(day_first);
         let (chosen, other) = match texts.conventions.date_order.or(shown).or(fallback).or(dotted) {
             Some(DateOrder::MonthFirst) => (by_month, by_day),
-            None if day_strays == 0 => return Err(Misfit::at(texts, differing, Problem::AmbiguousDate)),
+            None if day_strays == 0 => return Err(Misfit::at(texts, all_differing, Problem::AmbiguousDate)),
             _ => (by_day, by_month),
         };
-        if chosen.strays().all(|level| other.moments[level].is_some())
-            && let Some(level) = chosen.strays().next()
-        {
-            return Err(Misfit::at(texts, level, Problem::OtherDateOrder));
+        if chosen.strays().all(|level| other.moments[level].is_some()) && chosen.strays().next().is_some() {
+            return Err(Misfit::at(texts, chosen.strays().collect(), Problem::OtherDateOrder));
         }
         chosen.checked()
     }
@@ -67,10 +67,14 @@ impl Dates {
     }
 
     fn checked(self) -> Result<Self, Misfit> {
-        let Some(first) = self.strays().next() else { return Ok(self) };
+        let strays = Vec::from_iter(self.strays());
+        if strays.is_empty() {
+            return Ok(self);
+        }
         let counts = self.texts.counts();
-        let cells = self.strays().map(|level| counts[level]).sum();
-        Err(Misfit::at(&self.texts, first, Problem::NotDate { cells, spellings: self.strays().count() }))
+        let problem =
+            Problem::NotDate { cells: strays.iter().map(|&level| counts[level]).sum(), spellings: strays.len() };
+        Err(Misfit::at(&self.texts, strays, problem))
     }
 
     /// The order in which day and month were read; `None` where it made no difference.

@@ -135,8 +135,8 @@ fn measures(texts: &Texts, cells: usize, few: usize) -> Option<Result<Typed, Mis
 /// The levels of a column, read as numbers.
 pub(super) struct Numerals<'a> {
     texts: &'a Texts,
-    /// The first level with a comma, where nothing settles the decimal mark.
-    doubt: Option<usize>,
+    /// The levels with a comma, where nothing settles the decimal mark.
+    doubts: Vec<usize>,
     /// By level; NaN for the missing and the strays.
     values: Vec<f64>,
     /// The levels that are neither numbers nor missing.
@@ -157,8 +157,8 @@ impl<'a> Numerals<'a> {
         let value = |level| numeral::parse(level, decimal.unwrap_or(Decimal::Point)).unwrap_or(f64::NAN);
         let values: Vec<f64> = bare.iter().map(value).collect();
         let strays = (0..levels.len()).filter(|&level| values[level].is_nan() && !is_missing(&levels[level])).collect();
-        let doubt = bare.iter().position(|level| decimal.is_none() && level.contains(','));
-        Self { texts, doubt, values, strays }
+        let doubts = (0..bare.len()).filter(|&level| decimal.is_none() && bare[level].contains(',')).collect();
+        Self { texts, doubts, values, strays }
     }
 
     /// Takes `true` and `false` for 1 and 0, unless the column has other numbers.
@@ -197,10 +197,10 @@ impl<'a> Numerals<'a> {
             let cells = self.strays.iter().map(|&level| counts[level]).sum();
             let problem =
                 if numeral::is_number(&levels[first]) { Problem::OtherDecimal } else { Problem::NotNumber { cells } };
-            return Err(Misfit::at(self.texts, first, problem));
+            return Err(Misfit::at(self.texts, self.strays, problem));
         }
-        if let Some(level) = self.doubt {
-            return Err(Misfit::at(self.texts, level, Problem::AmbiguousDecimal));
+        if !self.doubts.is_empty() {
+            return Err(Misfit::at(self.texts, self.doubts, Problem::AmbiguousDecimal));
         }
         Ok(self.texts.map(&self.values))
     }

@@ -13,6 +13,8 @@ pub struct Misfit {
     pub value: String,
     /// What is wrong with it.
     pub problem: Problem,
+    /// All the column's levels that cannot be read, as far as this fault shows.
+    pub levels: Vec<usize>,
 }
 
 /// Why a cell cannot be read.
@@ -41,8 +43,9 @@ pub enum Problem {
 }
 
 impl Misfit {
-    pub(super) fn at(texts: &Texts, level: usize, problem: Problem) -> Self {
-        Self { row: texts.first_row(level), value: texts.levels()[level].to_owned(), problem }
+    /// For some levels, in rising order.
+    pub(super) fn at(texts: &Texts, levels: Vec<usize>, problem: Problem) -> Self {
+        Self { row: texts.first_row(levels[0]), value: texts.levels()[levels[0]].to_owned(), problem, levels }
     }
 }
 

@@ -40,6 +40,11 @@ pub use strings::Strings;
 pub use texts::{Conventions, Texts};
 pub use words::{count, counted, listed, quoted, quoted_list};
 
+/// How many columns of so many rows are worth waking another thread for.
+pub(crate) fn columns_per_task(rows: usize) -> usize {
+    256_usize.div_ceil(rows.max(1))
+}
+
 /// Columns of equal length.
 #[derive(Clone, Debug, Default)]
 pub struct Table {

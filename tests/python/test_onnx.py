@@ -103,7 +103,6 @@ def test_the_deepest_tree_that_is_allowed_runs():
     ("table", "reason"),
     [
         (alternating(2100), "2099 deep"),
-        ((pd.DataFrame({"when": ["2024-01-05", "2024-02-17"] * 5}), ["a", "b"] * 5), "holds dates"),
         ((pd.DataFrame({"prediction": [1.5, 2.5] * 5}), ["a", "b"] * 5), "outputs"),
     ],
 )
@@ -112,3 +111,26 @@ def test_what_would_not_be_faithful_is_refused_with_the_reason(table, reason):
     done = run_rf("export", "model.json", "-o", "model.onnx")
     assert done.returncode == 1 and reason in done.stderr
     assert not Path("model.onnx").exists()
+
+
+def test_dates_go_in_as_seconds():
+    random = np.random.default_rng(0)
+
+    def rows(days):
+        seconds = days * 86_400 + random.integers(0, 96, len(days)) * 900
+        when = pd.Series(seconds.astype("datetime64[s]")).mask(random.random(len(days)) < 0.05)
+        clock = pd.Series(random.integers(0, 86_400, len(days)))
+        table = pd.DataFrame({"when": when, "clock": pd.to_datetime(clock, unit="s").dt.strftime("%H:%M:%S")})
+        return table, {"when": np.where(when.isna(), np.nan, seconds), "clock": clock.to_numpy(np.float64)}
+
+    table, feeds = rows(random.integers(-30_000, 50_000, 3000))
+    when = table.when.dt
+    y = (31 * when.month + 7 * when.day + 30 * when.weekday + 9 * when.hour).fillna(0) + feeds["clock"] / 500
+    rf("train", write_table("train.csv", table, y), "--target", "y", "--trees", "20", "--plain")
+    rf("export", "model.json", "-o", "model.onnx")
+    onnx.checker.check_model("model.onnx", full_check=True)
+    # Every day around 1900, 1970, 2000 and 2100, of which only 2000 is a leap year.
+    table, feeds = rows(np.concatenate([start + np.arange(-800, 800) for start in (-25_567, 0, 10_957, 47_482)]))
+    table.to_csv("test.csv", index=False)
+    (answers,) = onnxruntime.InferenceSession("model.onnx").run(None, feeds)
+    np.testing.assert_allclose(answers, rf_predict("model.json", "test.csv").prediction, rtol=1e-12)

@@ -15,7 +15,7 @@ fn what_is_no_table_is_named_for_what_it_is() {
     let unmarked: Vec<u8> = "x,y\n1,a\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
     assert_mentions(&said("", unmarked), &["--encoding utf-16le"]);
     assert_mentions(&refusal(b"\xfd7zXZ\0\0\0"), &["xz"]);
-    assert_mentions(&refusal("{\"x\":1,\"y\":2}\n"), &["JSON"]);
+    assert_mentions(&refusal("{\n  \"x\": 1,\n  \"y\": 2\n}\n"), &["line 1", "one object on each line"]);
 }
 
 #[test]

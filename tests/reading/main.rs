@@ -4,6 +4,7 @@ mod archives;
 mod codes;
 mod faults;
 mod formats;
+mod json;
 mod layouts;
 mod measures;
 mod models;
@@ -16,6 +17,7 @@ mod roles;
 #[path = "../common/sandbox.rs"]
 #[allow(dead_code, reason = "other suites use the rest")]
 mod sandbox;
+mod serving;
 mod spellings;
 mod support;
 mod values;

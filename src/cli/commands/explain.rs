@@ -6,7 +6,7 @@ use crate::dataset::Batches;
 use crate::explain::{Columns, Shap};
 use crate::forest::Combine;
 use crate::model::Model;
-use crate::read::Source;
+use crate::read::{ReadOptions, Source};
 use crate::report::Letter;
 use crate::table::quoted;
 use anyhow::Result;
@@ -17,7 +17,7 @@ use crate::cli::records::{Cell, Records};
 use crate::cli::table_flags::TableFlags;
 use crate::cli::target_flag::TargetFlag;
 use crate::cli::terminal::Terminal;
-use crate::cli::{model_data, model_file, progress};
+use crate::cli::{model_data, model_file, progress, stream};
 
 /// The most SHAP values, or probabilities, held at once.
 const MOST_VALUES: usize = 1 << 22;
@@ -56,8 +56,8 @@ impl Explain {
     pub fn run(self, terminal: Terminal) -> Result<()> {
         let output = Output::new(self.tables.output.as_deref(), &[&self.model, &self.data])?;
         let model = model_file::open(&self.model)?;
-        let mut batches =
-            Batches::open(&Source::new(&self.data), &self.tables.reading.options(), model.schema(), &self.keep)?;
+        let options = ReadOptions { prompt: true, ..self.tables.reading.options() };
+        let mut batches = Batches::open(&Source::new(&self.data), &options, model.schema(), &self.keep)?;
         let model = self.target.model(model, terminal)?;
         let (schema, class) = (model.schema(), model_data::class(&model, self.class.as_deref())?);
         let class = class.filter(|_| self.top.is_none() || self.class.is_some());
@@ -75,9 +75,7 @@ impl Explain {
         let rows_at_once = (MOST_VALUES / columns.count().max(model.forest.output.width())).max(1);
 
         output.write(|out| {
-            let mut header = Some(records.header());
-            while let Some(batch) = batches.next_batch()? {
-                out.write_all(&header.take().unwrap_or_default())?;
+            stream::each_batch(&mut batches, records.header(), out, |batch, out| {
                 for chosen in (0..batch.features.rows() as u32).collect::<Vec<_>>().chunks(rows_at_once) {
                     let rows = batch.features.take(chosen);
                     let answers = model.predict(&rows);
@@ -104,10 +102,9 @@ impl Explain {
                             .collect::<Vec<_>>()
                     })?;
                 }
-                out.flush()?;
                 ranges.add(&batch.features);
-            }
-            Ok(out.write_all(&header.unwrap_or_default())?)
+                Ok(())
+            })
         })?;
         terminal.reading_notes(batches.notes().into_iter().chain(ranges.note()));
         Ok(())

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use crate::dataset;
 use crate::model::{Evaluation, Merger, Model};
-use crate::read::Source;
+use crate::read::{Source, expand};
 use anyhow::Result;
 use clap::Args;
 use serde::Serialize;
@@ -51,7 +51,8 @@ struct Summary {
 }
 
 impl Merge {
-    pub fn run(self, terminal: Terminal) -> Result<()> {
+    pub fn run(mut self, terminal: Terminal) -> Result<()> {
+        self.models = self.models.iter().flat_map(expand).collect();
         let inputs: Vec<PathBuf> = self.models.iter().chain(&self.data).cloned().collect();
         let destination = ModelOutput::new(Some(&self.output), &inputs)?;
         let mut merger = Merger::default();

@@ -4,24 +4,25 @@ use std::path::PathBuf;
 
 use crate::dataset::Batches;
 use crate::model::Ask;
-use crate::read::Source;
+use crate::read::{ReadOptions, Source};
 use anyhow::Result;
-use clap::Args;
 use clap::builder::NonEmptyStringValueParser;
+use clap::{Args, ValueEnum};
 
 use crate::cli::ask_flags::AskFlags;
 use crate::cli::csv_out::CsvFlags;
-use crate::cli::model_file;
 use crate::cli::output::Output;
 use crate::cli::prediction_rows::Layout;
 use crate::cli::reading::ReadingFlags;
+use crate::cli::stream::BadRowNotes;
 use crate::cli::terminal::Terminal;
+use crate::cli::{model_file, stream};
 
 /// Predict each row of a table, as CSV
 #[derive(Args)]
 #[command(after_help = "\
 Columns are matched by name, and extra ones are ignored. With --json each row is one JSON object. A terminal \
-gets a table with rounded numbers; a file or a pipe gets every digit.
+gets a table with rounded numbers; a file or a pipe gets every digit. Rows from a pipe are answered as they come.
 
 Examples:
   rf predict model.json test.csv
@@ -55,10 +56,21 @@ pub struct Predict {
     /// For survival, add the chance of lasting beyond each of these times, such as 365,730
     #[arg(long, value_name = "TIMES", value_delimiter = ',', allow_negative_numbers = true)]
     times: Vec<f64>,
+    /// What a row that cannot be read gets
+    #[arg(long, value_name = "RULE", default_value = "error")]
+    bad_rows: BadRowRule,
     #[command(flatten)]
     csv: CsvFlags,
     #[command(flatten)]
     reading: ReadingFlags,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum BadRowRule {
+    /// An error, which ends the command
+    Error,
+    /// An empty answer, and a note
+    Blank,
 }
 
 impl Predict {
@@ -68,29 +80,26 @@ impl Predict {
         let ask = Ask { quantiles: self.quantiles, times: self.times, ..self.ask.ask(&model, terminal) };
         let predictor = model.predictor(&ask)?;
         terminal.notes(predictor.beyond_follow_up());
-        let mut batches = Batches::open(&Source::new(self.data), &self.reading.options(), model.schema(), &self.keep)?;
+        let sets_bad_rows_aside = self.bad_rows == BadRowRule::Blank;
+        let options = ReadOptions { prompt: true, sets_bad_rows_aside, ..self.reading.options() };
+        let mut batches = Batches::open(&Source::new(self.data), &options, model.schema(), &self.keep)?;
         let layout =
             Layout::new(&predictor, batches.kept_names(), &self.name, self.proba, self.csv, terminal, &output)?;
 
         let rows_at_once = model.forest.output.rows_at_once();
-        let mut ranges = model.range_check();
+        let (mut ranges, mut bad_rows) = (model.range_check(), BadRowNotes::new(terminal));
         output.write(|out| {
-            // Reading comes first, so that a bad file prints its error and nothing else.
-            let mut next = batches.next_batch()?;
-            out.write_all(&layout.header())?;
-            while let Some(batch) = next {
-                for start in (0..batch.features.rows()).step_by(rows_at_once) {
-                    let answers =
-                        predictor.predict(&batch.features, start..batch.features.rows().min(start + rows_at_once));
-                    layout.write(out, &answers, &batch.kept, start)?;
+            stream::each_batch(&mut batches, layout.header(), out, |batch, out| {
+                let rows = batch.features.rows() + batch.bad.rows.len();
+                for start in (0..rows).step_by(rows_at_once) {
+                    layout.write(out, batch, start..rows.min(start + rows_at_once))?;
                 }
-                out.flush()?;
+                bad_rows.add(&batch.bad.rows, batch.bad.cause.as_ref());
                 ranges.add(&batch.features);
-                drop(batch);
-                next = batches.next_batch()?;
-            }
-            Ok(())
+                Ok(())
+            })
         })?;
+        bad_rows.finish();
         terminal.reading_notes(batches.notes().into_iter().chain(ranges.note()));
         Ok(())
     }

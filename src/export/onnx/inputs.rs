@@ -7,9 +7,10 @@ use std::collections::BTreeMap;
 
 use indexmap::IndexSet;
 
+use super::dates;
 use super::graph::Builder;
 use super::proto::{Attribute, DOUBLE, STRING, Tensor, ValueInfo};
-use crate::dataset::{Schema, SchemaColumn};
+use crate::dataset::{ColumnKind, Schema, SchemaColumn};
 use crate::forest::{LevelPlaces, Shape};
 
 /// For each feature, a column of numbers, or each row's level with the count of levels, which stands for any other text.
@@ -20,18 +21,22 @@ pub struct Inputs(Vec<(String, Option<usize>)>);
 pub struct Columns<'a>(BTreeMap<usize, IndexSet<Option<&'a [u32]>>>);
 
 impl Inputs {
-    /// Starts a graph with one input for each column. The schema has no dates.
+    /// Starts a graph with one input for each column. The schema has no free text.
     pub fn declare(schema: &Schema) -> (Builder, Self) {
         let info = |column: &SchemaColumn| {
             ValueInfo::per_row(&column.name, if column.kind.levels().is_some() { STRING } else { DOUBLE }, None)
         };
         let names: Vec<&str> = schema.columns().iter().map(|column| column.name.as_str()).collect();
         let mut builder = Builder::new(schema.columns().iter().map(info).collect(), &names);
-        let prepare = |column: &SchemaColumn| match column.kind.levels() {
-            Some(levels) => (level_of(&mut builder, &column.name, levels), Some(levels.len())),
-            None => (number_of(&mut builder, &column.name, &schema.missing_numbers(&column.name)), None),
+        let prepare = |SchemaColumn { name, kind, .. }: &SchemaColumn| match kind {
+            ColumnKind::Category { levels } => vec![(level_of(&mut builder, name, levels), Some(levels.len()))],
+            ColumnKind::Date { parts, time_only, .. } => {
+                let seconds = number_of(&mut builder, name, &[]);
+                parts.iter().map(|&part| (dates::part(&mut builder, &seconds, part, *time_only), None)).collect()
+            }
+            _ => vec![(number_of(&mut builder, name, &schema.missing_numbers(name)), None)],
         };
-        let inputs = Self(schema.columns().iter().map(prepare).collect());
+        let inputs = Self(schema.columns().iter().flat_map(prepare).collect());
         (builder, inputs)
     }
 

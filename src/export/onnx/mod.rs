@@ -3,6 +3,7 @@
 //! `TreeEnsemble` only adds up leaves. The mean, median, calibration and label follow as ordinary operators, because
 //! the classifier operator works in single precision and picks the wrong one of two classes.
 
+mod dates;
 mod ensemble;
 mod graph;
 mod inputs;
@@ -10,7 +11,6 @@ mod proto;
 
 use prost::Message;
 
-use crate::dataset::ColumnKind;
 use crate::forest::{Combine, Forest, Tree};
 use crate::model::Model;
 use crate::table::quoted;
@@ -35,12 +35,6 @@ const PROBABILITIES: &str = "probabilities";
 /// Why a graph would not predict what the model does.
 #[derive(Debug, thiserror::Error)]
 pub enum Refusal {
-    /// This column holds dates.
-    #[error(
-        "column {} holds dates, which ONNX cannot read",
-        quoted(.0)
-    )]
-    Dates(String),
     /// This column holds free text.
     #[error("column {} holds free text, which ONNX cannot split into the same words", quoted(.0))]
     Text(String),
@@ -107,9 +101,6 @@ pub fn to_bytes(model: &Model) -> Result<Vec<u8>, Refusal> {
 
 fn check(model: &Model) -> Result<(), Refusal> {
     for column in model.schema().columns() {
-        if matches!(column.kind, ColumnKind::Date { .. }) {
-            return Err(Refusal::Dates(column.name.clone()));
-        }
         if column.kind.words().is_some() {
             return Err(Refusal::Text(column.name.clone()));
         }

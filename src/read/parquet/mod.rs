@@ -151,5 +151,6 @@ fn part(plan: &Plan, rows: usize, columns: &[Values], place: Place) -> Part {
         places: vec![(0, place)],
         empty_rows: None,
         tail: Tail::default(),
+        bad_rows: Vec::new(),
     }
 }

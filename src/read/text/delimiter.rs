@@ -17,6 +17,12 @@ pub(super) fn declared(text: &str) -> Option<Delimiter> {
     records::is_filler(&line.as_bytes()[5..]).then(|| sign.parse().ok())?
 }
 
+/// The usual delimiters, and that of a related file.
+pub(super) fn signs(expected: &Expected) -> impl DoubleEndedIterator<Item = u8> {
+    let earlier = expected.dialect.as_ref().and_then(|dialect| dialect.delimiter).map(u8::from);
+    SIGNS.into_iter().chain(earlier.filter(|sign| !SIGNS.contains(sign)))
+}
+
 /// The delimiter, unless it is given, and the rows that it yields.
 pub(super) fn split(head: &Head, given: Option<u8>, expected: &Expected) -> Result<(u8, Vec<Row>), Fault> {
     let split_at = |delimiter| Ok((delimiter, records::sample(head, delimiter)?));
@@ -25,7 +31,7 @@ pub(super) fn split(head: &Head, given: Option<u8>, expected: &Expected) -> Resu
     }
     let occurs = |sign: u8| head.text.contains(char::from(sign));
     let earlier = expected.dialect.as_ref().and_then(|dialect| dialect.delimiter).map(|delimiter| delimiter.0);
-    let signs = || SIGNS.into_iter().chain(earlier.filter(|sign| !SIGNS.contains(sign) && *sign != b' '));
+    let signs = || signs(expected).filter(|&sign| sign != b' ');
     // A file of one column is split at a sign that it lacks, so that `1,5` and `New York` stay whole.
     let harmless = earlier.into_iter().chain(SIGNS).find(|&sign| sign != b' ' && !occurs(sign)).unwrap_or(b'\t');
     let first_line = head.text.trim_start().split(['\r', '\n']).next().unwrap_or_default();

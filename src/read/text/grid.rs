@@ -14,6 +14,9 @@ use super::records::{Records, is_filler};
 use crate::read::part::Tail;
 use crate::read::{Error, Fault, limits};
 
+/// Bad rows are padded to the table's width only up to so many cells in a block, or a small file could claim any memory.
+const MOST_PADDED_CELLS: usize = 1 << 24;
+
 /// What the rows of a file must look like.
 #[derive(Clone, Copy)]
 pub(super) struct Shape {
@@ -21,6 +24,7 @@ pub(super) struct Shape {
     pub columns: usize,
     /// The fields after these may be omitted.
     pub least_fields: usize,
+    pub sets_bad_rows_aside: bool,
 }
 
 pub(super) struct Grid<'a> {
@@ -36,14 +40,23 @@ pub(super) struct Grid<'a> {
     /// Rows, and how many lines of the block lie above them. Each row left out is on the line after the row before it.
     pub lines: Vec<(usize, usize)>,
     pub tail: Tail,
+    pub bad_rows: Vec<(usize, Error)>,
 }
 
 impl<'a> Grid<'a> {
     pub fn split(block: &'a Block, shape: Shape) -> Result<Self, Error> {
-        let Shape { delimiter, columns, least_fields } = shape;
+        let Shape { delimiter, columns, least_fields, sets_bad_rows_aside } = shape;
         let locate = |(fault, lines_above): (Fault, usize)| fault.at(&block.file, block.first_line + lines_above);
-        let mut grid = Self::split_plain(block.decode()?, delimiter, columns)
-            .or_else(|text| Self::split_any(&text, shape, locate))?;
+        let (text, is_damaged) = block.decode(sets_bad_rows_aside)?;
+        let mut grid =
+            Self::split_plain(text, delimiter, columns).or_else(|text| Self::split_any(&text, shape, locate))?;
+        if is_damaged {
+            let text_of =
+                |row: usize| &grid.text[grid.starts[row * columns] as usize..grid.starts[(row + 1) * columns] as usize];
+            let damaged = (0..grid.rows()).filter(|&row| text_of(row).contains(char::REPLACEMENT_CHARACTER));
+            let faults = Vec::from_iter(damaged.map(|row| (row, block.undecodable(grid.lines_above(row)))));
+            grid.bad_rows.extend(faults);
+        }
         if grid.text.len() > limits::FIELD_BYTES
             && let Some(cell) =
                 grid.starts.windows(2).position(|cell| (cell[1] - cell[0]) as usize > limits::FIELD_BYTES + 1)
@@ -79,6 +92,7 @@ impl<'a> Grid<'a> {
             has_quotes: false,
             lines: vec![(0, 0)],
             tail: Tail::default(),
+            bad_rows: Vec::new(),
         };
         // If every quote is at an end of a cell with one at its other end, none of them hid a delimiter.
         if quotes > 0 && quotes != 2 * grid.quoted_cells() {
@@ -94,7 +108,8 @@ impl<'a> Grid<'a> {
 
     /// `locate` takes a fault and the number of lines above it.
     fn split_any(text: &str, shape: Shape, locate: impl Fn((Fault, usize)) -> Error) -> Result<Self, Error> {
-        let (Shape { delimiter, columns, least_fields }, mut tail) = (shape, Tail::default());
+        let Shape { delimiter, columns, least_fields, sets_bad_rows_aside } = shape;
+        let (mut tail, mut bad_rows) = (Tail::default(), Vec::new());
         let text = quotes::squeeze(text.as_bytes(), delimiter);
         let runaway = quotes::runaway(&text, delimiter);
         let mut records = Records::new(&text, delimiter).map_err(|fault| locate((fault, 0)))?;
@@ -116,8 +131,13 @@ impl<'a> Grid<'a> {
                 locate((Fault::Ragged { fields: fields.len(), columns, text }, records.lines_above))
             };
             if !fits && !(least_fields..columns).contains(&fields.len()) {
-                return Err(ragged());
-            } else if fields.len() < tail.shortest.as_ref().map_or(columns, |(fields, _)| *fields) {
+                if !sets_bad_rows_aside || starts.len() > MOST_PADDED_CELLS {
+                    return Err(ragged());
+                }
+                bad_rows.push((lines.len(), ragged()));
+            } else if !sets_bad_rows_aside
+                && fields.len() < tail.shortest.as_ref().map_or(columns, |(fields, _)| *fields)
+            {
                 tail.shortest = Some((fields.len(), ragged()));
             }
             lines.push((lines.len(), records.lines_above));
@@ -129,7 +149,7 @@ impl<'a> Grid<'a> {
         }
         lines.dedup_by_key(|(row, lines_above)| lines_above.wrapping_sub(*row));
         let text = String::from_utf8(cells).expect("text is split at ASCII characters");
-        Ok(Self { text: text.into(), starts, columns, has_returns: false, has_quotes: false, lines, tail })
+        Ok(Self { text: text.into(), starts, columns, has_returns: false, has_quotes: false, lines, tail, bad_rows })
     }
 
     pub fn rows(&self) -> usize {
@@ -140,7 +160,8 @@ impl<'a> Grid<'a> {
     pub fn filled_rows(&self) -> usize {
         let is_blank = |cell: Option<Range<usize>>| cell.is_none_or(|cell| self.text[cell].trim().is_empty());
         let is_filled = |&row: &usize| !(0..self.columns).all(|column| is_blank(self.cells(column).nth(row)));
-        (0..self.rows()).rfind(is_filled).map_or(0, |last| last + 1)
+        let bad = self.bad_rows.iter().map(|(row, _)| *row);
+        bad.chain((0..self.rows()).rfind(is_filled)).max().map_or(0, |last| last + 1)
     }
 
     pub fn lines_above(&self, row: usize) -> usize {

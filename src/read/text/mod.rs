@@ -1,4 +1,4 @@
-//! Delimited text. The start of a file settles its layout; the rest is read in blocks of whole records.
+//! Delimited text, and JSON lines. The start of a file settles its layout; the rest is read in blocks of whole records.
 //!
 //! Bytes flow from `blocks` (cut at record ends) through `grid` (split into cells) to `pieces` (parsed by column).
 
@@ -9,20 +9,25 @@ mod delimiter;
 mod digits;
 mod grid;
 mod header;
+mod inflow;
+mod json;
+mod opening;
 mod pieces;
 mod quotes;
 mod records;
 mod survey;
 
 use std::sync::Arc;
+use std::time::Duration;
 
-use self::blocks::Blocks;
+use self::blocks::{Blocks, HEAD_BYTES, Head};
 use self::grid::{Grid, Shape};
 use self::header::Layout;
+use self::opening::Opening;
 use super::file::{File, Job, Jobs};
 use super::part::Plan;
 use super::source::Stream;
-use super::{Delimiter, Dialect, Encoding, Error, Expected, Fault, Note, ReadOptions, limits};
+use super::{Delimiter, Dialect, Encoding, Error, Expected, Note, ReadOptions, limits};
 
 /// A block holds about this many rows, so that each piece of a column is worth its overhead, within bounds on its size.
 const BLOCK_ROWS: usize = 256;
@@ -31,22 +36,35 @@ const LEAST_BLOCK_BYTES: usize = 256 << 10;
 
 /// Reads the start of a text file.
 pub(super) fn open(name: Arc<str>, stream: Stream, options: &ReadOptions, expected: &Expected) -> Result<File, Error> {
-    let earlier = expected.dialect.as_ref();
-    let mut blocks = Blocks::new(name.clone(), stream, options.encoding, earlier.and_then(|dialect| dialect.encoding));
+    let mut blocks = Blocks::new(name, stream, options, expected.dialect.as_ref().and_then(|then| then.encoding))?;
     blocks.skip_lines(options.skip_rows.unwrap_or(0))?;
-    let mut head = blocks.head()?;
-    let declared = delimiter::declared(&head.text);
-    if declared.is_some() {
-        blocks.skip_lines(1)?;
-        head = blocks.head()?;
-    }
-    let delimiter = options.delimiter.or(declared).map(|delimiter| delimiter.0);
-    let (delimiter, mut sample) = delimiter::split(&head, delimiter, expected).map_err(|fault| fault.of(&name))?;
-    let omission = records::pad_short_rows(&mut sample);
-    let layout = Layout::find(&sample, options, expected).ok_or_else(|| Fault::Empty.of(&name))?;
+    settle(blocks, options.clone(), expected)
+}
 
+/// Reads on until the layout is clear.
+fn settle(mut blocks: Blocks, mut options: ReadOptions, expected: &Expected) -> Result<File, Error> {
+    let mut may_declare = true;
+    loop {
+        let head = blocks.head(HEAD_BYTES)?;
+        if options.delimiter.is_none() && json::is_json(&head.text) {
+            return json::open(blocks, head, &options, expected);
+        } else if let Some(declared) = delimiter::declared(&head.text).filter(|_| may_declare) {
+            (options.delimiter, may_declare) = (options.delimiter.or(Some(declared)), false);
+            blocks.skip_lines(1)?;
+        } else if let Some(opening) =
+            Opening::find(&head, &options, expected).map_err(|fault| fault.of(&blocks.file))?
+        {
+            return Ok(delimited(blocks, &head, opening, &options, expected));
+        } else {
+            blocks.wait()?;
+        }
+    }
+}
+
+fn delimited(mut blocks: Blocks, head: &Head, opening: Opening, options: &ReadOptions, expected: &Expected) -> File {
+    let Opening { delimiter, sample, omission, layout, awaits_rows } = opening;
+    let (name, earlier) = (blocks.file.clone(), expected.dialect.as_ref());
     let mut notes = notes(&name, &layout, &sample, blocks.line(), options, expected);
-    blocks.skip_breaks(layout.breaks_above_data);
     let mut dialect = Dialect {
         delimiter: Some(Delimiter(delimiter)),
         decimal: None,
@@ -55,6 +73,10 @@ pub(super) fn open(name: Arc<str>, stream: Stream, options: &ReadOptions, expect
         columns: layout.names.len(),
         revision: Dialect::REVISION,
     };
+    // Where a bad row does not end the stream, the first may be one, and must not settle anything for the rest.
+    let doubts_rows = head.is_paused && options.sets_bad_rows_aside;
+    let alike = earlier.filter(|then| doubts_rows && then.delimiter == dialect.delimiter);
+    let options = &ReadOptions { decimal: options.decimal.or(alike.and_then(|then| then.decimal)), ..options.clone() };
     let survey = survey::Survey::of(layout.names, &sample[layout.first_data..], options, &dialect, expected);
     dialect.decimal = survey.decimal;
     notes.extend(survey.assumed_point.map(|value| Note::AssumedPoint { file: name.to_string(), value }));
@@ -68,10 +90,16 @@ pub(super) fn open(name: Arc<str>, stream: Stream, options: &ReadOptions, expect
 
     let fitted = (head.text.len() / head.lines.max(1) * BLOCK_ROWS).clamp(LEAST_BLOCK_BYTES, limits::RECORD_BYTES);
     let least = omission.filter(|omission| omission.first_row <= layout.first_data).map(|omission| omission.fields);
-    let shape =
-        Shape { delimiter, columns: dialect.columns, least_fields: least.unwrap_or(usize::MAX).min(dialect.columns) };
-    let jobs = TextBlocks { blocks, shape, block_bytes: options.block_bytes.unwrap_or(fitted) };
-    Ok(File { name, columns: survey.columns, dialect, notes, is_sheet: false, jobs: Box::new(jobs) })
+    let least = least.filter(|_| !doubts_rows).unwrap_or(usize::MAX);
+    let (columns, sets_bad_rows_aside) = (dialect.columns, options.sets_bad_rows_aside);
+    let shape = Shape { delimiter, columns, least_fields: least.min(columns), sets_bad_rows_aside };
+    let jobs: Box<dyn Jobs> = if awaits_rows {
+        Box::new(HeaderAlone(Some((blocks, options.clone(), expected.clone()))))
+    } else {
+        blocks.skip_breaks(layout.breaks_above_data);
+        Box::new(TextBlocks { blocks, shape, block_bytes: options.block_bytes.unwrap_or(fitted) })
+    };
+    File { name, columns: survey.columns, dialect, notes, is_sheet: false, jobs }
 }
 
 /// One line of CSV, for a format that is read by way of that.
@@ -132,14 +160,34 @@ struct TextBlocks {
 impl Jobs for TextBlocks {
     fn next_job(&mut self, plan: &Arc<Plan>) -> Result<Option<Job>, Error> {
         let (plan, shape) = (plan.clone(), self.shape);
-        Ok(self.blocks.next(shape.delimiter, self.block_bytes)?.map(|block| Job {
-            rows: block.lines,
-            bytes: block.bytes.len(),
-            run: Box::new(move || Ok(pieces::part(Grid::split(&block, shape)?, &plan, &block))),
-        }))
+        let block = self.blocks.next(self.block_bytes, |text| quotes::whole_records(text, shape.delimiter))?;
+        Ok(block.map(|block| block.job(move |block| Ok(pieces::part(Grid::split(block, shape)?, &plan, block)))))
     }
 
     fn guessed_encoding(&self) -> Option<Encoding> {
         self.blocks.guessed_encoding()
+    }
+
+    fn is_quiet(&mut self, patience: Duration) -> Result<bool, Error> {
+        self.blocks.is_quiet(patience, |text| quotes::whole_records(text, self.shape.delimiter))
+    }
+}
+
+/// A pipe that has named its columns. How it spells their values is settled once it shows a row.
+struct HeaderAlone(Option<(Blocks, ReadOptions, Expected)>);
+
+impl Jobs for HeaderAlone {
+    fn next_job(&mut self, _: &Arc<Plan>) -> Result<Option<Job>, Error> {
+        unreachable!("the file is opened afresh before its rows are read")
+    }
+
+    fn is_quiet(&mut self, _: Duration) -> Result<bool, Error> {
+        Ok(true)
+    }
+
+    fn reopen(&mut self) -> Result<Option<File>, Error> {
+        let Some((mut blocks, options, expected)) = self.0.take() else { return Ok(None) };
+        blocks.wait()?;
+        settle(blocks, options, &expected).map(Some)
     }
 }

@@ -9,7 +9,7 @@ use super::digits;
 use super::grid::Grid;
 use crate::read::Missing;
 use crate::read::part::{Part, Piece, Plan, Planned};
-use crate::table::{Decimal, Place, Texts, numeral};
+use crate::table::{Decimal, Texts, numeral};
 
 /// A block of a very wide table is large, and there are few, so its columns are shared out as well.
 const COLUMNS_PER_TASK: usize = 2048;
@@ -23,8 +23,7 @@ pub(super) fn part(grid: Grid, plan: &Plan, block: &Block) -> Part {
         let numbers = parsed.then(|| Piece::numbers(values, &planned.missing)).flatten();
         numbers.unwrap_or_else(|| Piece::texts(Texts::new(cells(planned.index)), planned))
     };
-    let place =
-        |lines_above| Place { file: Some(block.file.clone()), line: block.first_line + lines_above, in_text: true };
+    let place = |lines_above| block.place(lines_above);
     Part {
         rows,
         pieces: plan.columns.par_iter().with_min_len(COLUMNS_PER_TASK).map_init(|| vec![0.0; rows], piece).collect(),
@@ -32,6 +31,7 @@ pub(super) fn part(grid: Grid, plan: &Plan, block: &Block) -> Part {
         places: grid.lines.iter().filter(|(row, _)| *row < rows).map(|&(row, above)| (row, place(above))).collect(),
         empty_rows: (rows < grid.rows()).then(|| (grid.rows() - rows, place(grid.lines_above(rows)))),
         tail: grid.tail,
+        bad_rows: grid.bad_rows,
     }
 }
 
