@@ -5,10 +5,23 @@ from typing import TYPE_CHECKING
 
 from ._native import __version__
 
-__all__ = ["RandomForestClassifier", "RandomForestRegressor", "__version__", "load"]
+__all__ = [
+    "ExtraTreesClassifier",
+    "ExtraTreesRegressor",
+    "RandomForestClassifier",
+    "RandomForestRegressor",
+    "__version__",
+    "load",
+]
 
 if TYPE_CHECKING:
-    from ._estimators import RandomForestClassifier, RandomForestRegressor, load
+    from ._estimators import (
+        ExtraTreesClassifier,
+        ExtraTreesRegressor,
+        RandomForestClassifier,
+        RandomForestRegressor,
+        load,
+    )
 else:
     # Importing scikit-learn takes a second, which the `rf` command and Dask's workers should not pay.
     def __getattr__(name: str) -> object:

@@ -1,8 +1,9 @@
-"""The two estimators. Their parameters are scikit-learn's, followed by a few of our own."""
+"""The estimators for classes and for numbers. Their parameters are scikit-learn's, followed by a few of our own."""
 
 import json
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from functools import partialmethod
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal
@@ -14,13 +15,14 @@ from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils import assert_all_finite
 
 from . import _native
-from ._forest import Forest, Shap, Vector
+from ._ensemble import Ensemble
+from ._forest import Shap, Vector
 
 Metric = Callable[[NDArray[Any], NDArray[Any]], float]
 Splitter = Literal["fast", "exact", "random"]
 
 
-class RandomForestClassifier(ClassifierMixin, Forest):
+class RandomForestClassifier(ClassifierMixin, Ensemble):
     """A random forest for classes, with the parameters of `sklearn.ensemble.RandomForestClassifier`.
 
     Beyond those: `splitter` says which thresholds are tried; `balance` gives each tree as many rows of every class as
@@ -34,6 +36,8 @@ class RandomForestClassifier(ClassifierMixin, Forest):
     classes_: NDArray[Any]
     n_classes_: int
     oob_decision_function_: Vector
+
+    _twin = "RandomForestClassifier"
 
     def __init__(
         self,
@@ -53,7 +57,7 @@ class RandomForestClassifier(ClassifierMixin, Forest):
         random_state: int | np.random.RandomState | None = None,
         verbose: int = 0,
         warm_start: bool = False,
-        class_weight: Mapping[Any, float] | Literal["balanced"] | None = None,
+        class_weight: Mapping[Any, float] | Literal["balanced", "balanced_subsample"] | None = None,
         ccp_alpha: float = 0.0,
         max_samples: float | None = None,
         monotonic_cst: None = None,
@@ -123,10 +127,10 @@ class RandomForestClassifier(ClassifierMixin, Forest):
 
     def _class_weights(self) -> object:
         weights = self.class_weight
-        if weights is None or weights == "balanced":
+        if weights is None or weights in ("balanced", "balanced_subsample"):
             return weights
         if not isinstance(weights, Mapping):
-            raise ValueError(f"rforest does not support class_weight={weights!r}; use 'balanced' or a dict")
+            raise ValueError(f"class_weight is {weights!r}; use 'balanced', 'balanced_subsample' or a dict")
         named = [(str(label), float(weights[label])) for label in self.classes_ if label in weights]
         # A fold may lack a class, but then every class that it has is named.
         if len(named) < min(len(weights), self.n_classes_):
@@ -149,7 +153,7 @@ class RandomForestClassifier(ClassifierMixin, Forest):
         self.oob_score_ = metric(self._known_target(labels[rows]).astype(np.intp), points.astype(np.intp))
 
 
-class RandomForestRegressor(RegressorMixin, Forest):
+class RandomForestRegressor(RegressorMixin, Ensemble):
     """A random forest for numbers, with the parameters of `sklearn.ensemble.RandomForestRegressor`.
 
     Beyond those: `splitter` says which thresholds are tried; `quantile_forest` keeps the training targets for
@@ -158,6 +162,8 @@ class RandomForestRegressor(RegressorMixin, Forest):
     """
 
     oob_prediction_: Vector
+
+    _twin = "RandomForestRegressor"
 
     def __init__(
         self,
@@ -214,12 +220,31 @@ class RandomForestRegressor(RegressorMixin, Forest):
         self.oob_score_ = (self.oob_score if callable(self.oob_score) else r2_score)(labels[rows], points)
 
 
+class ExtraTreesClassifier(RandomForestClassifier):
+    """Extremely randomised trees for classes: by default, each tree has every row and draws its thresholds."""
+
+    _twin = "ExtraTreesClassifier"
+    __init__ = partialmethod(RandomForestClassifier.__init__, bootstrap=False, splitter="random")
+
+
+class ExtraTreesRegressor(RandomForestRegressor):
+    """Extremely randomised trees for numbers: by default, each tree has every row and draws its thresholds."""
+
+    _twin = "ExtraTreesRegressor"
+    __init__ = partialmethod(RandomForestRegressor.__init__, bootstrap=False, splitter="random")
+
+
 def load(path: str | PathLike[str], n_jobs: int | None = -1) -> RandomForestClassifier | RandomForestRegressor:
     """Opens a model file of either form, from `rf train` or from `save`, as a fitted estimator."""
     model = _native.Model(Path(path).read_bytes())
     header = json.loads(model.header())
     classes = header["schema"]["classes"]
-    estimator = RandomForestRegressor(n_jobs=n_jobs) if classes is None else RandomForestClassifier(n_jobs=n_jobs)
+    is_extra = header["settings"]["splitter"] == "random"
+    estimator: RandomForestClassifier | RandomForestRegressor
+    if classes is None:
+        estimator = (ExtraTreesRegressor if is_extra else RandomForestRegressor)(n_jobs=n_jobs)
+    else:
+        estimator = (ExtraTreesClassifier if is_extra else RandomForestClassifier)(n_jobs=n_jobs)
     estimator._adopt(model, header)
     if isinstance(estimator, RandomForestClassifier):
         estimator.classes_, estimator.n_classes_ = _labels_from(classes), len(classes)

@@ -4,19 +4,21 @@ import inspect
 import json
 import sys
 import warnings
+from collections.abc import Sequence
+from numbers import Integral
 from os import PathLike
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from joblib import effective_n_jobs
 from numpy.typing import ArrayLike, NDArray
+from scipy.sparse import csr_matrix, issparse
 from sklearn.base import BaseEstimator
-from sklearn.exceptions import NotFittedError
 from sklearn.utils import assert_all_finite, column_or_1d
-from sklearn.utils.validation import validate_data
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from . import _native
-from ._inputs import Arrays, Kind, Target, as_table, is_frame, kinds_of, to_arrays
+from ._inputs import Arrays, Kind, Target, as_table, is_frame, kinds_of, single_columns, to_arrays
 from ._parameters import parameters_of, settings_of
 
 Vector = NDArray[np.float64]
@@ -63,6 +65,12 @@ class Forest(BaseEstimator):
     _wanted: list[str] | None
     # The parameters that were shares of the rows when the trees were grown.
     _shares: dict[str, float]
+    # The rows of X that the trees could draw, unless those are all.
+    _used_rows: NDArray[np.uintp] | None = None
+    _single_columns: Sequence[int] = ()
+    _built_trees: list[Any]
+    # The number of the first tree to grow, which with the seed decides its randomness.
+    _first_number = 0
 
     def fit(self: Fitted, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Fitted:
         """Grows the forest. `X` is an array, or a pandas or polars frame that may hold text, dates and blanks."""
@@ -73,6 +81,9 @@ class Forest(BaseEstimator):
         earlier = self._model if self.warm_start and self.__sklearn_is_fitted__() else None
         if earlier is None:
             self.__dict__.pop("_model", None)
+        elif not _grows(len(self), self.n_estimators) and not self.oob_score:
+            return self
+        self.__dict__.pop("_built_trees", None)
         validate_data(self, table, skip_check_array=True, reset=earlier is None)
         names = list(getattr(self, "feature_names_in_", [f"x{index}" for index in range(width)]))
         kinds = self._with_categories(kinds_of(table), names)
@@ -85,16 +96,17 @@ class Forest(BaseEstimator):
         target = Target(name if name and isinstance(name, str) else "y", values, classes, weights)
         if earlier is not None:
             before = json.loads(earlier.header())["settings"]
-            _check_growth(before["trees"], settings["trees"])
             # A share rounds differently on another number of rows, and a forest has one set of settings.
             unchanged = _shares(parameters).items() & getattr(self, "_shares", {}).items()
             settings |= {_SHARES[name]: before[_SHARES[name]] for name, _ in unchanged}
         if self.verbose:
             print(f"Growing {settings['trees']} trees on {rows} rows, {self._threads} at a time", file=sys.stderr)
         arrays, text = to_arrays(table, kinds), json.dumps(settings, default=repr)
-        self._model, oob = _native.train(arrays, names, target, text, earlier, self._threads)
+        self._model, oob, self._used_rows = _native.train(
+            arrays, names, target, text, earlier or self._first_number, self._threads
+        )
         self._kinds, self._wanted, self.n_outputs_ = kinds, None, 1
-        self._shares = _shares(parameters)
+        self._shares, self._single_columns = _shares(parameters), single_columns(arrays)
         self._keep_oob(oob, labels)
         return self
 
@@ -102,6 +114,33 @@ class Forest(BaseEstimator):
         """The index of the leaf that each row reaches in each tree."""
         arrays, rows = self._arrays(X)
         return self._model.leaves(arrays, self._threads).astype(np.intp).reshape(rows, -1)
+
+    def decision_path(self, X: Any) -> tuple[csr_matrix, NDArray[np.intp]]:
+        """For each row, a 1 for each node that it passes; and the column at which each tree's nodes start."""
+        leaves, by_tree = self.apply(X), self._model.parents()
+        starts = np.cumsum([0, *map(len, by_tree)])
+        parents = np.concatenate([own + start for own, start in zip(by_tree, starts, strict=False)])
+        # All paths climb together, and each drops out at its root.
+        steps = [(np.repeat(np.arange(len(leaves)), len(by_tree)), (leaves + starts[:-1]).ravel())]
+        while len(steps[-1][0]):
+            rows, nodes = steps[-1]
+            goes_on = parents[nodes] != nodes
+            steps.append((rows[goes_on], parents[nodes[goes_on]]))
+        rows, nodes = map(np.concatenate, zip(*steps, strict=True))
+        return csr_matrix((np.ones(len(rows), np.int64), (rows, nodes)), shape=(len(leaves), starts[-1])), starts
+
+    @property
+    def estimators_samples_(self) -> list[NDArray[np.int32]]:
+        """For each tree, the rows that it drew, each as often as it did. The others are its out-of-bag rows."""
+        self._check_fitted()
+        bags = self._model.bags(self._threads)
+        return bags if self._used_rows is None else [self._used_rows[bag].astype(np.int32) for bag in bags]
+
+    @property
+    def is_categorical_(self) -> NDArray[np.bool_] | None:
+        """Which columns are categories; `None` if none is."""
+        self._check_fitted()
+        return np.array(self._kinds) == "category" if self._kinds and "category" in self._kinds else None
 
     @property
     def feature_importances_(self) -> Vector:
@@ -156,6 +195,14 @@ class Forest(BaseEstimator):
         self._check_fitted()
         self._model.save(path)
 
+    def __len__(self) -> int:
+        self._check_fitted()
+        return self._model.tree_count()
+
+    def __bool__(self) -> bool:
+        # Otherwise `if forest:` would ask an unfitted one for its length.
+        return True
+
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_model")
 
@@ -166,7 +213,7 @@ class Forest(BaseEstimator):
 
     def _parameters(self) -> dict[str, Any]:
         """Those of our own class. `get_params` lists only what a subclass's `__init__` takes."""
-        ours = next(cls for cls in type(self).__mro__ if Forest in cls.__bases__)
+        ours = next(cls for cls in type(self).__mro__ if cls.__module__.startswith("rforest."))
         return {name: getattr(self, name) for name in inspect.signature(ours).parameters}
 
     def _learn_target(
@@ -249,8 +296,9 @@ class Forest(BaseEstimator):
         return self._model.intervals(arrays, level, self._threads).reshape(rows, -1)
 
     def _check_fitted(self) -> None:
+        # scikit-learn's check alone would take longer than predicting a row.
         if not self.__sklearn_is_fitted__():
-            raise NotFittedError(f"This {type(self).__name__} is not fitted yet; call fit first.")
+            check_is_fitted(self)
 
     @property
     def _threads(self) -> int:
@@ -259,6 +307,8 @@ class Forest(BaseEstimator):
 
 
 def _labels(y: ArrayLike, rows: int) -> NDArray[Any]:
+    if issparse(y):
+        raise ValueError("y is sparse; pass y.toarray()")
     labels: NDArray[Any] = column_or_1d(y, warn=True)
     if len(labels) != rows:
         raise ValueError(f"X and y have inconsistent numbers of samples: {rows} and {len(labels)}")
@@ -281,8 +331,9 @@ def _shares(parameters: dict[str, Any]) -> dict[str, float]:
     return {name: float(parameters[name]) for name in _SHARES if isinstance(parameters[name], float | np.floating)}
 
 
-def _check_growth(before: int, after: int) -> None:
-    if after < before:
+def _grows(before: int, after: Any) -> bool:
+    if isinstance(after, Integral) and int(after) < before:
         raise ValueError(f"n_estimators={after} must be at least the {before} trees there are when warm_start=True")
     if after == before:
         warnings.warn("Warm-start fitting without increasing n_estimators does not fit new trees.", stacklevel=3)
+    return bool(after != before)

@@ -63,6 +63,13 @@ def to_arrays(table: Any, kinds: Sequence[Kind] | None) -> Arrays:
     return [_column(column, kinds[index] if kinds else "number") for index, column in enumerate(columns)]
 
 
+def single_columns(arrays: Arrays) -> Sequence[int]:
+    """The columns that are float32."""
+    if isinstance(arrays, np.ndarray):
+        return range(arrays.shape[1] if arrays.dtype == np.float32 else 0)
+    return [index for index, column in enumerate(arrays) if getattr(column, "dtype", None) == _FLOATS[0]]
+
+
 def _is_pandas_matrix(frame: Any) -> bool:
     """Whether it is all of one plain type of number, and so most likely one array already."""
     types = set(frame.dtypes) if hasattr(frame, "iloc") else set()

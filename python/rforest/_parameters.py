@@ -18,6 +18,7 @@ _SETTINGS = {
     "min_samples_leaf": "min_leaf",
     "max_leaf_nodes": "max_leaves",
     "min_impurity_decrease": "min_gain",
+    "ccp_alpha": "ccp_alpha",
     "splitter": "splitter",
     "balance": "balance",
     "calibrate": "calibrate",
@@ -28,9 +29,17 @@ _SETTINGS = {
     "cost": "cost",
 }
 # Parameters that we lack, and the one value of each that asks for nothing.
-_LACKING = {"ccp_alpha": 0.0, "monotonic_cst": None}
+_LACKING = {"monotonic_cst": None}
 # The settings that limit leaves, and the value of each that does not.
-_NO_LIMITS = {"max_depth": None, "min_split": 2, "min_leaf": 1, "min_leaf_weight": 0, "max_leaves": None, "min_gain": 0}
+_NO_LIMITS = {
+    "max_depth": None,
+    "min_split": 2,
+    "min_leaf": 1,
+    "min_leaf_weight": 0,
+    "max_leaves": None,
+    "min_gain": 0,
+    "ccp_alpha": 0,
+}
 _CRITERIA = {"mse": "squared_error", "mae": "absolute_error"}
 
 
@@ -82,6 +91,7 @@ def parameters_of(settings: Mapping[str, Any], has_oob: bool) -> dict[str, Any]:
         "oob_score": has_oob,
         "plain": not any(settings["steps"].values()),
         "random_state": settings["seed"],
+        "class_weight": settings["class_weights"] if isinstance(settings["class_weights"], str) else None,
     }
 
 

@@ -86,6 +86,8 @@ impl Options {
         max_leaves(leaves: usize) => overrides.max_leaves = Some(leaves);
         /// The least that a split must lower the tree's mean impurity.
         min_gain(gain: f64) => overrides.min_gain = Some(gain);
+        /// Prunes each tree to the branches that lower its mean impurity by this much for each leaf that they add.
+        ccp_alpha(cost: f64) => overrides.ccp_alpha = Some(cost);
         /// How each tree's rows are drawn.
         sampling(sampling: Sampling) => overrides.sampling = Some(sampling);
         /// The size of that draw, as a share of the rows.

@@ -113,6 +113,9 @@ pub struct ForestFlags {
     /// Least fall in the tree's mean impurity for which a split is made [default: 0]
     #[arg(long, alias = "min-impurity-decrease", value_name = "GAIN")]
     min_gain: Option<f64>,
+    /// Prune each tree to the branches that gain this much for each leaf that they add [default: 0]
+    #[arg(long, value_name = "COST")]
+    ccp_alpha: Option<f64>,
     /// bootstrap; subsample draws without replacement; none gives every tree all rows [default: bootstrap]
     #[arg(long, value_name = "NAME", value_parser = by_name::<Sampling>)]
     sampling: Option<Sampling>,
@@ -134,7 +137,7 @@ pub struct ForestFlags {
     /// The same seed gives the same model on any machine
     #[arg(long, alias = "random-state", value_name = "N", default_value_t = 0)]
     seed: u64,
-    /// Weigh classes in splits and leaves: balanced, or a list such as fraud=20,ok=1
+    /// Weigh classes in splits and leaves: balanced, balanced_subsample (in each bag), or a list such as fraud=20,ok=1
     #[arg(long, value_name = "WEIGHTS", allow_hyphen_values = true, help_heading = "Rare classes")]
     class_weight: Option<ClassWeights>,
     /// Give each tree as many rows of every class as the rarest has; probabilities stay true to the real shares
@@ -238,6 +241,7 @@ impl ForestFlags {
             max_depth: self.max_depth,
             max_leaves: self.max_leaves,
             min_gain: self.min_gain,
+            ccp_alpha: self.ccp_alpha,
             sampling: self.sampling,
             sample_fraction: self.sample_fraction,
             balance: self.balance,

@@ -1,4 +1,4 @@
-//! Cuts a tree back to what it would have been with a larger smallest split.
+//! Cuts a tree back, and pools the leaves below each cut.
 
 use super::{Combine, Entry, LeafEntries, Leaves, Node, Shape, Tree};
 
@@ -6,13 +6,18 @@ impl Tree {
     /// The tree without the splits of nodes that weigh less than this share of its root.
     pub fn pruned(&self, least_share: f64) -> Self {
         let weights = self.weights();
+        self.cut_back(|node| weights[node] >= least_share * weights[0])
+    }
+
+    /// The tree with a leaf in the place of each split that it does not `keep`.
+    pub fn cut_back(&self, keep: impl Fn(usize) -> bool) -> Self {
         // For each node below a new leaf, that leaf's number. Dropping nodes keeps the others in breadth-first order.
-        let mut owners = vec![None; weights.len()];
+        let mut owners = vec![None; self.shape.node_count()];
         let (mut is_leaf, mut splits, mut owner_of_leaf) = (Vec::new(), Vec::new(), Vec::new());
         for (index, node) in self.shape.nodes().enumerate() {
             if owners[index].is_none() {
                 match node {
-                    Node::Split { split, .. } if weights[index] >= least_share * weights[0] => splits.push(split),
+                    Node::Split { split, .. } if keep(index) => splits.push(split),
                     _ => owners[index] = Some(is_leaf.len() - splits.len()),
                 }
                 is_leaf.push(owners[index].is_some());

@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::dataset::{Dataset, Schema};
+use crate::dataset::Schema;
 use crate::table::quoted;
 use crate::train::{Error, Setting};
 
@@ -15,6 +15,8 @@ use crate::train::{Error, Setting};
 pub enum ClassWeights {
     /// In inverse proportion to the class's size, so that all classes weigh the same.
     Balanced,
+    /// The same, by the class's size in each tree's own bag.
+    BalancedSubsample,
     /// By name. A class that is not named weighs 1.
     Named(Vec<(String, f64)>),
 }
@@ -30,22 +32,12 @@ pub(super) fn weights_by_class(named: &[(String, f64)], schema: &Schema) -> Resu
     Ok(weights.into_iter().map(|weight| weight.unwrap_or(1.0)).collect())
 }
 
-/// For each class, the factor that makes all classes weigh the same.
-pub(crate) fn balancing_weights(dataset: &Dataset) -> Vec<f64> {
-    let mut totals = vec![0.0; dataset.target.output.width()];
-    for (row, &class) in dataset.target.values.iter().enumerate() {
-        totals[class as usize] += dataset.weight(row);
-    }
-    let even_share = totals.iter().sum::<f64>() / totals.iter().filter(|&&total| total > 0.0).count() as f64;
-    totals.iter().map(|total| even_share / total).collect()
-}
-
 impl FromStr for ClassWeights {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        if text == "balanced" {
-            return Ok(Self::Balanced);
+        if let Ok(named) = serde_plain::from_str(&text.replace('-', "_")) {
+            return Ok(named);
         }
         // A label may hold commas and equals signs, so a pair ends only where a number follows the last sign.
         let (mut named, mut start) = (Vec::new(), 0);
@@ -57,7 +49,10 @@ impl FromStr for ClassWeights {
             }
         }
         if start <= text.len() || !named.iter().all(|(_, weight)| *weight >= 0.0 && weight.is_finite()) {
-            return Err("use balanced, or classes with weights of 0 or more, such as fraud=20,ok=1".to_owned());
+            return Err(
+                "use balanced, balanced_subsample, or classes with weights of 0 or more, such as fraud=20,ok=1"
+                    .to_owned(),
+            );
         }
         Ok(Self::Named(named))
     }
@@ -67,6 +62,7 @@ impl std::fmt::Display for ClassWeights {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
             Self::Balanced => f.write_str("balanced"),
+            Self::BalancedSubsample => f.write_str("balanced_subsample"),
             Self::Named(named) => f.write_str(
                 &named.iter().map(|(name, weight)| format!("{name}={weight}")).collect::<Vec<_>>().join(","),
             ),

@@ -30,7 +30,6 @@ use crate::steps::StepsTaken;
 use crate::uncertainty::{Conformal, Convergence, Link, Quantiles};
 pub use answer::{Answers, Ask, Predictor, find_class};
 pub use class_weights::ClassWeights;
-pub(crate) use class_weights::balancing_weights;
 pub use decision::Decision;
 pub use evaluation::{Evaluation, SegmentScores};
 pub use file::{Form, LoadError};

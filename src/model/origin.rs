@@ -5,7 +5,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::{Header, Model};
-use crate::dataset::Dataset;
+use crate::dataset::{Dataset, Target};
 use crate::train::{Bags, Settings};
 
 /// Consecutive trees of a model that share a seed and a table, and have consecutive numbers.
@@ -77,5 +77,17 @@ impl Model {
     pub fn bags(&self, training: &Dataset) -> Bags<'_> {
         let origins = |run: Run| run.numbers().map(move |number| (run.seed, number));
         Bags::new(training, &self.header.recipe.settings).of(self.header.runs().into_iter().flat_map(origins).collect())
+    }
+
+    /// The same bags without the table, but for their thinning; `None` if they depend on what the model has not kept.
+    pub fn bags_alone(&self) -> Option<Bags<'_>> {
+        let Header { training, recipe, schema, checks, .. } = &self.header;
+        if let Some(known) = training.known.as_ref().filter(|known| known.below.is_none()) {
+            return Some(self.bags(&known.for_bags(&self.header)));
+        }
+        let has_groups = schema.group_name().is_some() || checks.repeats.together;
+        let needs_rows = has_groups || recipe.settings.balance || self.header.is_pooled() || training.rows == 0;
+        let target = Target { values: vec![0.0; training.rows], output: schema.output() };
+        (!needs_rows).then(|| self.bags(&Dataset::new(Vec::new(), target)))
     }
 }

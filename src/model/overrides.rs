@@ -30,6 +30,7 @@ pub struct Overrides {
     pub max_depth: Option<usize>,
     pub max_leaves: Option<usize>,
     pub min_gain: Option<f64>,
+    pub ccp_alpha: Option<f64>,
     pub sampling: Option<Sampling>,
     pub sample_fraction: Option<f64>,
     pub balance: bool,
@@ -71,6 +72,7 @@ impl Overrides {
             max_depth: self.max_depth,
             max_leaves: self.max_leaves,
             min_gain: self.min_gain.unwrap_or(default.min_gain),
+            ccp_alpha: self.ccp_alpha.unwrap_or(default.ccp_alpha),
             sampling,
             sample_fraction: self.sample_fraction.unwrap_or(sampling.default_fraction()),
             balance: self.balance,
@@ -80,7 +82,7 @@ impl Overrides {
         };
         // A limit on leaves fixes their size, even one that restates the default.
         let limits_leaves = self.min_split.or(self.min_leaf).or(self.max_depth).or(self.max_leaves).is_some()
-            || self.min_leaf_weight.or(self.min_gain).is_some();
+            || self.min_leaf_weight.or(self.min_gain).or(self.ccp_alpha).is_some();
         Recipe {
             settings,
             auto_trees: self.trees == Some(Trees::Auto),

@@ -4,13 +4,13 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
-use super::class_weights::{ClassWeights, balancing_weights, weights_by_class};
+use super::class_weights::{ClassWeights, weights_by_class};
 use super::{Decision, Monotone};
 use crate::cautions::Repeats;
 use crate::dataset::{Dataset, Loaded, Output, Schema, Task};
 use crate::forest::Combine;
 use crate::steps::{Kind, Steps};
-use crate::train::{Criterion, Error, MOST_THINNING, Sampling, Setting, Settings, folds};
+use crate::train::{Criterion, Error, MOST_THINNING, Sampling, Setting, Settings, balancing_weights, folds};
 use crate::uncertainty::Link;
 
 /// Everything that decides which model a table gives.
@@ -158,7 +158,7 @@ impl Recipe {
             (Setting::HardVote, settings.combine == Combine::Majority),
             (Setting::Median, settings.combine == Combine::Median),
             (Setting::Balance, settings.balance),
-            (Setting::ClassWeight, self.class_weights.is_some() || !settings.thinning.is_empty()),
+            (Setting::ClassWeight, self.class_weights.is_some() || !settings.thinning.is_empty() || settings.balance_weights),
             (Setting::Cost, self.decision.cost.is_some()),
             (Setting::Threshold, self.decision.threshold.is_some()),
             (Setting::Positive, self.decision.positive.is_some()),
@@ -169,6 +169,7 @@ impl Recipe {
             (Setting::QuantileForest, self.quantile_forest),
             (Setting::AutoTrees, self.auto_trees && is_survival),
             (Setting::Mix, !self.mix.is_empty() && is_survival),
+            (Setting::CcpAlpha, settings.ccp_alpha > 0.0 && is_survival),
         ])
     }
 
@@ -189,7 +190,9 @@ impl Recipe {
         }
         recipe.steps =
             if self.has_oob() { self.steps.fit_for(&self.settings, &parts.training) } else { Steps::default() };
-        recipe.settings.thinning = if self.settings.sampling == Sampling::None { Vec::new() } else { parts.thinning() };
+        recipe.settings.balance_weights = self.class_weights == Some(ClassWeights::BalancedSubsample);
+        let keeps_bags = self.settings.sampling == Sampling::None || recipe.settings.balance_weights;
+        recipe.settings.thinning = if keeps_bags { Vec::new() } else { parts.thinning() };
         Ok((recipe, parts))
     }
 
@@ -228,7 +231,8 @@ impl Recipe {
                 "leaves fewer than two classes with any weight".to_owned(),
             ));
         }
-        let balanced = (self.class_weights == Some(ClassWeights::Balanced)).then(|| balancing_weights(&training));
+        let balanced = matches!(self.class_weights, Some(ClassWeights::Balanced | ClassWeights::BalancedSubsample))
+            .then(|| balancing_weights(&training, |_| 1));
         let (own_weights, class_weights) = (training.weights.clone(), named.or(balanced).unwrap_or_default());
         if !class_weights.is_empty() {
             let weights = training.weights.get_or_insert_with(|| vec![1.0; rows.len()]);

@@ -7,6 +7,7 @@ mod frame;
 mod model;
 mod pool;
 mod training;
+mod trees;
 mod wording;
 mod work;
 

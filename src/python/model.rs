@@ -6,15 +6,16 @@ use std::path::PathBuf;
 use anyhow::{Result, anyhow, ensure};
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyType};
+use pyo3::types::{PyBytes, PyDict, PyType};
 
 use super::frame::{Arrays, Frame};
+use super::trees::{self, NodeArrays};
 use super::work::{self, Stop};
 use crate::atomic_file;
 use crate::dataset::{Loaded, Segments};
 use crate::explain::{Columns, EvalSet, Importance, Shap, UNFOLLOWED, impurity_importance};
 use crate::export::onnx;
-use crate::forest::{Block, Inputs, Node, Tree};
+use crate::forest::{Block, Inputs};
 use crate::model::{self, Answers, Ask, Form, Judged, Predictor};
 use crate::report::Letter;
 use crate::table::Case;
@@ -58,6 +59,10 @@ impl Model {
     /// The header as the JSON model has it.
     fn header(&self) -> PyResult<String> {
         Ok(String::from_utf8(self.0.header_json()?)?)
+    }
+
+    fn tree_count(&self) -> usize {
+        self.0.forest.trees.len()
     }
 
     /// The `cautions` and the `forward` scores, as `rf train --json` has them.
@@ -116,20 +121,30 @@ impl Model {
     /// For each row, the node that it reaches in each tree.
     fn leaves<'py>(&self, py: Python<'py>, arrays: Arrays<'py>, threads: usize) -> PyResult<Vector<'py, u32>> {
         let frame = arrays.frame()?;
-        let nodes_of_leaves = |tree: &Tree| -> Vec<u32> {
-            (0..)
-                .zip(tree.shape.nodes())
-                .filter(|(_, node)| matches!(node, Node::Leaf(_)))
-                .map(|(index, _)| index)
-                .collect()
-        };
-        let nodes: Vec<Vec<u32>> = self.0.forest.trees.iter().map(nodes_of_leaves).collect();
+        let nodes: Vec<Vec<u32>> = self.0.forest.trees.iter().map(trees::leaf_nodes).collect();
         let by_row = |inputs: Inputs| {
             let leaves = Block::leaves(&self.0.forest.trees, inputs, 0..inputs.rows());
             let of_row = |row: usize| leaves.iter().zip(&nodes).map(move |(leaves, nodes)| nodes[leaves[row] as usize]);
             (0..inputs.rows()).flat_map(of_row).collect()
         };
         Ok(work::run(py, threads, |stop| self.walk(&frame, stop, by_row))?.into_pyarray(py))
+    }
+
+    /// For each tree, the parent of each node. The root has itself.
+    fn parents<'py>(&self, py: Python<'py>) -> PyResult<Vec<Vector<'py, u32>>> {
+        let all = work::run(py, 1, |_| Ok(Vec::from_iter(self.0.forest.trees.iter().map(trees::parents))))?;
+        Ok(all.into_iter().map(|parents| parents.into_pyarray(py)).collect())
+    }
+
+    /// One tree's nodes, as arrays by name.
+    fn tree<'py>(&self, py: Python<'py>, position: usize) -> PyResult<Bound<'py, PyDict>> {
+        work::run(py, 1, |_| NodeArrays::new(&self.0, position))?.into_dict(py)
+    }
+
+    /// For each tree, the training rows that it drew, each as often as it did.
+    fn bags<'py>(&self, py: Python<'py>, threads: usize) -> PyResult<Vec<Vector<'py, i32>>> {
+        let all = work::run(py, threads, |_| trees::bags(&self.0))?;
+        Ok(all.into_iter().map(|rows| rows.into_pyarray(py)).collect())
     }
 
     /// For each row, the SHAP value of each column and then the base, for one class or for the number.

@@ -8,12 +8,14 @@ use serde_json::{Map, Value};
 use super::frame::Arrays;
 use super::model::Model;
 use super::work::{self, Stop};
+use crate::cautions::Repeats;
 use crate::dataset::{Loaded, NamedTarget, Schema};
 use crate::model::{self, Merger, Recipe, Trained};
 use crate::train::Settings;
 
+type Rows<'py> = Bound<'py, PyArray1<usize>>;
 /// The rows that have an OOB prediction, and for each its label's index or its number, and its probabilities.
-type Oob<'py> = (Bound<'py, PyArray1<usize>>, Bound<'py, PyArray1<f64>>, Bound<'py, PyArray1<f64>>);
+type Oob<'py> = (Rows<'py>, Bound<'py, PyArray1<f64>>, Bound<'py, PyArray1<f64>>);
 
 /// What is to be predicted.
 #[derive(FromPyObject)]
@@ -25,7 +27,16 @@ pub struct Target<'py> {
     weights: Option<PyReadonlyArray1<'py, f64>>,
 }
 
-/// `settings` is JSON with keys of a model file's `settings`. Given an `earlier` model, only the trees that it lacks grow.
+/// Where growing starts.
+#[derive(FromPyObject)]
+pub enum Start<'py> {
+    /// At the tree of this number.
+    Number(usize),
+    /// After the trees of this model, which count towards those that the settings ask for.
+    After(Bound<'py, Model>),
+}
+
+/// `settings` is JSON with keys of a model file's `settings`. The last result lists the rows that trees could draw, unless those are all.
 #[pyfunction]
 pub fn train<'py>(
     py: Python<'py>,
@@ -33,12 +44,16 @@ pub fn train<'py>(
     names: Vec<String>,
     target: Target<'py>,
     settings: &str,
-    earlier: Option<&Model>,
+    start: Start<'py>,
     threads: usize,
-) -> PyResult<(Model, Option<Oob<'py>>)> {
+) -> PyResult<(Model, Option<Oob<'py>>, Option<Rows<'py>>)> {
     let (frame, Target { name, values, classes, weights }) = (arrays.frame()?, target);
     let (values, weights) = (values.as_array(), weights.as_ref().map(|weights| weights.as_array()));
-    let (model, oob) = work::run(py, threads, |stop| {
+    let (first, earlier) = match &start {
+        Start::Number(first) => (*first, None),
+        Start::After(earlier) => (0, Some(earlier.get())),
+    };
+    let (model, oob, used) = work::run(py, threads, |stop| {
         let unusable = |problem| anyhow!("cannot train on this table: {problem}");
         let mut targets = [NamedTarget { name, values: values.to_vec(), classes, unit: None }];
         let (schema, features) = Schema::learn(frame.typed(names)?, &mut targets, false).map_err(unusable)?;
@@ -52,23 +67,28 @@ pub fn train<'py>(
         let recipe = recipe(&data, settings)?;
         let trained = match earlier {
             Some(earlier) => add_trees(&earlier.0, &data, &recipe, stop)?,
+            None if first > 0 => later_trees(first, &data, recipe.clone(), stop)?,
             None => model::Model::train(&data, &recipe, &|_| stop.flow())?,
         };
+        let usable = || {
+            let kept = Vec::from_iter((0..frame.rows).filter(|row| data.dropped_rows.binary_search(row).is_err()));
+            let parts = recipe.divide(&data, Repeats::default());
+            parts.map(|parts| Vec::from_iter(parts.training_rows.iter().map(|&row| kept[row as usize])))
+        };
+        let used = (trained.model.header.training.rows != frame.rows).then(usable).transpose()?;
         let oob = trained.oob.map(|oob| {
-            let kept: Vec<usize> =
-                (0..frame.rows).filter(|row| data.dropped_rows.binary_search(row).is_err()).collect();
-            let rows: Vec<usize> =
-                oob.rows.iter().map(|&row| kept[trained.training_rows[row as usize] as usize]).collect();
+            let of_input = |&row: &u32| used.as_ref().map_or(row as usize, |used| used[row as usize]);
+            let rows: Vec<usize> = oob.rows.iter().map(of_input).collect();
             let (all, width) = (&oob.outcomes.probabilities, oob.outcomes.output.width());
             let mut probabilities = vec![0.0; all.rows().len() * width];
             probabilities.chunks_exact_mut(width).enumerate().for_each(|(row, out)| all.read(row, out));
             (rows, oob.outcomes.points, probabilities)
         });
-        Ok((trained.model, oob))
+        Ok((trained.model, oob, used))
     })?;
     let oob =
         oob.map(|(rows, points, values)| (rows.into_pyarray(py), points.into_pyarray(py), values.into_pyarray(py)));
-    Ok((Model(model), oob))
+    Ok((Model(model), oob, used.map(|rows| rows.into_pyarray(py))))
 }
 
 /// The defaults, with the given settings in their place.
@@ -82,6 +102,12 @@ fn recipe(data: &Loaded, settings: &str) -> Result<Recipe> {
             .with_context(|| format!("bad value for {}", super::wording::parameter(&name)))?;
     }
     Ok(recipe)
+}
+
+fn later_trees(first: usize, data: &Loaded, mut recipe: Recipe, stop: &Stop) -> Result<Trained> {
+    recipe.settings.trees = recipe.settings.trees.saturating_add(first);
+    let model = model::Model::train_trees(data, &recipe, first..recipe.settings.trees, &|_| stop.flow())?;
+    Ok(Trained { model, oob: None, training_rows: Vec::new(), holdout: None })
 }
 
 fn add_trees(earlier: &model::Model, data: &Loaded, recipe: &Recipe, stop: &Stop) -> Result<Trained> {

@@ -134,6 +134,7 @@ impl<'a> Overview<'a> {
             settings.max_depth.map(|depth| format!("depth {depth}")),
             settings.max_leaves.map(|leaves| counted(leaves, "leaf")),
             (settings.min_gain > 0.0).then(|| format!("gain {}", settings.min_gain)),
+            (settings.ccp_alpha > 0.0).then(|| format!("pruned at {}", settings.ccp_alpha)),
         ];
         limits.into_iter().flatten().collect::<Vec<_>>().join(", ")
     }

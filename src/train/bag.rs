@@ -13,6 +13,16 @@ use crate::forest::RowSet;
 /// Thinning a class further would cost its trees more accuracy than it buys the other classes.
 pub const MOST_THINNING: u16 = 4;
 
+/// For each class, the factor that makes all classes weigh the same, if each row is there `count` times.
+pub fn balancing_weights(dataset: &Dataset, count: impl Fn(usize) -> u16) -> Vec<f64> {
+    let mut totals = vec![0.0; dataset.target.output.width()];
+    for (row, &class) in dataset.target.values.iter().enumerate() {
+        totals[class as usize] += f64::from(count(row)) * dataset.weight(row);
+    }
+    let even_share = totals.iter().sum::<f64>() / totals.iter().filter(|&&total| total > 0.0).count() as f64;
+    totals.iter().map(|total| even_share / total).collect()
+}
+
 /// Draws the bag of any tree of a forest.
 pub struct Bags<'a> {
     settings: &'a Settings,
@@ -73,6 +83,11 @@ impl<'a> Bags<'a> {
         if thinned.iter().any(|&count| count > 0) { thinned } else { drawn }
     }
 
+    /// How often tree number `tree` drew each row, before any thinning.
+    pub fn draws(&self, tree: usize) -> Vec<u16> {
+        self.drawn(tree).0
+    }
+
     /// How often each row was drawn, and the stream after that.
     fn drawn(&self, tree: usize) -> (Vec<u16>, Random) {
         let (seed, number) = self.origins.get(tree).copied().unwrap_or((self.settings.seed, tree));
@@ -94,7 +109,7 @@ impl<'a> Bags<'a> {
 
     /// The rows that tree number `tree` never drew. Those thinned out do not count, as their groups may be in.
     pub fn left_out(&self, tree: usize) -> RowSet {
-        RowSet::matching(&self.drawn(tree).0, |&count| count == 0)
+        RowSet::matching(&self.draws(tree), |&count| count == 0)
     }
 
     /// The same for each of several trees.

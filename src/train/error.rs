@@ -20,6 +20,7 @@ pub enum Setting {
     MinLeafWeight,
     MaxLeaves,
     MinGain,
+    CcpAlpha,
     SampleFraction,
     NoSampling,
     HardVote,

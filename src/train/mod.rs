@@ -1,9 +1,11 @@
 //! Grows forests. Tree number t depends only on the data, the settings and t, never on threads or the CPU.
 
 mod bag;
+mod cost_complexity;
 mod divide;
 mod error;
 pub mod folds;
+mod gains;
 mod grow;
 mod levels;
 mod log_rank;
@@ -29,8 +31,9 @@ use rayon::prelude::*;
 use crate::dataset::{Dataset, Detail, Feature, Output};
 use crate::forest::{Forest, Tree};
 
-pub use bag::{Bags, MOST_THINNING};
+pub use bag::{Bags, MOST_THINNING, balancing_weights};
 pub use error::{Error, Setting};
+pub use gains::split_gains;
 use log_rank::LogRank;
 pub use monotone::{Direction, made_monotone};
 pub use projection::Projections;

@@ -59,7 +59,7 @@ impl PendingSplits {
         } else if view.targets == Targets::Numbers {
             let (weight, moment) = rows.moments(simd, 0.0);
             let value = match view.settings.criterion {
-                Criterion::Mae => weighted_median(rows, weight),
+                Criterion::Mae => weighted_median(rows.len, weight, |row| (rows.weight(row), rows.target(row))),
                 // Clamping gives equal targets back exactly.
                 _ => (moment / weight).max(rows.extremes().0).min(rows.extremes().1),
             };

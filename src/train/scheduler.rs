@@ -54,6 +54,7 @@ impl TreeScheduler {
         counts: Vec<u16>,
     ) -> Tree {
         let labels = response.map(|response| response.labels(&mut Random::new(settings.seed, Purpose::Labels, number)));
+        let bag = (settings.ccp_alpha > 0.0).then(|| counts.clone());
         let mut tree = self.root_rows.with(|rows| {
             let mut view = TreeView::new(trainer, settings, labels.as_deref(), counts, self.threads_per_tree, rows);
             (view.response, view.least_relabelled) =
@@ -62,6 +63,9 @@ impl TreeScheduler {
         });
         if let (Some(response), Leaves::Distributions(members)) = (response, &tree.leaves) {
             tree.leaves = response.leaves(members);
+        }
+        if let Some(bag) = bag {
+            tree = trainer.pruned(&tree, settings, &bag);
         }
         made_monotone(tree, &settings.monotone)
     }

@@ -35,12 +35,16 @@ pub struct Settings {
     pub max_leaves: Option<usize>,
     /// The least that a split must lower the tree's mean impurity.
     pub min_gain: f64,
+    /// What a leaf costs, in the tree's mean impurity. A grown tree is pruned to the branches that pay for their leaves.
+    pub ccp_alpha: f64,
     /// How each tree's rows are drawn.
     pub sampling: Sampling,
     /// The size of the draw, as a share of the rows.
     pub sample_fraction: f64,
     /// Whether each tree draws as many rows of every class as the rarest has.
     pub balance: bool,
+    /// Whether each tree weighs its rows so that all classes in its bag weigh the same.
+    pub balance_weights: bool,
     /// For each class, if any: a tree keeps one in so many of its bag's rows, and counts that one so many times.
     pub thinning: Vec<u16>,
     /// For each feature, if any: which way the answer may move as it grows.
@@ -143,9 +147,11 @@ impl Settings {
             max_depth: None,
             max_leaves: None,
             min_gain: 0.0,
+            ccp_alpha: 0.0,
             sampling: Sampling::Bootstrap,
             sample_fraction: Sampling::Bootstrap.default_fraction(),
             balance: false,
+            balance_weights: false,
             thinning: Vec::new(),
             monotone: Vec::new(),
             combine: Combine::Mean,
@@ -182,6 +188,7 @@ impl Settings {
         Setting::MinLeafWeight.require((0.0..=0.5).contains(&self.min_leaf_weight), "must be from 0 to 0.5")?;
         Setting::MaxLeaves.require(self.max_leaves.is_none_or(|leaves| leaves >= 2), "must be at least 2")?;
         Setting::MinGain.require(self.min_gain >= 0.0 && self.min_gain.is_finite(), "must be 0 or more")?;
+        Setting::CcpAlpha.require(self.ccp_alpha >= 0.0 && self.ccp_alpha.is_finite(), "must be 0 or more")?;
         Setting::ClassWeight.require(self.thinning.iter().all(|n| (1..=MOST_THINNING).contains(n)), "is malformed")?;
         Setting::Increasing.require([0, features].contains(&self.monotone.len()), "does not fit the features")?;
         let fraction = |most: f64, rule| {
@@ -205,6 +212,7 @@ impl Settings {
             (Setting::Median, self.combine == Combine::Median, Task::Regression),
             (Setting::HardVote, self.combine == Combine::Majority, Task::Classification),
             (Setting::Balance, self.balance, Task::Classification),
+            (Setting::ClassWeight, self.balance_weights, Task::Classification),
         ])
     }
 

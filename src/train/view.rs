@@ -8,8 +8,8 @@ use fearless_simd_macros::simd;
 use super::levels::CategoryStats;
 use super::ranks::{MOST_GATHERED, Ranked, Reach};
 use super::rows::Targets;
-use super::{Criterion, Response, Settings, Splitter, Trainer, packed_rows};
-use crate::dataset::Output;
+use super::{Criterion, Response, Settings, Splitter, Trainer, balancing_weights, packed_rows};
+use crate::dataset::{Dataset, Output};
 use crate::forest::{LevelPlaces, key};
 use crate::simd::Lanes;
 use crate::table::Numbers;
@@ -89,14 +89,23 @@ impl<'a> TreeView<'a> {
             let target = if targets == Targets::Numbers { ranked.targets[place] } else { by_row[row as usize] };
             (f32::from(counts[row as usize]) * own_weight, target)
         });
-        let weight = packed_rows::pack_bag(rows, len, has_classes, root);
+        let factors = if settings.balance_weights { balancing_factors(trainer.dataset, &counts) } else { Vec::new() };
+        let weight = if factors.is_empty() {
+            packed_rows::pack_bag(rows, len, has_classes, root)
+        } else {
+            let factors = ranked.order.iter().map(|&row| factors[target.values[row as usize] as usize]);
+            let rows = rows.zip(factors).map(|((weight, target), factor)| (weight * factor, target));
+            packed_rows::pack_bag(rows, len, has_classes, root)
+        };
+        let whole_weights = trainer.whole_weights && factors.is_empty();
+        let heaviest_row = trainer.heaviest_row * factors.into_iter().reduce(f32::max).unwrap_or(1.0);
         let features = trainer.dataset.features.len();
         let categories = trainer.needs_order.contains(&true).then(|| Categories {
             bag: CategoryStats::new(packed_rows::rows(root, has_classes), has_classes),
             reorderings: (0..features).map(|_| OnceLock::new()).collect(),
         });
         // Whole weights must fork where repeated rows would.
-        let row_weight = if trainer.whole_weights { 1.0 } else { weight / len as f64 };
+        let row_weight = if whole_weights { 1.0 } else { weight / len as f64 };
         let has_squares = matches!(settings.criterion, Criterion::Gini | Criterion::Mse | Criterion::FriedmanMse);
         let can_share = threads > 1 && settings.criterion != Criterion::Mae && settings.splitter != Splitter::Random;
         Self {
@@ -112,12 +121,12 @@ impl<'a> TreeView<'a> {
             targets,
             features_per_split: settings.feature_counts(features).1,
             // Whole weights are summed as they are, so their total must fit.
-            whole_weights: trainer.whole_weights && weight <= f64::from(1 << 29),
+            whole_weights: whole_weights && weight <= f64::from(1 << 29),
             needs_gains: settings.min_gain > 0.0 || settings.max_leaves.is_some(),
             least_gain: settings.min_gain * weight,
             least_weight: settings.min_leaf_weight * weight,
             branch_weight: (LEAST_BRANCH_ROWS * row_weight).max(weight / MOST_BRANCHES),
-            heaviest_row: f64::from(f32::from(most_draws) * trainer.heaviest_row),
+            heaviest_row: f64::from(f32::from(most_draws) * heaviest_row),
             response: None,
             least_relabelled: usize::MAX,
             categories,
@@ -219,6 +228,12 @@ impl<'a> TreeView<'a> {
         let levels = order.iter().map(|&rank| self.own_values(feature)[rank as usize] as u32).collect();
         Some(Box::new(Reordering { ranks, values, levels }))
     }
+}
+
+/// For each class, the factor that makes all classes in the bag `counts` weigh the same.
+fn balancing_factors(dataset: &Dataset, counts: &[u16]) -> Vec<f32> {
+    let factors = balancing_weights(dataset, |row| counts[row]);
+    factors.into_iter().map(|factor| if factor.is_finite() { factor as f32 } else { 0.0 }).collect()
 }
 
 #[simd]

@@ -7,7 +7,7 @@ use super::Folds;
 use crate::dataset::{Dataset, Target, Task};
 use crate::forest::Predictions;
 use crate::metrics::RowLoss;
-use crate::model::balancing_weights;
+use crate::train::balancing_weights;
 use crate::train::{Bags, Error, Settings, Trainer, Watcher};
 use crate::uncertainty::{GroupOob, Oob};
 
@@ -74,7 +74,7 @@ impl<'a> Objective<'a> {
 pub fn row_weights(dataset: &Dataset, settings: &Settings) -> Vec<f64> {
     let mut weights = dataset.weights.clone().unwrap_or_else(|| vec![1.0; dataset.rows()]);
     if settings.balance {
-        let by_class = balancing_weights(dataset);
+        let by_class = balancing_weights(dataset, |_| 1);
         weights.iter_mut().zip(&dataset.target.values).for_each(|(weight, &class)| *weight *= by_class[class as usize]);
     }
     weights

@@ -5,16 +5,17 @@ import pickle
 
 import numpy as np
 import pytest
-from sklearn import ensemble
+from sklearn import ensemble, tree
 from sklearn.datasets import make_classification, make_regression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_dataframe_column_names_consistency, parametrize_with_checks
 
-from rforest import RandomForestClassifier, RandomForestRegressor
+from rforest import ExtraTreesClassifier, ExtraTreesRegressor, RandomForestClassifier, RandomForestRegressor
 
 BOTH = [RandomForestClassifier, RandomForestRegressor]
+ALL = [*BOTH, ExtraTreesClassifier, ExtraTreesRegressor]
 # scikit-learn excuses its own forests from these.
 EXCUSED = {
     f"check_sample_weight_equivalence_on_{form}_data": "a bootstrap of repeated rows is not one of weighted rows"
@@ -28,7 +29,7 @@ def data_for(forest, rows=200):
     return make_regression(rows, 6, noise=5, random_state=0)
 
 
-@parametrize_with_checks([forest(10) for forest in BOTH], expected_failed_checks=lambda _: EXCUSED)
+@parametrize_with_checks([forest(10) for forest in ALL], expected_failed_checks=lambda _: EXCUSED)
 def test_scikit_learns_own_checks(estimator, check):
     check(estimator)
 
@@ -38,7 +39,7 @@ def test_column_names_are_checked_as_scikit_learn_does(forest):
     check_dataframe_column_names_consistency(forest.__name__, forest(5))
 
 
-@pytest.mark.parametrize("forest", BOTH)
+@pytest.mark.parametrize("forest", ALL)
 def test_every_parameter_is_there_with_its_default(forest):
     ours = inspect.signature(forest).parameters
     for name, theirs in inspect.signature(getattr(ensemble, forest.__name__)).parameters.items():
@@ -66,7 +67,35 @@ def test_limits_mean_what_they_mean_in_scikit_learn(limit):
     np.testing.assert_allclose(ours.feature_importances_, theirs.feature_importances_, atol=1e-6)
 
 
-@pytest.mark.parametrize("class_weight", ["balanced", {0: 5, 2: 0.5}])
+@pytest.mark.parametrize("share", [0.0005, 0.004, 0.02, 2])
+@pytest.mark.parametrize("criterion", ["gini", "entropy", "squared_error", "absolute_error", "poisson"])
+def test_pruning_keeps_the_branches_that_scikit_learn_keeps(criterion, share):
+    forest = RandomForestClassifier if criterion in ("gini", "entropy") else RandomForestRegressor
+    X, y = data_for(forest, 400)
+    y = y - y.min()
+    # Unequal weights and one column leave no two splits equally good, but for absolute error at a few rows.
+    X, weights = X[:, :1], np.random.default_rng(0).uniform(0.5, 2, len(y)).astype(np.float32)
+    settings = {"bootstrap": False, "criterion": criterion, "max_depth": 2 if "absolute" in criterion else 7}
+    theirs = getattr(ensemble, forest.__name__)(1, **settings).fit(X, y, weights)
+    alpha = share * theirs[0].tree_.impurity[0]
+    theirs.set_params(ccp_alpha=alpha).fit(X, y, weights)
+    ours = forest(1, splitter="exact", ccp_alpha=alpha, **settings).fit(X, y, weights)
+    assert ours[0].get_n_leaves() == theirs[0].get_n_leaves()
+    answer = "predict_proba" if forest is RandomForestClassifier else "predict"
+    np.testing.assert_allclose(getattr(ours, answer)(X), getattr(theirs, answer)(X), rtol=1e-5, atol=1e-6)
+
+
+def test_each_tree_balances_the_classes_of_its_own_bag():
+    X, y = data_for(RandomForestClassifier)
+    y[:120] = 1
+    settings = {"max_features": None, "max_depth": 2}
+    forest = RandomForestClassifier(5, class_weight="balanced_subsample", splitter="exact", random_state=0, **settings)
+    for ours, bag in zip(forest.fit(X, y), forest.estimators_samples_, strict=True):
+        theirs = tree.DecisionTreeClassifier(class_weight="balanced", **settings).fit(X[bag], y[bag])
+        np.testing.assert_allclose(ours.predict_proba(X[bag]), theirs.predict_proba(X[bag]), atol=1e-6)
+
+
+@pytest.mark.parametrize("class_weight", ["balanced", "balanced_subsample", {0: 5, 2: 0.5}])
 def test_weights_mean_what_they_mean_in_scikit_learn(class_weight):
     X, y = data_for(RandomForestClassifier)
     y[:50] = 1
@@ -84,10 +113,10 @@ def test_weights_mean_what_they_mean_in_scikit_learn(class_weight):
 @pytest.mark.parametrize(
     "wrong",
     [
-        {"ccp_alpha": 0.1},
+        {"ccp_alpha": -0.1},
         {"min_weight_fraction_leaf": 0.6},
         {"monotonic_cst": [1] * 6},
-        {"class_weight": "balanced_subsample"},
+        {"class_weight": "even"},
         {"class_weight": {"typo": 2}},
         {"n_estimators": 0},
         {"n_estimators": 2.5},

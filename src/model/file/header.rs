@@ -55,9 +55,13 @@ pub struct StoredSettings {
     max_depth: Option<usize>,
     max_leaves: Option<usize>,
     min_gain: f64,
+    #[serde(default)]
+    ccp_alpha: f64,
     sampling: Sampling,
     sample_fraction: f64,
     balance: bool,
+    #[serde(default)]
+    balance_weights: bool,
     #[serde(default)]
     thinning: Vec<u16>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -151,7 +155,7 @@ macro_rules! convert_settings {
 
 convert_settings!(
     settings: trees max_features tree_features criterion splitter min_split min_leaf min_leaf_weight max_depth
-        max_leaves min_gain sampling sample_fraction balance thinning monotone combine seed;
+        max_leaves min_gain ccp_alpha sampling sample_fraction balance balance_weights thinning monotone combine seed;
     recipe: auto_trees class_weights holdout oob calibrate quantile_forest log_target steps mix decision effects
         group
 );

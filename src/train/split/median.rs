@@ -156,18 +156,15 @@ impl MedianSearch {
     }
 }
 
-/// The weighted median of a node's targets; the midpoint, where exactly half the weight lies on each side of a gap.
-pub fn weighted_median(rows: RowBlocks, total: f64) -> f64 {
+/// The weighted median of `len` rows, given each one's weight and target in rising order of target; the midpoint, where
+/// exactly half the `total` weight lies on each side of a gap.
+pub fn weighted_median(len: usize, total: f64, row: impl Fn(usize) -> (f64, f64)) -> f64 {
     let mut below = 0.0;
-    for row in 0..rows.len - 1 {
-        below += rows.weight(row);
+    for (place, (weight, target)) in (0..len - 1).map(&row).enumerate() {
+        below += weight;
         if 2.0 * below >= total {
-            return if 2.0 * below == total {
-                rows.target(row).midpoint(rows.target(row + 1))
-            } else {
-                rows.target(row)
-            };
+            return if 2.0 * below == total { target.midpoint(row(place + 1).1) } else { target };
         }
     }
-    rows.extremes().1
+    row(len - 1).1
 }
