@@ -56,8 +56,23 @@ def train(workload: Workload) -> int:
     return int(rf("train", workload.path("train.csv"), *flags)["nodes"])
 
 
+def numbers(array: Any) -> Any:
+    """An array of the model file, which may be a string of digits."""
+    if not isinstance(array, str):
+        return array
+    whole, high = [], 0
+    for sign in array:
+        if sign.isupper():
+            high = 26 * high + ord(sign) - 64
+        else:
+            whole.append(-1 if sign == "-" else 36 * high + int(sign, 36))
+            high = 0
+    return whole
+
+
 def tree_for_shap(tree: dict[str, Any], outputs: int, trees: int) -> dict[str, Array]:
     """One tree of the model file in the package's own form, so that both explain the very same forest."""
+    tree = {name: numbers(array) for name, array in tree.items()}
     features = np.array(tree["feature"])
     splits, leaves = np.flatnonzero(features >= 0), np.flatnonzero(features < 0)
     left, thresholds = np.full(len(features), -1), np.zeros(len(features))

@@ -5,7 +5,9 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use crate::atomic_file::AtomicFile;
+use crate::dataset::Batches;
 use crate::model::{Form, LoadError, Model, OpenError, SaveError};
+use crate::read::{ReadOptions, Source};
 use anyhow::{Context, Result, anyhow, bail};
 
 use super::Usage;
@@ -13,9 +15,32 @@ use super::output::Output;
 
 pub const DEFAULT: &str = "model.json";
 const PREVIOUS: &str = "model.previous.json";
+/// Up to a table of so many bytes and rows, following each row through a packed model is quicker than unpacking it.
+const FEW_BYTES: u64 = 64 << 10;
+const FEW_ROWS: usize = 256;
 
 pub fn open(path: &Path) -> Result<Model> {
     Model::load(path).map_err(with_remedy)
+}
+
+/// Opens a model for predicting the table at `data`, and no other. The table must be read from the source that comes
+/// with it, since the model may hold only what those very rows need.
+pub fn open_for(path: &Path, data: &Path, options: &ReadOptions) -> Result<(Model, Source)> {
+    let mut source = Source::new(data);
+    let is_small =
+        source.path().is_some() && data.metadata().is_ok_and(|file| file.is_file() && file.len() <= FEW_BYTES);
+    let excerpt = || {
+        Model::load_excerpt(path, |schema| {
+            source = Source::from_bytes(&source.to_string(), std::fs::read(data).ok()?);
+            let mut batches = Batches::open(&source, options, schema, &[]).ok()?;
+            let rows = batches.next_batch().ok()??.features;
+            (rows.rows() <= FEW_ROWS && batches.next_batch().ok()?.is_none()).then_some(rows)
+        })
+    };
+    match is_small.then(excerpt).flatten() {
+        Some(model) => Ok((model, source)),
+        None => Ok((open(path)?, Source::new(data))),
+    }
 }
 
 /// Opens a model, or a shard of one.

@@ -6,6 +6,7 @@
 mod assemble;
 mod block;
 mod builder;
+pub(crate) mod decimal;
 mod inputs;
 pub(crate) mod key;
 mod leaves;

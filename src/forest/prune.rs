@@ -1,5 +1,6 @@
 //! Cuts a tree back, and pools the leaves below each cut.
 
+use super::decimal::shortened_mean;
 use super::{Combine, Entry, LeafEntries, Leaves, Node, Shape, Tree};
 
 impl Tree {
@@ -50,8 +51,10 @@ impl Leaves {
             }
             weights.push(total as f32);
             let scale = match self {
-                Self::Numbers { .. } => {
-                    values.push(std::mem::take(&mut sums[0]));
+                Self::Numbers { values: all, .. } => {
+                    let own = || old.iter().map(|leaf| all[leaf.index as usize]);
+                    let extremes = (own().fold(f64::MAX, f64::min), own().fold(f64::MIN, f64::max));
+                    values.push(shortened_mean(std::mem::take(&mut sums[0]), extremes) + 0.0);
                     continue;
                 }
                 Self::Distributions(_) => total,

@@ -8,6 +8,7 @@ use super::partition::Rule;
 use super::rows::{RowBlocks, Targets};
 use super::split::{BestSplit, weighted_median};
 use super::view::TreeView;
+use crate::forest::decimal::{shortened, shortened_mean};
 use crate::forest::{Entry, Split, TreeBuilder};
 
 #[derive(Default)]
@@ -60,8 +61,7 @@ impl PendingSplits {
             let (weight, moment) = rows.moments(simd, 0.0);
             let value = match view.settings.criterion {
                 Criterion::Mae => weighted_median(rows.len, weight, |row| (rows.weight(row), rows.target(row))),
-                // Clamping gives equal targets back exactly.
-                _ => (moment / weight).max(rows.extremes().0).min(rows.extremes().1),
+                _ => shortened_mean(moment / weight, rows.extremes()),
             };
             self.builder.set_number(node, value, weight as f32);
         } else if rows.classes().0 == rows.classes().1 {
@@ -123,6 +123,6 @@ impl PendingSplits {
 /// Halving first cannot overflow. Between adjacent floats the sum may round up, and would send `above` left.
 #[inline(always)]
 fn threshold_between([below, above]: [f64; 2]) -> f64 {
-    let middle = below / 2.0 + above / 2.0;
+    let middle = shortened(below / 2.0 + above / 2.0, 1e-3 * (above - below));
     if middle >= below && middle < above { middle } else { below }
 }

@@ -52,6 +52,10 @@ fn each_kind_of_damage_is_named() {
         *model.pointer_mut(pointer).unwrap() = value;
         model.to_string()
     };
+    let first_digit = |pointer: &str, digit: &str| {
+        let model: Value = serde_json::from_str(&text).unwrap();
+        edited(pointer, json!(format!("{digit}{}", &model.pointer(pointer).unwrap().as_str().unwrap()[1..])))
+    };
     for (damaged, words) in [
         (text[..text.len() / 2].to_owned(), "cut off"),
         (text[..text.len() - 20].to_owned(), "cut off"),
@@ -59,11 +63,12 @@ fn each_kind_of_damage_is_named() {
         ("{\"weights\": [1, 2]}".to_owned(), "not a model"),
         (edited("/version", json!(3)), "newer rf"),
         (text.replace("\"version\":2", "\"version\":7").replace("\"schema\"", "\"columns\""), "newer rf"),
-        (edited("/trees/1/feature/0", json!(99)), "tree 2, a feature is out of range"),
-        (edited("/trees/0/feature/0", json!(-1)), "two children"),
-        (edited("/trees/0/class/0", json!(3)), "class is out of range"),
-        (edited("/trees/0/class_count/0", json!(4_000_000_000u32)), "lengths"),
-        (edited("/trees/0/weight/0", json!(0)), "weight"),
+        (first_digit("/trees/1/feature", "z"), "tree 2, a feature is out of range"),
+        (first_digit("/trees/0/feature", "-"), "two children"),
+        (first_digit("/trees/0/class", "3"), "class is out of range"),
+        (first_digit("/trees/0/class_count", "FZZZZZz"), "lengths"),
+        (first_digit("/trees/0/weight", "0"), "weight"),
+        (first_digit("/trees/0/weight", "?"), "digits is malformed"),
         (
             edited(
                 "/trees/0",

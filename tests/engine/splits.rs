@@ -251,7 +251,7 @@ fn a_large_tree_is_put_together_right() {
             Combine::Mean.outputs(leaf, |class, value| {
                 sum += weight * value * if matches!(leaf, Leaf::Number(_)) { 1.0 } else { class as f64 };
             });
-            assert!((sum - oracle.sum(&rows, |y| y)).abs() < 1e-6);
+            assert!((sum - oracle.sum(&rows, |y| y)).abs() < 1e-7 * (1.0 + sum.abs()));
         }
     }
 }

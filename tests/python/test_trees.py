@@ -58,8 +58,9 @@ def test_a_tree_has_the_figures_that_scikit_learn_would_give_it(criterion):
 
 @pytest.mark.parametrize("forest", ALL)
 def test_a_clone_of_a_tree_grows_again_from_its_bag(forest):
-    X, y = table(forest, 60)
-    fitted = forest(4, bootstrap=True, max_features=2, random_state=5).fit(X, y)
+    X, y = table(forest)
+    fitted = forest(4, bootstrap=True, max_features=2, random_state=5)
+    fitted.set_params(splitter=fitted.splitter.replace("fast", "exact")).fit(X, y)
     for own, bag in zip(fitted, fitted.estimators_samples_, strict=True):
         np.testing.assert_allclose(answers(clone(own).fit(X[bag], y[bag]), X), answers(own, X))
 

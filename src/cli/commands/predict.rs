@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use crate::dataset::Batches;
 use crate::model::Ask;
-use crate::read::{ReadOptions, Source};
+use crate::read::ReadOptions;
 use anyhow::Result;
 use clap::builder::NonEmptyStringValueParser;
 use clap::{Args, ValueEnum};
@@ -76,13 +76,13 @@ enum BadRowRule {
 impl Predict {
     pub fn run(self, terminal: Terminal) -> Result<()> {
         let output = Output::new(self.output.as_deref(), &[&self.model, &self.data])?;
-        let model = model_file::open(&self.model)?;
+        let sets_bad_rows_aside = self.bad_rows == BadRowRule::Blank;
+        let options = ReadOptions { prompt: true, sets_bad_rows_aside, ..self.reading.options() };
+        let (model, source) = model_file::open_for(&self.model, &self.data, &options)?;
         let ask = Ask { quantiles: self.quantiles, times: self.times, ..self.ask.ask(&model, terminal) };
         let predictor = model.predictor(&ask)?;
         terminal.notes(predictor.beyond_follow_up());
-        let sets_bad_rows_aside = self.bad_rows == BadRowRule::Blank;
-        let options = ReadOptions { prompt: true, sets_bad_rows_aside, ..self.reading.options() };
-        let mut batches = Batches::open(&Source::new(self.data), &options, model.schema(), &self.keep)?;
+        let mut batches = Batches::open(&source, &options, model.schema(), &self.keep)?;
         let layout =
             Layout::new(&predictor, batches.kept_names(), &self.name, self.proba, self.csv, terminal, &output)?;
 

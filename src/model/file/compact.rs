@@ -11,13 +11,14 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::check::Stored;
 use super::header::StoredHeader;
-use super::packing::{Packer, Unpacker};
-use super::tree::{StoredOrder, StoredPlaces, StoredQuantiles, StoredTree};
+use super::packed_tree::{PackedTree, pack};
 use super::{FORMAT_VERSION, LoadError, batches};
 use crate::model::Model;
 
 /// The first byte is no text, and a transfer that rewrites line ends would change the last two.
 pub const MAGIC: &[u8] = b"\x89rforest\r\n";
+/// The bytes of a section's length and checksum.
+pub const SECTION_HEAD: usize = 16;
 
 #[derive(Serialize, Deserialize)]
 struct Start<H, T> {
@@ -26,7 +27,7 @@ struct Start<H, T> {
 }
 
 /// Its checksum is seeded with its position, so that sections cannot change places unnoticed.
-struct Section<'a> {
+pub struct Section<'a> {
     position: u64,
     checksum: u64,
     bytes: &'a [u8],
@@ -51,11 +52,7 @@ pub fn write(model: &Model, out: &mut dyn Write) -> io::Result<()> {
 pub fn read(mut rest: &[u8]) -> Result<Model, LoadError> {
     let cut_off = || LoadError::Damaged("it is cut off".to_owned());
     let version = super::check_version(take_word(&mut rest).ok_or_else(cut_off)?)?;
-    let start = Section::take(&mut rest, 0).ok_or_else(cut_off)?;
-    let start = start.verified().map_err(|problem| LoadError::Damaged(format!("in its header, {problem}")))?;
-    let damaged = |error: serde_json::Error| LoadError::Damaged(error.to_string());
-    let Start::<&RawValue, Vec<f64>> { header, quantile_targets } = serde_json::from_slice(start).map_err(damaged)?;
-    let header = StoredHeader::parse(header.get().as_bytes(), version).map_err(damaged)?;
+    let (header, quantile_targets) = parse_start(&Section::take(&mut rest, 0).ok_or_else(cut_off)?, version)?;
 
     let count = header.settings.trees as u64;
     let mut sections = |first: u64| {
@@ -67,73 +64,33 @@ pub fn read(mut rest: &[u8]) -> Result<Model, LoadError> {
     if !rest.is_empty() {
         return Err(LoadError::Damaged("it goes on after its last tree".to_owned()));
     }
-    let decode =
-        |section: &Section| unpack(section.verified()?, version).ok_or_else(|| "the arrays are malformed".to_owned());
+    let decode = |section: &Section| {
+        let tree = PackedTree::new(section.verified()?, version).and_then(|packed| packed.unpack());
+        tree.ok_or_else(|| "the arrays are malformed".to_owned())
+    };
     Stored { header, trees, quantile_targets, copies }.into_model(decode).map_err(LoadError::Damaged)
 }
 
+/// The header and the quantile targets, from the first section.
+pub fn parse_start(start: &Section, version: u64) -> Result<(StoredHeader, Option<Vec<f64>>), LoadError> {
+    let start = start.verified().map_err(|problem| LoadError::Damaged(format!("in its header, {problem}")))?;
+    let damaged = |error: serde_json::Error| LoadError::Damaged(error.to_string());
+    let Start::<&RawValue, Vec<f64>> { header, quantile_targets } = serde_json::from_slice(start).map_err(damaged)?;
+    Ok((StoredHeader::parse(header.get().as_bytes(), version).map_err(damaged)?, quantile_targets))
+}
+
 impl<'a> Section<'a> {
-    fn take(rest: &mut &'a [u8], position: u64) -> Option<Self> {
+    pub fn take(rest: &mut &'a [u8], position: u64) -> Option<Self> {
         let (length, checksum) = (take_word(rest)?, take_word(rest)?);
         Some(Self { position, checksum, bytes: rest.split_off(..usize::try_from(length).ok()?)? })
     }
 
-    fn verified(&self) -> Result<&'a [u8], &'static str> {
+    pub fn verified(&self) -> Result<&'a [u8], &'static str> {
         let matches = xxh3_64_with_seed(self.bytes, self.position) == self.checksum;
         if matches { Ok(self.bytes) } else { Err("the checksum does not match") }
     }
 }
 
-fn take_word(rest: &mut &[u8]) -> Option<u64> {
+pub fn take_word(rest: &mut &[u8]) -> Option<u64> {
     Some(u64::from_le_bytes(rest.split_off(..8)?.try_into().ok()?))
-}
-
-fn pack(tree: &StoredTree) -> Vec<u8> {
-    let mut packer = Packer::default();
-    packer.array(tree.feature.iter().map(|&feature| (feature + 1) as u64));
-    packer.array(tree.threshold.iter().map(|threshold| threshold.to_bits()));
-    packer.array(tree.missing_right.iter().map(|&side| side.into()));
-    packer.array(tree.value.iter().map(|value| value.to_bits()));
-    packer.array(tree.class_count.iter().map(|&count| count.into()));
-    packer.array(tree.class.iter().map(|&class| class.into()));
-    packer.array(tree.weight.iter().map(|weight| weight.to_bits().into()));
-    packer.array(tree.orders.iter().map(|order| order.feature as u64));
-    tree.orders.iter().for_each(|order| packer.array(order.levels.iter().map(|&level| level.into())));
-    packer.array(tree.change.iter().map(|change| change.to_bits().into()));
-    packer.array(tree.places.iter().map(|places| places.feature as u64));
-    tree.places.iter().for_each(|places| packer.array(places.packed.iter().map(|&place| place.into())));
-    if let Some(StoredQuantiles { count, target, weight }) = &tree.quantiles {
-        [count, target].into_iter().for_each(|words| packer.array(words.iter().map(|&word| word.into())));
-        packer.array(weight.iter().map(|weight| weight.to_bits().into()));
-    }
-    packer.finish()
-}
-
-/// Numbers too wide for their field are cut short here. The tree is then checked like any other.
-fn unpack(bytes: &[u8], version: u64) -> Option<StoredTree> {
-    let (mut unpacker, single) = (Unpacker::new(bytes), |bits| f32::from_bits(bits as u32));
-    let mut tree = StoredTree {
-        feature: unpacker.array(|feature| (feature as i32).wrapping_sub(1))?,
-        threshold: unpacker.array(f64::from_bits)?,
-        missing_right: unpacker.array(|side| side as u8)?,
-        value: unpacker.array(f64::from_bits)?,
-        class_count: unpacker.array(|count| count as u32)?,
-        class: unpacker.array(|class| class as u32)?,
-        weight: unpacker.array(single)?,
-        ..StoredTree::default()
-    };
-    for feature in unpacker.array(|feature| feature as usize)? {
-        tree.orders.push(StoredOrder { feature, levels: unpacker.array(|level| level as u32)? });
-    }
-    if version > 1 {
-        tree.change = unpacker.array(single)?;
-        for feature in unpacker.array(|feature| feature as usize)? {
-            tree.places.push(StoredPlaces { feature, packed: unpacker.array(|place| place as u32)? });
-        }
-        if !unpacker.is_finished() {
-            let (count, target) = (unpacker.array(|count| count as u32)?, unpacker.array(|target| target as u32)?);
-            tree.quantiles = Some(StoredQuantiles { count, target, weight: unpacker.array(single)? });
-        }
-    }
-    unpacker.is_finished().then_some(tree)
 }

@@ -5,12 +5,17 @@
 mod batches;
 mod check;
 mod compact;
+mod digits;
+mod excerpt;
 mod format_1;
 mod header;
 mod json;
 mod json_trees;
+mod packed_tree;
 mod packing;
+mod paths;
 mod tree;
+mod unpacking;
 
 use std::io::{self, Write};
 use std::path::Path;

@@ -1,17 +1,26 @@
 //! Arrays of 64-bit words in few bits, such that unpacking is a load, a shift and a mask per word.
 //!
 //! A *run* drops the high and low bits that are zero in all its words. An *array* is one run, or, where words repeat as
-//! thresholds and weights do, a run of the distinct words and a run of indices into it.
+//! thresholds and weights do, a run of the distinct words and a run of indices into it. Floats are stored by their
+//! bits or, where most have few [digits](decimal), by those.
+
+use crate::forest::decimal;
 
 type IndexSet = indexmap::IndexSet<u64, foldhash::fast::RandomState>;
 
-const PLAIN: u8 = 0;
-const INDEXED: u8 = 1;
+pub const PLAIN: u8 = 0;
+pub const INDEXED: u8 = 1;
+pub const DECIMAL: u8 = 2;
+
+/// The low bits of a decimal's word count its decimals, and the rest are its digits.
+pub const DECIMALS_BITS: u32 = 5;
+/// As that count, it says that the rest is a position among the floats that are stored in full.
+pub const IN_FULL: u64 = (1 << DECIMALS_BITS) - 1;
 
 /// Bytes after the last run, so that every word can be fetched with one eight-byte load.
-const PADDING: usize = 7;
+pub const PADDING: usize = 7;
 /// A word that starts at any bit of a byte fits such a load up to this width. Wider ones are stored whole.
-const WIDEST_PACKED: u32 = 57;
+pub const WIDEST_PACKED: u32 = 57;
 /// Words this narrow are not worth a table.
 const NARROW: u32 = 8;
 
@@ -52,6 +61,28 @@ impl Packer {
         }
     }
 
+    pub fn floats(&mut self, floats: &[f64]) {
+        let (mut in_full, mut long) = (IndexSet::default(), 0);
+        let word = |&float: &f64| match decimal::to_digits(float) {
+            // The sign goes last, so that negative digits are as narrow as positive ones.
+            Some((digits, decimals)) => {
+                u64::from((digits << 1 ^ digits >> 31) as u32) << DECIMALS_BITS | decimals as u64
+            }
+            None => {
+                long += 1;
+                (in_full.insert_full(float.to_bits()).0 as u64) << DECIMALS_BITS | IN_FULL
+            }
+        };
+        let words: Vec<u64> = floats.iter().map(word).collect();
+        // A decimal takes about half the bits of a float, and one that is stored in full takes both.
+        if 5 * long >= 2 * floats.len() {
+            return self.array(floats.iter().map(|float| float.to_bits()));
+        }
+        self.0.push(DECIMAL);
+        self.array(words.iter().copied());
+        self.array(in_full.iter().copied());
+    }
+
     pub fn finish(mut self) -> Vec<u8> {
         self.0.extend([0; PADDING]);
         self.0
@@ -88,60 +119,13 @@ fn tabulate(words: impl ExactSizeIterator<Item = u64> + Clone) -> Option<(IndexS
     (table.len() * width as usize + count * (index_width as usize) < count * width as usize).then_some((table, indices))
 }
 
-/// Reads arrays back. `None` means that the bytes are malformed.
-pub struct Unpacker<'a>(&'a [u8]);
-
-impl<'a> Unpacker<'a> {
-    pub fn new(bytes: &'a [u8]) -> Self {
-        Self(bytes)
-    }
-
-    pub fn array<T: Copy + Default>(&mut self, convert: impl Fn(u64) -> T) -> Option<Vec<T>> {
-        match *self.0.split_off_first()? {
-            PLAIN => Some(self.run()?.map(convert).collect()),
-            INDEXED => {
-                let table: Vec<T> = self.run()?.map(convert).collect();
-                let mut in_range = true;
-                let look_up = |index: u64| {
-                    let found = table.get(index as usize);
-                    in_range &= found.is_some();
-                    found.copied().unwrap_or_default()
-                };
-                let items = self.run()?.map(look_up).collect();
-                in_range.then_some(items)
-            }
-            _ => None,
-        }
-    }
-
-    pub fn is_finished(&self) -> bool {
-        self.0 == [0; PADDING]
-    }
-
-    fn run(&mut self) -> Option<impl Iterator<Item = u64> + use<'a>> {
-        let [count @ .., width, shift]: [u8; 6] = self.0.split_off(..6)?.try_into().ok()?;
-        let (count, width, shift) = (u32::from_le_bytes(count) as usize, u32::from(width), u32::from(shift));
-        if !matches!(width, 1..=WIDEST_PACKED | u64::BITS) || width + shift > u64::BITS {
-            return None;
-        }
-        let length = count.checked_mul(width as usize)?.div_ceil(8);
-        let bytes = self.0.get(..length + PADDING)?;
-        self.0 = &self.0[length..];
-        let mask = u64::MAX >> (u64::BITS - width);
-        Some((0..count).map(move |index| {
-            let bit = index * width as usize;
-            let window = bytes[bit / 8..bit / 8 + 8].try_into().expect("the range is eight bytes long");
-            (u64::from_le_bytes(window) >> (bit % 8) & mask) << shift
-        }))
-    }
-}
-
 /// One plain array in Base64, for JSON.
 pub mod as_text {
     use base64::prelude::{BASE64_STANDARD, Engine};
     use serde::{Deserialize, Deserializer, Serializer, de::Error};
 
-    use super::{PLAIN, Packer, Unpacker};
+    use super::{PLAIN, Packer};
+    use crate::model::file::unpacking::Unpacker;
 
     pub fn serialize<S: Serializer>(words: &[u32], serializer: S) -> Result<S::Ok, S::Error> {
         let mut packer = Packer(vec![PLAIN]);
@@ -151,18 +135,20 @@ pub mod as_text {
 
     pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<u32>, D::Error> {
         let bytes = BASE64_STANDARD.decode(String::deserialize(deserializer)?).map_err(D::Error::custom)?;
-        Unpacker::new(&bytes).array(|word| word as u32).ok_or_else(|| D::Error::custom("its places are malformed"))
+        let words = Unpacker::new(&bytes).array().and_then(|array| array.to_vec(|word| word as u32));
+        words.ok_or_else(|| D::Error::custom("its places are malformed"))
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::model::file::unpacking::Unpacker;
 
     #[test]
     fn words_of_every_width_and_shift_come_back() {
         for (width, shift) in (1..=64).flat_map(|width| (0..=64 - width).map(move |shift| (width, shift))) {
-            for (count, distinct) in [(0, 1), (1, 1), (19, 19), (40, 3)] {
+            for (count, distinct) in [(0, 1), (1, 1), (19, 19), (40, 3), (130, 130)] {
                 let word =
                     |index: u64| (!(index % distinct).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - width)) << shift;
                 let words: Vec<u64> = (0..count).map(word).collect();
@@ -170,9 +156,28 @@ mod tests {
                 packer.array(words.iter().copied());
                 let bytes = packer.finish();
                 let mut unpacker = Unpacker::new(&bytes);
-                assert_eq!(unpacker.array(|word| word), Some(words));
+                let array = unpacker.array().unwrap();
+                assert_eq!(array.to_vec(|word| word).as_ref(), Some(&words));
+                assert_eq!(Vec::from_iter((0..).map_while(|index| array.get(index))), words);
                 assert!(unpacker.is_finished());
+                let mut sums = array.running_sum();
+                for end in [1, words.len()].into_iter().filter(|_| count > 0 && width + shift < 20) {
+                    assert_eq!(sums.before(end), Some(words[..end].iter().sum::<u64>() as usize));
+                }
             }
+        }
+    }
+
+    #[test]
+    fn floats_come_back_to_the_bit_whatever_their_digits() {
+        let long = [f64::MAX, -0.0, 0.1 + 0.2, -2e9 - 0.5, 5e-324];
+        for short in [0, 3, 100] {
+            let floats = Vec::from_iter((0..short).map(|index| f64::from(index - 50) / 1000.0).chain(long));
+            let mut packer = Packer::default();
+            packer.floats(&floats);
+            let (bytes, bits) = (packer.finish(), |floats: &[f64]| Vec::from_iter(floats.iter().map(|x| x.to_bits())));
+            assert_eq!(bits(&Unpacker::new(&bytes).floats().unwrap().to_vec().unwrap()), bits(&floats));
+            assert_eq!(bytes[0] == DECIMAL, short == 100);
         }
     }
 }

@@ -5,27 +5,31 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::digits;
 use crate::dataset::Output;
 use crate::forest::{Entry, LeafEntries, Leaves, LevelPlaces, Node, Shape, Split, Tree};
 use crate::train::MAX_TARGET;
 
-const LEAF: i32 = -1;
+pub const LEAF: i32 = -1;
 
 /// docs/model-format.md says what each array holds.
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct StoredTree {
+    #[serde(with = "digits")]
     pub feature: Vec<i32>,
     pub threshold: Vec<f64>,
+    #[serde(with = "digits")]
     pub missing_right: Vec<u8>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub value: Vec<f64>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(with = "digits", skip_serializing_if = "Vec::is_empty")]
     pub class_count: Vec<u32>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(with = "digits", skip_serializing_if = "Vec::is_empty")]
     pub class: Vec<u32>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub change: Vec<f32>,
+    #[serde(with = "digits")]
     pub weight: Vec<f32>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub orders: Vec<StoredOrder>,
@@ -35,15 +39,16 @@ pub struct StoredTree {
     pub quantiles: Option<StoredQuantiles>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct StoredOrder {
     pub feature: usize,
+    #[serde(with = "digits")]
     pub levels: Vec<u32>,
 }
 
 /// For a category whose levels share places: each level's place plus one, or 0 if it is missing.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct StoredPlaces {
     pub feature: usize,
@@ -51,11 +56,14 @@ pub struct StoredPlaces {
     pub packed: Vec<u32>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct StoredQuantiles {
+    #[serde(with = "digits")]
     pub count: Vec<u32>,
+    #[serde(with = "digits")]
     pub target: Vec<u32>,
+    #[serde(with = "digits")]
     pub weight: Vec<f32>,
 }
 
@@ -153,6 +161,26 @@ impl StoredTree {
         require(self.missing_right.iter().all(|&side| side <= 1), "a side for missing values is not 0 or 1")?;
         require(self.threshold.iter().all(|threshold| threshold.is_finite()), "a threshold is not a finite number")?;
 
+        let splits = self.tested_features().into_iter().zip(&self.threshold).zip(&self.missing_right);
+        let splits =
+            splits.map(|((feature, &threshold), &side)| Split { feature, threshold, missing_right: side == 1 });
+        let is_leaf = self.feature.iter().map(|&feature| feature == LEAF);
+        Shape::assemble(is_leaf, splits, self.level_places(levels)?).ok_or("it has nodes that no split leads to")
+    }
+
+    /// The feature of each split. Packing them first keeps a branch on each node's kind out of later loops.
+    pub fn tested_features(&self) -> Vec<usize> {
+        let (mut tested, mut count) = (vec![0; self.threshold.len() + 1], 0);
+        for &feature in &self.feature {
+            tested[count] = feature as usize;
+            count += usize::from(feature != LEAF);
+        }
+        tested.truncate(count);
+        tested
+    }
+
+    /// The places of the categories' levels, in rising order of feature.
+    pub fn level_places(&self, levels: &[Option<usize>]) -> Result<Vec<LevelPlaces>, &'static str> {
         let count = |feature: usize| {
             levels.get(feature).copied().flatten().ok_or("it orders the levels of a feature that has none")
         };
@@ -167,18 +195,7 @@ impl StoredTree {
         }
         places.sort_by_key(|places| places.feature);
         require(places.is_sorted_by(|a, b| a.feature < b.feature), "it orders a feature's levels twice")?;
-
-        // Packing the features first keeps a branch on each node's kind out of the loops.
-        let (mut tested, mut count) = (vec![0; splits + 1], 0);
-        for &feature in &self.feature {
-            tested[count] = feature as usize;
-            count += usize::from(feature != LEAF);
-        }
-        let splits = tested.into_iter().zip(&self.threshold).zip(&self.missing_right);
-        let splits =
-            splits.map(|((feature, &threshold), &side)| Split { feature, threshold, missing_right: side == 1 });
-        let is_leaf = self.feature.iter().map(|&feature| feature == LEAF);
-        Shape::assemble(is_leaf, splits, places).ok_or("it has nodes that no split leads to")
+        Ok(places)
     }
 }
 
