@@ -1,7 +1,7 @@
 """A forest as a sequence of scikit-learn's trees. They are built when first asked for, and are never pickled."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any, ClassVar
 
 import numpy as np
@@ -11,6 +11,7 @@ from sklearn.base import clone, is_classifier
 
 from . import _trees
 from ._forest import Forest
+from ._parameters import parameters_of
 
 # The levels of a category that scikit-learn's trees can take as the numbers 0 and 1.
 _FLAGS = (["false", "true"], ["0", "1"], ["0.0", "1.0"])
@@ -94,6 +95,13 @@ class Ensemble(Forest):
     def _tree_class(self, module: Any) -> Any:
         return module.DecisionTreeClassifier if is_classifier(self) else module.DecisionTreeRegressor
 
+    def _fitted_constraints(self) -> Any:
+        """scikit-learn's trees take constraints only as a list."""
+        constraints = self._parameters()["monotonic_cst"]
+        if not isinstance(constraints, Mapping) or not self.__sklearn_is_fitted__():
+            return constraints
+        return parameters_of(json.loads(self._model.header()))["monotonic_cst"]
+
     def _their_splitter(self) -> str:
         return "random" if self._parameters()["splitter"] == "random" else "best"
 
@@ -103,7 +111,7 @@ class Ensemble(Forest):
 
     def _with_parameters(self, estimator: Any) -> Any:
         """Gives one of scikit-learn's the parameters that mean the same to it."""
-        ours = self._parameters()
+        ours = self._parameters() | {"monotonic_cst": self._fitted_constraints()}
         shared = ours.keys() & estimator.get_params(deep=False).keys()
         shared -= {"splitter", "class_weight", "categorical_features", "warm_start", "oob_score"}
         return estimator.set_params(**{name: clone(ours[name], safe=False) for name in shared})

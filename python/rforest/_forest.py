@@ -90,7 +90,7 @@ class Forest(BaseEstimator):
 
         labels, weights = _labels(y, rows), _weights(sample_weight, rows)
         parameters = self._parameters()
-        settings = settings_of(parameters, rows if weights is None else int(np.count_nonzero(weights)), width)
+        settings = settings_of(parameters, rows if weights is None else int(np.count_nonzero(weights)), names)
         values, classes = self._learn_target(labels, settings, is_warm=earlier is not None)
         name = getattr(y, "name", None)
         target = Target(name if name and isinstance(name, str) else "y", values, classes, weights)
@@ -245,7 +245,7 @@ class Forest(BaseEstimator):
 
     def _adopt(self, model: _native.Model, header: dict[str, Any]) -> None:
         """Becomes the fitted estimator of a model from a file."""
-        parameters = parameters_of(header["settings"], has_oob=header["oob"] is not None)
+        parameters = parameters_of(header)
         self.set_params(**{name: parameters[name] for name in parameters.keys() & self.get_params().keys()})
         self._shares = _shares(parameters)
         columns = header["schema"]["columns"]

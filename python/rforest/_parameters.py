@@ -1,7 +1,7 @@
 """Between scikit-learn's parameters and the settings of a model file. The library checks what the values may be."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from numbers import Integral
 from typing import Any
 
@@ -28,8 +28,6 @@ _SETTINGS = {
     "threshold": "threshold",
     "cost": "cost",
 }
-# Parameters that we lack, and the one value of each that asks for nothing.
-_LACKING = {"monotonic_cst": None}
 # The settings that limit leaves, and the value of each that does not.
 _NO_LIMITS = {
     "max_depth": None,
@@ -40,14 +38,12 @@ _NO_LIMITS = {
     "min_gain": 0,
     "ccp_alpha": 0,
 }
+_SIGNS = {"increasing": 1, "decreasing": -1}
 _CRITERIA = {"mse": "squared_error", "mae": "absolute_error"}
 
 
-def settings_of(parameters: Mapping[str, Any], rows: int, features: int) -> dict[str, Any]:
-    """The settings that an estimator's parameters ask for, on a table of this size."""
-    for name, idle in _LACKING.items():
-        if not np.array_equal(np.asarray(parameters[name]), np.asarray(idle)):
-            raise ValueError(f"rforest does not support {name}; leave it at {idle}")
+def settings_of(parameters: Mapping[str, Any], rows: int, names: Sequence[str]) -> dict[str, Any]:
+    """The settings that an estimator's parameters ask for, on a table with so many rows and these columns."""
     settings = {setting: _plain(parameters[name]) for name, setting in _SETTINGS.items() if name in parameters}
     for setting, least in [("min_split", 2), ("min_leaf", 1)]:
         if isinstance(settings[setting], float) and 0 < settings[setting] <= 1:
@@ -63,7 +59,7 @@ def settings_of(parameters: Mapping[str, Any], rows: int, features: int) -> dict
 
     max_features = _plain(parameters["max_features"])
     if isinstance(max_features, int):
-        max_features = min(max_features, features)
+        max_features = min(max_features, len(names))
     seed = parameters["random_state"]
     takes_steps = not parameters["plain"]
     if takes_steps and (parameters["warm_start"] or not parameters["bootstrap"]):
@@ -75,11 +71,13 @@ def settings_of(parameters: Mapping[str, Any], rows: int, features: int) -> dict
         "seed": int(seed if isinstance(seed, Integral) else check_random_state(seed).randint(2**31)),
         "oob": bool(parameters["oob_score"] or takes_steps or settings.get("calibrate") or settings.get("balance")),
         **_sampling(parameters, rows),
+        **_effects(parameters.get("monotonic_cst"), names),
     }
 
 
-def parameters_of(settings: Mapping[str, Any], has_oob: bool) -> dict[str, Any]:
+def parameters_of(header: Mapping[str, Any]) -> dict[str, Any]:
     """The parameters that come nearest to a model file's settings."""
+    settings = header["settings"]
     parameters = {name: settings[setting] for name, setting in _SETTINGS.items()}
     count, fraction = settings["max_features"], settings["sample_fraction"]
     named = {"all": None, "third": 1 / 3, "sqrt": "sqrt", "log2": "log2"}
@@ -88,11 +86,32 @@ def parameters_of(settings: Mapping[str, Any], has_oob: bool) -> dict[str, Any]:
         "max_features": named[count] if count in named else int(count) if count.isdigit() else float(count),
         "bootstrap": settings["sampling"] != "none",
         "max_samples": None if fraction == 1 else float(fraction),
-        "oob_score": has_oob,
+        "oob_score": header["oob"] is not None,
+        "monotonic_cst": _constraints(settings, header["schema"]),
         "plain": not any(settings["steps"].values()),
         "random_state": settings["seed"],
         "class_weight": settings["class_weights"] if isinstance(settings["class_weights"], str) else None,
     }
+
+
+def _effects(constraints: Any, names: Sequence[str]) -> dict[str, list[str]]:
+    """The increasing and the decreasing columns, from a sign for each column or for some by name."""
+    if constraints is None:
+        return {}
+    if not isinstance(constraints, Mapping):
+        if np.shape(constraints) != (len(names),):
+            raise ValueError(f"monotonic_cst needs a value for each of the {len(names)} columns, or a dict by name")
+        constraints = dict(zip(names, constraints, strict=True))
+    if any(sign not in (-1, 0, 1) for sign in constraints.values()):
+        raise ValueError("monotonic_cst takes 1 for increasing, -1 for decreasing and 0 for neither")
+    return {way: [name for name, own in constraints.items() if own == sign] for way, sign in _SIGNS.items()}
+
+
+def _constraints(settings: Mapping[str, Any], schema: Mapping[str, Any]) -> list[int] | None:
+    """The inverse of `_effects`. A file's directions are those of the positive class, which may be the first."""
+    turn = -1 if schema["classes"] and settings["positive"] == schema["classes"][0] else 1
+    signs = {name: turn * sign for way, sign in _SIGNS.items() for name in settings[way]}
+    return [signs.get(column["name"], 0) for column in schema["columns"]] if signs else None
 
 
 def _sampling(parameters: Mapping[str, Any], rows: int) -> dict[str, Any]:

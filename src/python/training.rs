@@ -9,8 +9,8 @@ use super::frame::Arrays;
 use super::model::Model;
 use super::work::{self, Stop};
 use crate::cautions::Repeats;
-use crate::dataset::{Loaded, NamedTarget, Schema};
-use crate::model::{self, Merger, Recipe, Trained};
+use crate::dataset::{Loaded, NamedTarget, Output, Schema};
+use crate::model::{self, Merger, Monotone, Recipe, Trained};
 use crate::train::Settings;
 
 type Rows<'py> = Bound<'py, PyArray1<usize>>;
@@ -100,6 +100,13 @@ fn recipe(data: &Loaded, settings: &str) -> Result<Recipe> {
         *all.get_mut(&name).with_context(|| format!("there is no setting {name}"))? = value;
         recipe = serde_json::from_value(all)
             .with_context(|| format!("bad value for {}", super::wording::parameter(&name)))?;
+    }
+    // scikit-learn constrains the probability of the second class, and the library that of the positive one.
+    if recipe.effects.setting().is_some() && data.dataset.target.output == Output::Classes(2) {
+        let Monotone { increasing, decreasing } = &mut recipe.effects;
+        if recipe.decision.settled(&data.schema, &data.dataset, true)?.class(&data.schema)? == Some(0) {
+            std::mem::swap(increasing, decreasing);
+        }
     }
     Ok(recipe)
 }

@@ -25,6 +25,7 @@ pub fn parameter(setting: &str) -> &str {
         "min_gain" => "min_impurity_decrease",
         "sample_fraction" => "max_samples, as a share of the rows,",
         "no_sampling" => "bootstrap=False",
+        "increasing" | "decreasing" => "monotonic_cst",
         "seed" => "random_state",
         "interval" => "an interval's level",
         same => same,

@@ -12,7 +12,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_dataframe_column_names_consistency, parametrize_with_checks
 
-from rforest import ExtraTreesClassifier, ExtraTreesRegressor, RandomForestClassifier, RandomForestRegressor
+from rforest import ExtraTreesClassifier, ExtraTreesRegressor, RandomForestClassifier, RandomForestRegressor, load
 
 BOTH = [RandomForestClassifier, RandomForestRegressor]
 ALL = [*BOTH, ExtraTreesClassifier, ExtraTreesRegressor]
@@ -85,6 +85,20 @@ def test_pruning_keeps_the_branches_that_scikit_learn_keeps(criterion, share):
     np.testing.assert_allclose(getattr(ours, answer)(X), getattr(theirs, answer)(X), rtol=1e-5, atol=1e-6)
 
 
+@pytest.mark.parametrize("cut", [None, -60, 60])
+@pytest.mark.parametrize("constraints", [[1, -1, 0, 0, 0, 0], {"x0": 1, "x1": -1}])
+def test_constraints_hold_for_the_number_or_the_second_class_whichever_is_rarer(cut, constraints):
+    X, y = data_for(RandomForestRegressor)
+    forest = RandomForestRegressor if cut is None else RandomForestClassifier
+    forest(20, monotonic_cst=constraints, random_state=0).fit(X, y if cut is None else y > cut).save("model.rf")
+    fitted = load("model.rf")
+    answer = fitted.predict if cut is None else lambda X: fitted.predict_proba(X)[:, 1]
+    assert fitted.monotonic_cst == [1, -1, 0, 0, 0, 0]
+    for column, sign in enumerate([1, -1]):
+        rises = sign * (answer(X + np.eye(6)[column] / 2) - answer(X))
+        assert rises.min() >= 0 and (column or rises.max() > 0)
+
+
 def test_each_tree_balances_the_classes_of_its_own_bag():
     X, y = data_for(RandomForestClassifier)
     y[:120] = 1
@@ -116,6 +130,8 @@ def test_weights_mean_what_they_mean_in_scikit_learn(class_weight):
         {"ccp_alpha": -0.1},
         {"min_weight_fraction_leaf": 0.6},
         {"monotonic_cst": [1] * 6},
+        {"monotonic_cst": [1]},
+        {"monotonic_cst": [2] * 6},
         {"class_weight": "even"},
         {"class_weight": {"typo": 2}},
         {"n_estimators": 0},
@@ -131,7 +147,7 @@ def test_weights_mean_what_they_mean_in_scikit_learn(class_weight):
         {"categorical_features": [9]},
     ],
 )
-def test_a_parameter_that_is_lacking_or_wrong_is_an_error_that_names_it(wrong):
+def test_a_parameter_that_is_wrong_is_an_error_that_names_it(wrong):
     with pytest.raises(ValueError, match=next(iter(wrong))):
         RandomForestClassifier(**wrong).fit(*data_for(RandomForestClassifier))
 
