@@ -12,6 +12,7 @@ from sklearn.base import clone, is_classifier
 from . import _trees
 from ._forest import Forest
 from ._parameters import parameters_of
+from ._targets import Labels, outputs_of
 
 # The levels of a category that scikit-learn's trees can take as the numbers 0 and 1.
 _FLAGS = (["false", "true"], ["0", "1"], ["0.0", "1.0"])
@@ -81,16 +82,25 @@ class Ensemble(Forest):
             nodes = self._model.tree(position)
             nodes["threshold"] = _trees.single_thresholds(nodes, is_single)
             values = self._node_values(nodes["value"].reshape(len(nodes["left"]), -1))
-            impurity = (
-                _trees.class_impurity(values, settings["criterion"]) if is_classifier(self) else nodes["explained"]
-            )
+            impurity = self._impurity(nodes, values, settings["criterion"])
             own = {"tree_": _trees.structure(blank, nodes, values, impurity), "random_state": seed}
             trees.append(_trees.recast(blank, self._tree_class(_trees), splitter=settings["splitter"], **own))
         return trees
 
     def _node_values(self, answers: NDArray[np.float64]) -> NDArray[np.float64]:
         """The nodes' answers by node, output and class."""
-        return np.ascontiguousarray(answers[:, np.newaxis, : getattr(self, "n_classes_", 1)])
+        raise NotImplementedError("each task has its own")
+
+    def _impurity(self, nodes: _trees.Nodes, values: NDArray[np.float64], criterion: str) -> NDArray[np.float64]:
+        if is_classifier(self):
+            return _trees.class_impurity(values, criterion)
+        return nodes["explained"] if self.n_outputs_ == 1 else _trees.variance_between_leaves(nodes, values[..., 0])
+
+    def _fitted_outputs(self, y: Any, rows: int) -> list[Labels]:
+        outputs = list(outputs_of(y, rows).values())
+        if len(outputs) != self.n_outputs_:
+            raise ValueError(f"y has {len(outputs)} outputs, but the model has {self.n_outputs_}")
+        return outputs
 
     def _tree_class(self, module: Any) -> Any:
         return module.DecisionTreeClassifier if is_classifier(self) else module.DecisionTreeRegressor

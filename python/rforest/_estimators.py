@@ -1,24 +1,35 @@
 """The estimators for classes and for numbers. Their parameters are scikit-learn's, followed by a few of our own."""
 
-import json
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from functools import partialmethod
-from os import PathLike
-from pathlib import Path
+from itertools import accumulate
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClassifierMixin, RegressorMixin
-from sklearn.metrics import accuracy_score, r2_score
-from sklearn.utils import assert_all_finite
+from sklearn.metrics import r2_score
 
 from . import _native
 from ._ensemble import Ensemble
-from ._forest import Shap, Vector
+from ._forest import Shap
+from ._targets import (
+    Column,
+    Labels,
+    Target,
+    Vector,
+    class_weights_setting,
+    labels_from,
+    learn_classes,
+    numbers_of,
+    outputs_of,
+    positions_of,
+    targets_in,
+    with_class_weights,
+)
 
 Metric = Callable[[NDArray[Any], NDArray[Any]], float]
+ClassWeight = Mapping[Any, float] | Sequence[Mapping[Any, float]] | Literal["balanced", "balanced_subsample"]
 Splitter = Literal["fast", "exact", "random"]
 
 
@@ -33,8 +44,9 @@ class RandomForestClassifier(ClassifierMixin, Ensemble):
     threshold from what a miss costs in false alarms, and implies `calibrate`.
     """
 
-    classes_: NDArray[Any]
-    n_classes_: int
+    # With several outputs, these two are lists.
+    classes_: Any
+    n_classes_: Any
     oob_decision_function_: Vector
 
     _twin = "RandomForestClassifier"
@@ -57,7 +69,7 @@ class RandomForestClassifier(ClassifierMixin, Ensemble):
         random_state: int | np.random.RandomState | None = None,
         verbose: int = 0,
         warm_start: bool = False,
-        class_weight: Mapping[Any, float] | Literal["balanced", "balanced_subsample"] | None = None,
+        class_weight: ClassWeight | None = None,
         ccp_alpha: float = 0.0,
         max_samples: float | None = None,
         monotonic_cst: ArrayLike | Mapping[str, int] | None = None,
@@ -75,82 +87,93 @@ class RandomForestClassifier(ClassifierMixin, Ensemble):
 
     def predict(self, X: Any, *, threshold: float | None = None) -> NDArray[Any]:
         """Each row's class. A `threshold` for the positive class overrides the rule that the model was fitted with."""
-        arrays, _ = self._arrays(X)
-        return self.classes_[self._model.predict(arrays, threshold, self._threads).astype(np.intp)]
+        self._check_fitted()
+        if self.n_outputs_ == 1 or threshold is not None:
+            positions = self._model.predict(self._arrays(X)[0], threshold, self._threads)
+            return np.asarray(self.classes_[positions.astype(np.intp)])
+        pairs = zip(self.classes_, self.predict_proba(X), strict=True)
+        labels = [classes[shares.argmax(axis=1)] for classes, shares in pairs]
+        are_alike = len({own.dtype.kind for own in labels}) == 1
+        return np.stack(labels, axis=1, dtype=None if are_alike else object)
 
-    def predict_proba(self, X: Any) -> Vector:
-        """Each row's probability of each of `classes_`."""
-        arrays, rows = self._arrays(X)
-        return self._model.probabilities(arrays, self._threads).reshape(rows, -1)[:, : self.n_classes_]
+    def predict_proba(self, X: Any) -> Any:
+        """Each row's probability of each of `classes_`; with several outputs, a list of those."""
+        return self._one_or_all(self._by_output(self._answers(X)))
 
-    def predict_log_proba(self, X: Any) -> Vector:
+    def predict_log_proba(self, X: Any) -> Any:
         """The logarithm of `predict_proba`."""
         with np.errstate(divide="ignore"):
-            return np.log(self.predict_proba(X))
+            return self._one_or_all([np.log(shares) for shares in self._by_output(self._answers(X))])
 
     def predict_set(self, X: Any, level: float = 0.9) -> NDArray[np.bool_]:
         """For each row, a mask over `classes_` that holds the truth that often. It needs `oob_score=True`."""
-        return self._intervals(X, level)[:, : self.n_classes_] > 0
+        return self._by_output(self._intervals(X, level))[0] > 0
 
-    def shap_values(self, X: Any) -> Shap:
-        """What each column added to each class's probability."""
+    def shap_values(self, X: Any) -> Any:
+        """What each column added to each class's probability; with several outputs, a list of those."""
         self._check_fitted()
-        return self._shap(X, self.n_classes_)
+        return self._one_or_all([self._shap(X, output, len(own)) for output, own in enumerate(self._all_classes)])
 
-    def _learn_target(
-        self, labels: NDArray[Any], settings: dict[str, Any], is_warm: bool
-    ) -> tuple[Vector, list[str] | None]:
-        assert_all_finite(labels, input_name="y")
-        if labels.dtype == object:
-            distinct = set(labels)
-            if None in distinct:
-                raise ValueError("y has missing labels; drop those rows")
-            # Sorting only the distinct labels is far quicker, since each comparison is a call.
-            classes = np.array(sorted(distinct, key=lambda label: (isinstance(label, str), label)), dtype=object)
-            positions = {label: index for index, label in enumerate(classes)}
-            codes = np.array([positions[label] for label in labels])
-        else:
-            classes, codes = np.unique(labels, return_inverse=True)
-        if any(isinstance(label, float | np.floating) and label % 1 for label in classes):
-            raise ValueError("Unknown label type: continuous. For numbers, use RandomForestRegressor.")
-        if is_warm and not np.array_equal(classes, self.classes_):
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = tags.classifier_tags.multi_label = True
+        return tags
+
+    @property
+    def _all_classes(self) -> list[Labels]:
+        return self.classes_ if isinstance(self.classes_, list) else [self.classes_]
+
+    def _set_classes(self, classes: list[Labels]) -> None:
+        self.classes_, self.n_classes_ = self._one_or_all(classes), self._one_or_all([len(own) for own in classes])
+
+    @staticmethod
+    def _one_or_all(items: list[Any]) -> Any:
+        return items if len(items) > 1 else items[0]
+
+    def _by_output(self, answers: Vector) -> list[Vector]:
+        """Each output's probabilities, without the partner of a lone class."""
+        starts = accumulate((max(len(own), 2) for own in self._all_classes), initial=0)
+        return [answers[:, start : start + len(own)] for start, own in zip(starts, self._all_classes, strict=False)]
+
+    def _node_values(self, answers: Vector) -> Vector:
+        return _side_by_side(self._by_output(answers), 0).transpose(0, 2, 1).copy()
+
+    def _learn_target(self, y: Any, rows: int, weights: Vector | None, settings: dict[str, Any]) -> Target:
+        learned = [learn_classes(name, labels) for name, labels in outputs_of(y, rows).items()]
+        classes, target = [own for own, _ in learned], Target([column for _, column in learned], weights)
+        if self.__sklearn_is_fitted__() and [*map(list, classes)] != [*map(list, self._all_classes)]:
             raise ValueError("warm_start needs the same classes as the earlier fit")
-        self.classes_, self.n_classes_ = classes, len(classes)
-        settings["class_weights"] = self._class_weights()
-        names = [str(label) for label in classes]
+        self._set_classes(classes)
         if self.positive is not None:
-            if self.positive not in classes.tolist():
-                raise ValueError(f"positive is {self.positive!r}, but the classes are {classes.tolist()}")
-            settings["positive"] = names[classes.tolist().index(self.positive)]
-        # A model has at least two classes, so a lone one gets a partner that is never predicted.
-        return codes.astype(np.float64), names if len(names) > 1 else [*names, f"not {names[0]}"]
+            if self.positive not in classes[0].tolist():
+                raise ValueError(f"positive is {self.positive!r}, but the classes are {classes[0].tolist()}")
+            settings["positive"] = str(classes[0][classes[0].tolist().index(self.positive)])
+        if len(classes) > 1:
+            return with_class_weights(target, self.class_weight, classes)
+        settings["class_weights"] = class_weights_setting(self.class_weight, classes[0])
+        return target
 
-    def _class_weights(self) -> object:
-        weights = self.class_weight
-        if weights is None or weights in ("balanced", "balanced_subsample"):
-            return weights
-        if not isinstance(weights, Mapping):
-            raise ValueError(f"class_weight is {weights!r}; use 'balanced', 'balanced_subsample' or a dict")
-        named = [(str(label), float(weights[label])) for label in self.classes_ if label in weights]
-        # A fold may lack a class, but then every class that it has is named.
-        if len(named) < min(len(weights), self.n_classes_):
-            raise ValueError(f"class_weight names {list(weights)}, but the classes are {self.classes_.tolist()}")
-        if not all(0 <= weight < np.inf for _, weight in named):
-            raise ValueError("class_weight must be finite and not negative")
-        return {"named": named}
+    def _known_target(self, y: Any, rows: int) -> list[Vector]:
+        outputs = self._fitted_outputs(y, rows)
+        return [positions_of(labels, classes) for labels, classes in zip(outputs, self._all_classes, strict=True)]
 
-    def _known_target(self, labels: NDArray[Any]) -> Vector:
-        positions = {label: index for index, label in enumerate(self.classes_.tolist())}
-        if unknown := set(labels.tolist()) - positions.keys():
-            raise ValueError(f"y has labels that the model does not know, such as {unknown.pop()!r}")
-        return np.array([positions[label] for label in labels.tolist()], dtype=np.float64)
+    def _adopt(self, model: _native.Model, header: dict[str, Any]) -> None:
+        super()._adopt(model, header)
+        names = [target["classes"] for target in targets_in(header["schema"])]
+        self._set_classes([labels_from(own) for own in names])
+        self.positive = dict(zip(names[0], self._all_classes[0].tolist(), strict=True)).get(
+            header["settings"]["positive"]
+        )
 
-    def _set_oob(self, rows: NDArray[np.uintp], points: Vector, values: Vector, labels: NDArray[Any]) -> None:
-        self.oob_decision_function_ = np.full((len(labels), self.n_classes_), np.nan)
-        self.oob_decision_function_[rows] = values.reshape(len(rows), -1)[:, : self.n_classes_]
-        metric = self.oob_score if callable(self.oob_score) else accuracy_score
+    def _set_oob(self, rows: NDArray[np.uintp], points: Vector, answers: Vector, truth: list[Vector]) -> None:
+        shares = self._by_output(answers)
+        self.oob_decision_function_ = _for_all_rows(_side_by_side(shares, np.nan), rows, len(truth[0]))
+        if len(shares) > 1:
+            points = np.column_stack([own.argmax(axis=1) for own in shares])
         # As in scikit-learn, a metric sees positions in `classes_`, so that the second class is the positive one.
-        self.oob_score_ = metric(self._known_target(labels[rows]).astype(np.intp), points.astype(np.intp))
+        actual = np.column_stack(truth)[rows].reshape(points.shape)
+        metric = self.oob_score if callable(self.oob_score) else _share_right
+        self.oob_score_ = metric(actual.astype(np.intp), points.astype(np.intp))
 
 
 class RandomForestRegressor(RegressorMixin, Ensemble):
@@ -196,9 +219,10 @@ class RandomForestRegressor(RegressorMixin, Ensemble):
         self.__dict__.update({name: value for name, value in locals().items() if name != "self"})
 
     def predict(self, X: Any) -> Vector:
-        """Each row's number."""
-        arrays, _ = self._arrays(X)
-        return self._model.predict(arrays, None, self._threads)
+        """Each row's number, or one for each output."""
+        arrays, rows = self._arrays(X)
+        answers = self._model.answers(arrays, self._threads).reshape(rows, -1)
+        return answers if self.n_outputs_ > 1 else answers[:, 0]
 
     def predict_interval(self, X: Any, level: float = 0.9) -> Vector:
         """For each row, a lower and an upper end that hold the truth that often. It needs `oob_score=True`."""
@@ -210,14 +234,31 @@ class RandomForestRegressor(RegressorMixin, Ensemble):
         return self._model.quantiles(arrays, list(quantiles), self._threads).reshape(rows, len(quantiles))
 
     def shap_values(self, X: Any) -> Shap:
-        """What each column added to each row's prediction."""
-        values, base = self._shap(X, 1)
-        return Shap(values[..., 0], base[..., 0])
+        """What each column added to each row's prediction; with several outputs, those are the last axis."""
+        self._check_fitted()
+        each = [self._shap(X, output, None) for output in range(self.n_outputs_)]
+        return each[0] if len(each) == 1 else Shap(*(np.stack(part, axis=-1) for part in zip(*each, strict=True)))
 
-    def _set_oob(self, rows: NDArray[np.uintp], points: Vector, values: Vector, labels: NDArray[Any]) -> None:
-        self.oob_prediction_ = np.full(len(labels), np.nan)
-        self.oob_prediction_[rows] = points
-        self.oob_score_ = (self.oob_score if callable(self.oob_score) else r2_score)(labels[rows], points)
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags
+
+    def _node_values(self, answers: Vector) -> Vector:
+        return answers[:, :, np.newaxis]
+
+    def _learn_target(self, y: Any, rows: int, weights: Vector | None, settings: dict[str, Any]) -> Target:
+        return Target([Column(name, numbers_of(labels)) for name, labels in outputs_of(y, rows).items()], weights)
+
+    def _known_target(self, y: Any, rows: int) -> list[Vector]:
+        return [numbers_of(labels) for labels in self._fitted_outputs(y, rows)]
+
+    def _set_oob(self, rows: NDArray[np.uintp], points: Vector, answers: Vector, truth: list[Vector]) -> None:
+        predicted = answers if len(truth) > 1 else points[:, np.newaxis]
+        self.oob_prediction_ = _for_all_rows(predicted, rows, len(truth[0]))
+        predicted = self.oob_prediction_[rows]
+        metric = self.oob_score if callable(self.oob_score) else r2_score
+        self.oob_score_ = metric(np.column_stack(truth)[rows].reshape(predicted.shape), predicted)
 
 
 class ExtraTreesClassifier(RandomForestClassifier):
@@ -234,31 +275,19 @@ class ExtraTreesRegressor(RandomForestRegressor):
     __init__ = partialmethod(RandomForestRegressor.__init__, bootstrap=False, splitter="random")
 
 
-def load(path: str | PathLike[str], n_jobs: int | None = -1) -> RandomForestClassifier | RandomForestRegressor:
-    """Opens a model file of either form, from `rf train` or from `save`, as a fitted estimator."""
-    model = _native.Model(Path(path).read_bytes())
-    header = json.loads(model.header())
-    classes = header["schema"]["classes"]
-    is_extra = header["settings"]["splitter"] == "random"
-    estimator: RandomForestClassifier | RandomForestRegressor
-    if classes is None:
-        estimator = (ExtraTreesRegressor if is_extra else RandomForestRegressor)(n_jobs=n_jobs)
-    else:
-        estimator = (ExtraTreesClassifier if is_extra else RandomForestClassifier)(n_jobs=n_jobs)
-    estimator._adopt(model, header)
-    if isinstance(estimator, RandomForestClassifier):
-        estimator.classes_, estimator.n_classes_ = _labels_from(classes), len(classes)
-        estimator.positive = dict(zip(classes, estimator.classes_.tolist(), strict=True)).get(
-            header["settings"]["positive"]
-        )
-    return estimator
+def _side_by_side(shares: list[Vector], fill: float) -> Vector:
+    """Each output's probabilities, by row, class and output. An output of fewer classes is filled up."""
+    most = max(own.shape[1] for own in shares)
+    return np.stack([np.pad(own, [(0, 0), (0, most - own.shape[1])], constant_values=fill) for own in shares], axis=-1)
 
 
-def _labels_from(names: list[str]) -> NDArray[Any]:
-    """A file holds classes as text. They become numbers or booleans if that is just how Python would spell those."""
-    for parse in (int, float, "True".__eq__):
-        with suppress(ValueError):
-            labels = [parse(name) for name in names]
-            if [str(label) for label in labels] == names:
-                return np.array(labels)
-    return np.array(names, dtype=object)
+def _for_all_rows(values: Vector, rows: NDArray[np.uintp], count: int) -> Vector:
+    """The values of `rows`, with NaN for the others. The last axis is the output's, and goes if there is one."""
+    whole = np.full((count, *values.shape[1:]), np.nan)
+    whole[rows] = values
+    return whole if whole.shape[-1] > 1 else whole[..., 0]
+
+
+def _share_right(actual: NDArray[Any], predicted: NDArray[Any]) -> float:
+    """The share of the rows that are right in every output."""
+    return float((actual == predicted).reshape(len(actual), -1).all(axis=1).mean())

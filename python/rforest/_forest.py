@@ -1,10 +1,10 @@
-"""What the classifier and the regressor share: fitting, checking inputs, importance and saving."""
+"""What all the estimators share: fitting, checking inputs, importance and saving."""
 
 import inspect
 import json
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from numbers import Integral
 from os import PathLike
 from typing import Any, NamedTuple, TypeVar
@@ -12,16 +12,15 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from joblib import effective_n_jobs
 from numpy.typing import ArrayLike, NDArray
-from scipy.sparse import csr_matrix, issparse
+from scipy.sparse import csr_matrix
 from sklearn.base import BaseEstimator
-from sklearn.utils import assert_all_finite, column_or_1d
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from . import _native
-from ._inputs import Arrays, Kind, Target, as_table, is_frame, kinds_of, single_columns, to_arrays
+from ._inputs import Arrays, Kind, as_table, is_frame, kinds_of, single_columns, to_arrays
 from ._parameters import parameters_of, settings_of
+from ._targets import Target, Vector, targets_in, weights_of
 
-Vector = NDArray[np.float64]
 Fitted = TypeVar("Fitted", bound="Forest")
 
 # The parameters that may be a share of the rows, and the setting that each becomes.
@@ -51,7 +50,7 @@ class Drift(NamedTuple):
 
 
 class Forest(BaseEstimator):
-    """A forest for either task. Its subclasses say what a target is."""
+    """A forest for any task. Its subclasses say what a target is."""
 
     n_features_in_: int
     n_outputs_: int
@@ -88,12 +87,10 @@ class Forest(BaseEstimator):
         names = list(getattr(self, "feature_names_in_", [f"x{index}" for index in range(width)]))
         kinds = self._with_categories(kinds_of(table), names)
 
-        labels, weights = _labels(y, rows), _weights(sample_weight, rows)
+        weights = weights_of(sample_weight, rows)
         parameters = self._parameters()
         settings = settings_of(parameters, rows if weights is None else int(np.count_nonzero(weights)), names)
-        values, classes = self._learn_target(labels, settings, is_warm=earlier is not None)
-        name = getattr(y, "name", None)
-        target = Target(name if name and isinstance(name, str) else "y", values, classes, weights)
+        target = self._learn_target(y, rows, weights, settings)
         if earlier is not None:
             before = json.loads(earlier.header())["settings"]
             # A share rounds differently on another number of rows, and a forest has one set of settings.
@@ -105,9 +102,10 @@ class Forest(BaseEstimator):
         self._model, oob, self._used_rows = _native.train(
             arrays, names, target, text, earlier or self._first_number, self._threads
         )
-        self._kinds, self._wanted, self.n_outputs_ = kinds, None, 1
+        self._kinds, self._wanted = kinds, None
+        self._describe(json.loads(self._model.schema()))
         self._shares, self._single_columns = _shares(parameters), single_columns(arrays)
-        self._keep_oob(oob, labels)
+        self._keep_oob(oob, [column.values for column in target.columns])
         return self
 
     def apply(self, X: Any) -> NDArray[np.intp]:
@@ -165,16 +163,16 @@ class Forest(BaseEstimator):
     def permutation_importance(self, X: Any, y: ArrayLike, random_state: int = 0) -> Importance:
         """How much shuffling each column raises the squared error or Brier score; out of bag on the training rows."""
         arrays, rows = self._arrays(X)
-        targets = self._known_target(_labels(y, rows))
+        targets = self._known_target(y, rows)
         figures = self._model.permutation_importance(arrays, targets, random_state, self._threads)
         return Importance(*np.array(figures, dtype=np.float64).T)
 
-    def reasons(self, X: Any, top: int = 3) -> list[list[str]]:
-        """For each row, up to `top` sentences on what speaks for its answer, the strongest first."""
+    def reasons(self, X: Any, top: int = 3, output: int = 0) -> list[list[str]]:
+        """For each row, up to `top` sentences on what speaks for its answer for one output, the strongest first."""
         if top < 1:
             raise ValueError("top must be at least 1")
         arrays, _ = self._arrays(X)
-        return [[text for text in row if text] for row in self._model.reasons(arrays, top, self._threads)]
+        return [[text for text in row if text] for row in self._model.reasons(arrays, output, top, self._threads)]
 
     def drift(self, X: Any) -> list[Drift]:
         """How each column differs from the training rows', the most shifted first."""
@@ -187,7 +185,7 @@ class Forest(BaseEstimator):
         column = as_table(by.to_frame() if hasattr(by, "to_frame") else np.asarray(by).reshape(-1, 1), has_text=True)
         kinds: list[Kind] = kinds_of(column) if is_frame(column) or column.dtype.kind in "fiu" else ["category"]
         segments = to_arrays(column, kinds), kinds == ["category"]
-        text = self._model.scores_by(arrays, self._known_target(_labels(y, rows)), *segments, self._threads)
+        text = self._model.scores_by(arrays, self._known_target(y, rows), *segments, self._threads)
         return list(json.loads(text))
 
     def save(self, path: str | PathLike[str]) -> None:
@@ -216,32 +214,33 @@ class Forest(BaseEstimator):
         ours = next(cls for cls in type(self).__mro__ if cls.__module__.startswith("rforest."))
         return {name: getattr(self, name) for name in inspect.signature(ours).parameters}
 
-    def _learn_target(
-        self, labels: NDArray[Any], settings: dict[str, Any], is_warm: bool
-    ) -> tuple[Vector, list[str] | None]:
-        """Each row's number or class index, and the classes' names. It adds the settings that depend on them."""
-        return self._known_target(labels), None
+    def _learn_target(self, y: Any, rows: int, weights: Vector | None, settings: dict[str, Any]) -> Target:
+        """`y` as the library takes it. It adds the settings that depend on it."""
+        raise NotImplementedError("each task has its own")
 
-    def _known_target(self, labels: NDArray[Any]) -> Vector:
-        values = labels.astype(np.float64)
-        assert_all_finite(values, input_name="y")
-        return values
+    def _known_target(self, y: Any, rows: int) -> list[Vector]:
+        """The values of each of the fitted model's target columns."""
+        raise NotImplementedError("each task has its own")
 
-    def _set_oob(self, rows: NDArray[np.uintp], points: Vector, values: Vector, labels: NDArray[Any]) -> None:
+    def _describe(self, schema: Mapping[str, Any]) -> None:
+        """Sets the attributes that say what a new model predicts."""
+        self.n_outputs_ = len(targets_in(schema))
+
+    def _set_oob(self, rows: NDArray[np.uintp], points: Vector, answers: Vector, truth: list[Vector]) -> None:
         """Keeps the OOB predictions of `rows`, and their score."""
         raise NotImplementedError("each task has its own")
 
-    def _keep_oob(self, oob: tuple[NDArray[np.uintp], Vector, Vector] | None, labels: NDArray[Any]) -> None:
+    def _keep_oob(self, oob: tuple[NDArray[np.uintp], Vector, Vector] | None, truth: list[Vector]) -> None:
         for name in ["oob_score_", "oob_prediction_", "oob_decision_function_"]:
             self.__dict__.pop(name, None)
         if not self.oob_score:
             return
         if oob is None:
             raise ValueError("no tree left out any row, so there is no OOB score; use more trees or more rows")
-        if len(oob[0]) < len(labels):
-            unscored = len(labels) - len(oob[0])
+        rows, points, answers = oob
+        if unscored := len(truth[0]) - len(rows):
             warnings.warn(f"{unscored} rows have no OOB prediction, and do not count in oob_score_", stacklevel=3)
-        self._set_oob(*oob, labels)
+        self._set_oob(rows, points, answers.reshape(len(rows), -1), truth)
 
     def _adopt(self, model: _native.Model, header: dict[str, Any]) -> None:
         """Becomes the fitted estimator of a model from a file."""
@@ -250,7 +249,8 @@ class Forest(BaseEstimator):
         self._shares = _shares(parameters)
         columns = header["schema"]["columns"]
         names, kinds = [column["name"] for column in columns], [column["type"] for column in columns]
-        self._model, self._wanted, self.n_features_in_, self.n_outputs_ = model, None, len(names), 1
+        self._model, self._wanted, self.n_features_in_ = model, None, len(names)
+        self._describe(header["schema"])
         self._kinds = None if set(kinds) == {"number"} else kinds
         if names != [f"x{index}" for index in range(len(names))]:
             self._wanted, self.feature_names_in_ = names, np.array(names, dtype=object)
@@ -285,10 +285,14 @@ class Forest(BaseEstimator):
     def _names_matter(self) -> bool:
         return self._wanted is None and hasattr(self, "feature_names_in_")
 
-    def _shap(self, X: Any, outputs: int) -> Shap:
+    def _answers(self, X: Any) -> Vector:
         arrays, rows = self._arrays(X)
-        each = [self._model.shap(arrays, output, self._threads).reshape(rows, -1) for output in range(outputs)]
-        both = np.stack(each, axis=-1)
+        return self._model.answers(arrays, self._threads).reshape(rows, -1)
+
+    def _shap(self, X: Any, output: int, classes: int | None) -> Shap:
+        arrays, rows = self._arrays(X)
+        each = [self._model.shap(arrays, output, own, self._threads).reshape(rows, -1) for own in range(classes or 1)]
+        both = np.stack(each, axis=-1) if classes else each[0]
         return Shap(both[:, :-1], both[:, -1])
 
     def _intervals(self, X: Any, level: float) -> Vector:
@@ -304,27 +308,6 @@ class Forest(BaseEstimator):
     def _threads(self) -> int:
         # joblib knows what None and -1 mean here, inside a grid search too.
         return self.n_jobs if type(self.n_jobs) is int and self.n_jobs > 0 else int(effective_n_jobs(self.n_jobs))
-
-
-def _labels(y: ArrayLike, rows: int) -> NDArray[Any]:
-    if issparse(y):
-        raise ValueError("y is sparse; pass y.toarray()")
-    labels: NDArray[Any] = column_or_1d(y, warn=True)
-    if len(labels) != rows:
-        raise ValueError(f"X and y have inconsistent numbers of samples: {rows} and {len(labels)}")
-    return labels
-
-
-def _weights(sample_weight: ArrayLike | None, rows: int) -> Vector | None:
-    if sample_weight is None:
-        return None
-    weights = np.asarray(sample_weight, dtype=np.float64)
-    weights = np.full(rows, weights) if weights.ndim == 0 else weights
-    if weights.shape != (rows,):
-        raise ValueError(f"sample_weight has shape {weights.shape}, but X has {rows} rows")
-    if not (np.isfinite(weights).all() and weights.min() >= 0 and weights.any()):
-        raise ValueError("sample_weight must be finite and not negative, and not every weight may be zero")
-    return weights
 
 
 def _shares(parameters: dict[str, Any]) -> dict[str, float]:

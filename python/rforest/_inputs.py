@@ -4,7 +4,7 @@ A float matrix is passed on as it is. Nothing here reads all of its values or co
 """
 
 from collections.abc import Sequence
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,15 +25,6 @@ _PANDAS_KINDS: dict[str, Kind] = {
 }
 
 
-class Target(NamedTuple):
-    """What is to be predicted. `values` holds each row's number, or the index of its class."""
-
-    name: str
-    values: NDArray[np.float64]
-    classes: list[str] | None
-    weights: NDArray[np.float64] | None
-
-
 def is_frame(X: Any) -> bool:
     return hasattr(X, "iloc") and hasattr(X, "columns") or hasattr(X, "get_columns")
 
@@ -52,14 +43,14 @@ def kinds_of(table: Any) -> list[Kind]:
     """What the types of a table's columns say that they are."""
     if not is_frame(table) or _is_pandas_matrix(table):
         return ["number" for _ in range(table.shape[1])]
-    return [_kind(column) for column in _columns(table)]
+    return [_kind(column) for column in columns_of(table)]
 
 
 def to_arrays(table: Any, kinds: Sequence[Kind] | None) -> Arrays:
     """`kinds` says what each column is to the model; `None`, that all are numbers."""
     if kinds is None and (not is_frame(table) or _is_pandas_matrix(table)):
         return _floats(np.asarray(table))
-    columns = _columns(table)
+    columns = columns_of(table)
     return [_column(column, kinds[index] if kinds else "number") for index, column in enumerate(columns)]
 
 
@@ -76,7 +67,7 @@ def _is_pandas_matrix(frame: Any) -> bool:
     return len(types) == 1 and all(isinstance(only, np.dtype) and only.kind in "fiu" for only in types)
 
 
-def _columns(table: Any) -> list[Any]:
+def columns_of(table: Any) -> list[Any]:
     if not is_frame(table):
         return list(table.T)
     return [column for _, column in table.items()] if hasattr(table, "iloc") else list(table.get_columns())

@@ -64,7 +64,10 @@ def settings_of(parameters: Mapping[str, Any], rows: int, names: Sequence[str]) 
     takes_steps = not parameters["plain"]
     if takes_steps and (parameters["warm_start"] or not parameters["bootstrap"]):
         raise ValueError("plain=False judges the whole forest out of bag, so it needs bootstrap and no warm_start")
-    is_free = all(settings[setting] == free for setting, free in _NO_LIMITS.items())
+    if settings["min_split"] is None:
+        # The library then goes by the size of the table.
+        del settings["min_split"]
+    is_free = all(settings.get(setting, free) == free for setting, free in _NO_LIMITS.items())
     return settings | {
         "steps": {"leaf_size": takes_steps and is_free, "correction": takes_steps, "calibration": takes_steps},
         "max_features": "all" if max_features is None else str(max_features),

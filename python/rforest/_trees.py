@@ -123,3 +123,17 @@ def class_impurity(shares: NDArray[np.float64], criterion: str) -> NDArray[np.fl
     """Each node's impurity, as a mean over the outputs."""
     terms = shares * (1 - shares) if criterion == "gini" else -xlogy(shares, shares) / np.log(2)
     return np.asarray(terms.sum(axis=2).mean(axis=1).clip(min=0) + 0.0)
+
+
+def variance_between_leaves(nodes: Nodes, values: NDArray[np.float64]) -> NDArray[np.float64]:
+    """For each node, the variance of the values of the leaves below it, as a mean over the outputs."""
+    left, weight, squares = nodes["left"], nodes["weight"], np.zeros(len(values))
+    splits = np.flatnonzero(left >= 0)
+    # From the last split back, each round takes the splits whose children are all done.
+    end = len(splits)
+    while end:
+        start = int(np.searchsorted(left[splits[:end]], splits[end - 1], side="right"))
+        parents, end = splits[start:end], start
+        for child in left[parents], left[parents] + 1:
+            squares[parents] += squares[child] + weight[child] * np.square(values[child] - values[parents]).mean(axis=1)
+    return np.asarray(squares / weight)

@@ -57,7 +57,7 @@ class _Job:
 
 def train(
     files: StrPath | Iterable[StrPath],
-    target: str,
+    target: str | list[str],
     output: StrPath,
     *,
     trees: int | None = None,

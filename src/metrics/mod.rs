@@ -24,6 +24,8 @@ pub use outcomes::Outcomes;
 pub use ranking::{Ranking, RankingPoint};
 pub use row_loss::RowLoss;
 pub use survival::SurvivalScores;
+#[cfg(feature = "python")]
+pub use survival::concordance;
 
 /// How well a set of rows was predicted.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -87,7 +87,7 @@ impl Model {
         }
         let has_groups = schema.group_name().is_some() || checks.repeats.together;
         let needs_rows = has_groups || recipe.settings.balance || self.header.is_pooled() || training.rows == 0;
-        let target = Target { values: vec![0.0; training.rows], output: schema.output() };
+        let target = Target::new(vec![0.0; training.rows], schema.output());
         (!needs_rows).then(|| self.bags(&Dataset::new(Vec::new(), target)))
     }
 }

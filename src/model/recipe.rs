@@ -158,7 +158,10 @@ impl Recipe {
             (Setting::HardVote, settings.combine == Combine::Majority),
             (Setting::Median, settings.combine == Combine::Median),
             (Setting::Balance, settings.balance),
-            (Setting::ClassWeight, self.class_weights.is_some() || !settings.thinning.is_empty() || settings.balance_weights),
+            (
+                Setting::ClassWeight,
+                self.class_weights.is_some() || !settings.thinning.is_empty() || settings.balance_weights,
+            ),
             (Setting::Cost, self.decision.cost.is_some()),
             (Setting::Threshold, self.decision.threshold.is_some()),
             (Setting::Positive, self.decision.positive.is_some()),

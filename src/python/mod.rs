@@ -6,6 +6,7 @@ mod cluster;
 mod frame;
 mod model;
 mod pool;
+mod targets;
 mod training;
 mod trees;
 mod wording;
@@ -29,5 +30,6 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<cluster::Merger>()?;
     module.add_function(wrap_pyfunction!(main, module)?)?;
     module.add_function(wrap_pyfunction!(training::train, module)?)?;
+    module.add_function(wrap_pyfunction!(targets::concordance, module)?)?;
     module.add_function(wrap_pyfunction!(cluster::predict_file, module)?)
 }

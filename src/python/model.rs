@@ -1,5 +1,6 @@
 //! A trained model, and all that Python can ask of it. Matrices go back flat, row after row.
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::path::PathBuf;
 
@@ -9,6 +10,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyType};
 
 use super::frame::{Arrays, Frame};
+use super::targets::{in_units, to_vecs};
 use super::trees::{self, NodeArrays};
 use super::work::{self, Stop};
 use crate::atomic_file;
@@ -61,6 +63,11 @@ impl Model {
         Ok(String::from_utf8(self.0.header_json()?)?)
     }
 
+    /// Only the header's `schema`, which is far quicker to give.
+    fn schema(&self) -> PyResult<String> {
+        serde_json::to_string(self.0.schema()).map_err(|error| work::raise(error.into()))
+    }
+
     fn tree_count(&self) -> usize {
         self.0.forest.trees.len()
     }
@@ -82,8 +89,11 @@ impl Model {
         self.answer(py, &arrays, &Ask { threshold, ..Ask::default() }, threads, |_, answers| answers.points)
     }
 
-    fn probabilities<'py>(&self, py: Python<'py>, arrays: Arrays<'py>, threads: usize) -> PyResult<Vector<'py>> {
-        self.answer(py, &arrays, &Ask::default(), threads, |_, answers| answers.predictions.values)
+    /// Each row's whole answer: its probabilities, its hazards, or its several targets' numbers and probabilities.
+    fn answers<'py>(&self, py: Python<'py>, arrays: Arrays<'py>, threads: usize) -> PyResult<Vector<'py>> {
+        self.answer(py, &arrays, &Ask::default(), threads, |_, answers| {
+            in_units(self.0.schema(), answers.predictions.values)
+        })
     }
 
     fn quantiles<'py>(
@@ -147,35 +157,55 @@ impl Model {
         Ok(all.into_iter().map(|rows| rows.into_pyarray(py)).collect())
     }
 
-    /// For each row, the SHAP value of each column and then the base, for one class or for the number.
-    fn shap<'py>(&self, py: Python<'py>, arrays: Arrays<'py>, output: usize, threads: usize) -> PyResult<Vector<'py>> {
-        let (frame, forest, columns) = (arrays.frame()?, &self.0.forest, Columns::of(self.0.schema()));
-        let explain = |rows| {
-            let features = frame.features(self.0.schema(), rows)?;
-            let shap = Shap::new(self.0.linked(), &features, &columns, &vec![output; features.rows()], UNFOLLOWED);
-            Ok(shap.rows().zip(&shap.base).flat_map(|(values, base)| values.iter().chain([base])).copied().collect())
-        };
+    /// For each row, the SHAP value of each column and then the base, for one target's number or one of its classes.
+    fn shap<'py>(
+        &self,
+        py: Python<'py>,
+        arrays: Arrays<'py>,
+        target: usize,
+        output: usize,
+        threads: usize,
+    ) -> PyResult<Vector<'py>> {
+        let (frame, columns) = (arrays.frame()?, Columns::of(self.0.schema()));
         let values = work::run(py, threads, |stop| {
-            ensure!(output < forest.output.width(), "the model has no output {output}");
-            in_pieces(&frame, VISITS_AT_ONCE / forest.node_count(), stop, explain)
+            let model = self.single(target)?;
+            ensure!(output < model.forest.output.width(), "the model has no output {output}");
+            in_pieces(&frame, VISITS_AT_ONCE / model.forest.node_count(), stop, |rows| {
+                let features = frame.features(model.schema(), rows)?;
+                let shap = Shap::new(model.linked(), &features, &columns, &vec![output; features.rows()], UNFOLLOWED);
+                Ok(shap
+                    .rows()
+                    .zip(&shap.base)
+                    .flat_map(|(values, base)| values.iter().chain([base]))
+                    .copied()
+                    .collect())
+            })
         });
         Ok(values?.into_pyarray(py))
     }
 
-    /// So many reasons for each row's answer, in words.
-    fn reasons(&self, py: Python<'_>, arrays: Arrays<'_>, top: usize, threads: usize) -> PyResult<Vec<Vec<String>>> {
-        let (frame, schema) = (arrays.frame()?, self.0.schema());
-        let (columns, letter) = (Columns::of(schema), Letter::new(schema));
-        let explain = |rows| {
-            let features = frame.features(schema, rows)?;
-            let answers = self.0.predict(&features);
-            let outputs = Shap::outputs(&answers, None);
-            let shap = Shap::new(self.0.linked(), &features, &columns, &outputs, UNFOLLOWED);
-            let of_row =
-                |(row, &output)| letter.reasons(&features, (&answers, &shap), row, output, top.min(columns.count()));
-            Ok(outputs.iter().enumerate().map(of_row).collect())
-        };
-        work::run(py, threads, |stop| in_pieces(&frame, VISITS_AT_ONCE / self.0.forest.node_count(), stop, explain))
+    /// So many reasons for each row's answer for one target, in words.
+    fn reasons(
+        &self,
+        py: Python<'_>,
+        arrays: Arrays<'_>,
+        target: usize,
+        top: usize,
+        threads: usize,
+    ) -> PyResult<Vec<Vec<String>>> {
+        let (frame, columns) = (arrays.frame()?, Columns::of(self.0.schema()));
+        work::run(py, threads, |stop| {
+            let (model, top) = (self.single(target)?, top.min(columns.count()));
+            let letter = Letter::new(model.schema());
+            in_pieces(&frame, VISITS_AT_ONCE / model.forest.node_count(), stop, |rows| {
+                let features = frame.features(model.schema(), rows)?;
+                let answers = model.predict(&features);
+                let outputs = Shap::outputs(&answers, None);
+                let shap = Shap::new(model.linked(), &features, &columns, &outputs, UNFOLLOWED);
+                let of_row = |(row, &output)| letter.reasons(&features, (&answers, &shap), row, output, top);
+                Ok(outputs.iter().enumerate().map(of_row).collect())
+            })
+        })
     }
 
     /// Each column's name, its shift and whether it has drifted, the most shifted first.
@@ -196,17 +226,17 @@ impl Model {
         &self,
         py: Python<'_>,
         arrays: Arrays<'_>,
-        targets: PyReadonlyArray1<'_, f64>,
+        targets: Vec<PyReadonlyArray1<'_, f64>>,
         by: Arrays<'_>,
         categorical: bool,
         threads: usize,
     ) -> PyResult<String> {
-        let (frame, by, targets, schema) = (arrays.frame()?, by.frame()?, targets.as_array().to_vec(), self.0.schema());
+        let (frame, by, targets, schema) = (arrays.frame()?, by.frame()?, to_vecs(&targets), self.0.schema());
         work::run(py, threads, |_| {
             ensure!((by.rows, by.width) == (frame.rows, 1), "by must have one value for each row of X");
             let segments = Segments::new(&by.cells(0..by.rows)[0], categorical, Case::AsGiven);
             let features = frame.features(schema, 0..frame.rows)?;
-            let data = Loaded::new(schema.clone(), features, vec![targets], None).map_err(anyhow::Error::msg)?;
+            let data = Loaded::new(schema.clone(), features, targets, None).map_err(anyhow::Error::msg)?;
             let predictor = self.0.plain_predictor();
             let Judged { rows, outcomes } = predictor.judge(&data, &self.0.overlap(&data))?;
             let scores = predictor.score_by(&outcomes, rows, &segments, schema);
@@ -225,14 +255,14 @@ impl Model {
         &self,
         py: Python<'_>,
         arrays: Arrays<'_>,
-        targets: PyReadonlyArray1<'_, f64>,
+        targets: Vec<PyReadonlyArray1<'_, f64>>,
         seed: u64,
         threads: usize,
     ) -> PyResult<Vec<(f64, Option<f64>)>> {
-        let (frame, targets, schema) = (arrays.frame()?, targets.as_array().to_vec(), self.0.schema());
+        let (frame, targets, schema) = (arrays.frame()?, to_vecs(&targets), self.0.schema());
         let importance = work::run(py, threads, |_| {
             let features = frame.features(schema, 0..frame.rows)?;
-            let data = Loaded::new(schema.clone(), features, vec![targets], None).map_err(anyhow::Error::msg)?;
+            let data = Loaded::new(schema.clone(), features, targets, None).map_err(anyhow::Error::msg)?;
             let eval_set = EvalSet::new(&self.0, &data, self.rows_to_walk().max(1 << 14), seed)?;
             Ok(eval_set.permutation_importance(&self.0, seed, UNFOLLOWED))
         })?;
@@ -260,6 +290,13 @@ impl Model {
         })?;
         note.iter().try_for_each(|note| work::warn_now(py, &note.to_string()))?;
         Ok(values.into_pyarray(py))
+    }
+
+    /// The model of one of several targets, or of the risk.
+    fn single(&self, target: usize) -> Result<Cow<'_, model::Model>> {
+        let several = self.0.schema().several();
+        ensure!(target < several.len().max(1), "the model has no output {target}");
+        Ok(self.0.single(several.get(target).map(|target| target.name.as_str()))?)
     }
 
     fn rows_to_walk(&self) -> usize {

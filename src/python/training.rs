@@ -1,31 +1,22 @@
 //! Trains a model on arrays.
 
 use anyhow::{Context, Result, anyhow};
-use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
+use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
 use serde_json::{Map, Value};
 
 use super::frame::Arrays;
 use super::model::Model;
+use super::targets::{Target, in_units};
 use super::work::{self, Stop};
 use crate::cautions::Repeats;
-use crate::dataset::{Loaded, NamedTarget, Output, Schema};
+use crate::dataset::{Loaded, Output, Schema};
 use crate::model::{self, Merger, Monotone, Recipe, Trained};
 use crate::train::Settings;
 
 type Rows<'py> = Bound<'py, PyArray1<usize>>;
-/// The rows that have an OOB prediction, and for each its label's index or its number, and its probabilities.
+/// The rows that have an OOB prediction, and for each its label's index, number or risk, and its whole answer.
 type Oob<'py> = (Rows<'py>, Bound<'py, PyArray1<f64>>, Bound<'py, PyArray1<f64>>);
-
-/// What is to be predicted.
-#[derive(FromPyObject)]
-pub struct Target<'py> {
-    name: String,
-    /// Each row's number, or the index of its class.
-    values: PyReadonlyArray1<'py, f64>,
-    classes: Option<Vec<String>>,
-    weights: Option<PyReadonlyArray1<'py, f64>>,
-}
 
 /// Where growing starts.
 #[derive(FromPyObject)]
@@ -47,23 +38,18 @@ pub fn train<'py>(
     start: Start<'py>,
     threads: usize,
 ) -> PyResult<(Model, Option<Oob<'py>>, Option<Rows<'py>>)> {
-    let (frame, Target { name, values, classes, weights }) = (arrays.frame()?, target);
-    let (values, weights) = (values.as_array(), weights.as_ref().map(|weights| weights.as_array()));
+    let (frame, copy_targets, survival) = (arrays.frame()?, target.copier(), target.survival);
+    let weights = target.weights.as_ref().map(|weights| weights.as_array());
     let (first, earlier) = match &start {
         Start::Number(first) => (*first, None),
         Start::After(earlier) => (0, Some(earlier.get())),
     };
     let (model, oob, used) = work::run(py, threads, |stop| {
         let unusable = |problem| anyhow!("cannot train on this table: {problem}");
-        let mut targets = [NamedTarget { name, values: values.to_vec(), classes, unit: None }];
-        let (schema, features) = Schema::learn(frame.typed(names)?, &mut targets, false).map_err(unusable)?;
-        let data = Loaded::new(
-            schema,
-            features,
-            targets.map(|target| target.values).into(),
-            weights.map(|weights| weights.to_vec()),
-        )
-        .map_err(unusable)?;
+        let mut targets = copy_targets();
+        let (schema, features) = Schema::learn(frame.typed(names)?, &mut targets, survival).map_err(unusable)?;
+        let targets = targets.into_iter().map(|target| target.values).collect();
+        let data = Loaded::new(schema, features, targets, weights.map(|weights| weights.to_vec())).map_err(unusable)?;
         let recipe = recipe(&data, settings)?;
         let trained = match earlier {
             Some(earlier) => add_trees(&earlier.0, &data, &recipe, stop)?,
@@ -71,7 +57,7 @@ pub fn train<'py>(
             None => model::Model::train(&data, &recipe, &|_| stop.flow())?,
         };
         let usable = || {
-            let kept = Vec::from_iter((0..frame.rows).filter(|row| data.dropped_rows.binary_search(row).is_err()));
+            let kept = data.table_rows();
             let parts = recipe.divide(&data, Repeats::default());
             parts.map(|parts| Vec::from_iter(parts.training_rows.iter().map(|&row| kept[row as usize])))
         };
@@ -82,7 +68,7 @@ pub fn train<'py>(
             let (all, width) = (&oob.outcomes.probabilities, oob.outcomes.output.width());
             let mut probabilities = vec![0.0; all.rows().len() * width];
             probabilities.chunks_exact_mut(width).enumerate().for_each(|(row, out)| all.read(row, out));
-            (rows, oob.outcomes.points, probabilities)
+            (rows, oob.outcomes.points, in_units(&data.schema, probabilities))
         });
         Ok((trained.model, oob, used))
     })?;

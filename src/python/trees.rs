@@ -8,6 +8,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use rayon::prelude::*;
 
+use super::targets::in_units;
 use crate::forest::{Node, Tree};
 use crate::model::Model;
 use crate::train::split_gains;
@@ -60,6 +61,7 @@ impl NodeArrays {
                 }
             }
         }
+        all.value = in_units(&header.schema, all.value);
         Ok(all)
     }
 
