@@ -8,6 +8,7 @@ from ._native import __version__
 __all__ = [
     "ExtraTreesClassifier",
     "ExtraTreesRegressor",
+    "IsolationForest",
     "RandomForestClassifier",
     "RandomForestRegressor",
     "RandomSurvivalForest",
@@ -17,6 +18,7 @@ __all__ = [
 
 if TYPE_CHECKING:
     from ._estimators import ExtraTreesClassifier, ExtraTreesRegressor, RandomForestClassifier, RandomForestRegressor
+    from ._isolation import IsolationForest
     from ._loading import load
     from ._survival import RandomSurvivalForest
 else:

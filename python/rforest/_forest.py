@@ -89,7 +89,7 @@ class Forest(BaseEstimator):
 
         weights = weights_of(sample_weight, rows)
         parameters = self._parameters()
-        settings = settings_of(parameters, rows if weights is None else int(np.count_nonzero(weights)), names)
+        settings = self._settings(parameters, rows if weights is None else int(np.count_nonzero(weights)), names)
         target = self._learn_target(y, rows, weights, settings)
         if earlier is not None:
             before = json.loads(earlier.header())["settings"]
@@ -214,6 +214,9 @@ class Forest(BaseEstimator):
         ours = next(cls for cls in type(self).__mro__ if cls.__module__.startswith("rforest."))
         return {name: getattr(self, name) for name in inspect.signature(ours).parameters}
 
+    def _settings(self, parameters: Mapping[str, Any], rows: int, names: list[str]) -> dict[str, Any]:
+        return settings_of(parameters, rows, names)
+
     def _learn_target(self, y: Any, rows: int, weights: Vector | None, settings: dict[str, Any]) -> Target:
         """`y` as the library takes it. It adds the settings that depend on it."""
         raise NotImplementedError("each task has its own")
@@ -311,7 +314,7 @@ class Forest(BaseEstimator):
 
 
 def _shares(parameters: dict[str, Any]) -> dict[str, float]:
-    return {name: float(parameters[name]) for name in _SHARES if isinstance(parameters[name], float | np.floating)}
+    return {name: float(parameters[name]) for name in _SHARES if isinstance(parameters.get(name), float | np.floating)}
 
 
 def _grows(before: int, after: Any) -> bool:

@@ -8,6 +8,7 @@ from typing import Any
 
 from . import _native
 from ._estimators import ExtraTreesClassifier, ExtraTreesRegressor, RandomForestClassifier, RandomForestRegressor
+from ._isolation import IsolationForest
 from ._survival import RandomSurvivalForest
 from ._targets import targets_in
 
@@ -22,6 +23,8 @@ def load(path: str | PathLike[str], n_jobs: int | None = -1) -> Any:
 
 
 def _kind_of(header: Mapping[str, Any]) -> Any:
+    if "tree_rows" in header["settings"]:
+        return IsolationForest
     if "survival" in header["schema"].get("target_kind", ()):
         return RandomSurvivalForest
     have_classes = {target["classes"] is not None for target in targets_in(header["schema"])}

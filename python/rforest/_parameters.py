@@ -44,7 +44,7 @@ _CRITERIA = {"mse": "squared_error", "mae": "absolute_error"}
 
 def settings_of(parameters: Mapping[str, Any], rows: int, names: Sequence[str]) -> dict[str, Any]:
     """The settings that an estimator's parameters ask for, on a table with so many rows and these columns."""
-    settings = {setting: _plain(parameters[name]) for name, setting in _SETTINGS.items() if name in parameters}
+    settings = {setting: plain(parameters[name]) for name, setting in _SETTINGS.items() if name in parameters}
     for setting, least in [("min_split", 2), ("min_leaf", 1)]:
         if isinstance(settings[setting], float) and 0 < settings[setting] <= 1:
             settings[setting] = max(least, math.ceil(settings[setting] * rows))
@@ -57,10 +57,9 @@ def settings_of(parameters: Mapping[str, Any], rows: int, names: Sequence[str]) 
     if settings.get("cost") is not None:
         settings["calibrate"] = True
 
-    max_features = _plain(parameters["max_features"])
+    max_features = plain(parameters["max_features"])
     if isinstance(max_features, int):
         max_features = min(max_features, len(names))
-    seed = parameters["random_state"]
     takes_steps = not parameters["plain"]
     if takes_steps and (parameters["warm_start"] or not parameters["bootstrap"]):
         raise ValueError("plain=False judges the whole forest out of bag, so it needs bootstrap and no warm_start")
@@ -71,7 +70,7 @@ def settings_of(parameters: Mapping[str, Any], rows: int, names: Sequence[str]) 
     return settings | {
         "steps": {"leaf_size": takes_steps and is_free, "correction": takes_steps, "calibration": takes_steps},
         "max_features": "all" if max_features is None else str(max_features),
-        "seed": int(seed if isinstance(seed, Integral) else check_random_state(seed).randint(2**31)),
+        "seed": seed_of(parameters["random_state"]),
         "oob": bool(parameters["oob_score"] or takes_steps or settings.get("calibrate") or settings.get("balance")),
         **_sampling(parameters, rows),
         **_effects(parameters.get("monotonic_cst"), names),
@@ -118,8 +117,8 @@ def _constraints(settings: Mapping[str, Any], schema: Mapping[str, Any]) -> list
 
 
 def _sampling(parameters: Mapping[str, Any], rows: int) -> dict[str, Any]:
-    size = _plain(parameters["max_samples"])
-    if not isinstance(_plain(parameters["bootstrap"]), int):
+    size = plain(parameters["max_samples"])
+    if not isinstance(plain(parameters["bootstrap"]), int):
         raise ValueError("bootstrap must be True or False")
     if not parameters["bootstrap"]:
         if size is not None or parameters["oob_score"]:
@@ -132,6 +131,11 @@ def _sampling(parameters: Mapping[str, Any], rows: int) -> dict[str, Any]:
     return {"sample_fraction": (size if isinstance(size, int) else max(1, int(size * rows))) / rows}
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
     """Grid searches pass NumPy's scalars."""
     return value.item() if isinstance(value, np.generic) else value
+
+
+def seed_of(random_state: Any) -> int:
+    """A whole number as it is, or else a draw from the generator."""
+    return int(random_state if isinstance(random_state, Integral) else check_random_state(random_state).randint(2**31))

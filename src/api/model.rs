@@ -109,6 +109,7 @@ impl Model {
 
     /// Its scores on rows that have the target. Training rows among them are judged out of bag.
     pub fn evaluate(&self, data: &Data) -> Result<Scores, Error> {
+        self.model.schema().task().has_target("scoring a model")?;
         let data = data.labelled(self.model.schema())?;
         let (predictor, overlap) = (self.model.plain_predictor(), self.model.overlap(&data));
         let evaluation = match self.model.was_trained_on(&data) {
@@ -163,10 +164,19 @@ impl Model {
         self.answer(data, &Ask { times: times.to_vec(), ..Ask::default() })
     }
 
-    /// The columns, from the one that matters most, each with the rise in squared error when it is shuffled.
+    /// The columns, from the one that matters most, each with the rise in squared error when it is shuffled. For
+    /// anomalies it is the mean size of the column's SHAP values.
     pub fn importance(&self, data: &Data) -> Result<Vec<(&str, f64)>, Error> {
-        let rows = EvalSet::new(&self.model, &data.labelled(self.model.schema())?, usize::MAX, 0)?;
-        let (names, importance) = (self.columns(), rows.permutation_importance(&self.model, 0, UNFOLLOWED));
+        let (names, data) = (self.columns(), data.labelled(self.model.schema())?);
+        let importance = match self.model.finds_anomalies() {
+            true => {
+                let (shap, rows) = Shap::of_sample(&self.model, &data.dataset, None, (usize::MAX, 0), UNFOLLOWED);
+                shap.importance(rows.weights.as_deref())
+            }
+            false => {
+                EvalSet::new(&self.model, &data, usize::MAX, 0)?.permutation_importance(&self.model, 0, UNFOLLOWED)
+            }
+        };
         Ok(ranked(&importance).into_iter().map(|(column, figures)| (names[column], figures.value)).collect())
     }
 

@@ -35,6 +35,11 @@ impl Options {
         Self { roles: Roles { targets: owned(targets), ..Roles::default() }, overrides: Overrides::default() }
     }
 
+    /// The defaults of an isolation forest, which has no target. Its answer is a score from 0 to 1 of how strange a row is.
+    pub fn anomalies() -> Self {
+        Self::several(&[]).task(Task::Anomaly)
+    }
+
     setters! {
         /// Whether the target is classes or a number, if its values are not to settle that.
         task(task: Task) => roles.task = Some(task);
@@ -70,6 +75,8 @@ impl Options {
         max_features(count: FeatureCount) => overrides.max_features = Some(count);
         /// How many features one tree may use.
         tree_features(count: FeatureCount) => overrides.tree_features = Some(count);
+        /// For anomalies, how many rows one tree draws.
+        tree_rows(rows: usize) => overrides.tree_rows = Some(rows);
         /// What a split should improve.
         criterion(criterion: Criterion) => overrides.criterion = Some(criterion);
         /// Which thresholds are tried.

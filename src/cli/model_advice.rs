@@ -34,6 +34,10 @@ pub fn message(cause: &(dyn std::error::Error + 'static)) -> Option<String> {
 
 fn training(error: &Error) -> String {
     let remedy = match error {
+        Error::NotForAnomalies(Setting::SampleFraction | Setting::NoSampling) => {
+            "; --tree-rows sets the size of a tree's sample"
+        }
+        Error::NotForAnomalies(Setting::Group) => "; --ignore leaves the column out",
         Error::NeedsOob(_) => "; train without --no-oob or --sampling none",
         Error::Needs(Setting::Quantiles, _) => "; --interval works without",
         Error::OnlyFor(Setting::Times, _) => "; train with --event",

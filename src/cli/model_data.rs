@@ -7,11 +7,15 @@ use crate::explain;
 use crate::model::{Model, TrainingSet, find_class};
 use crate::read::Source;
 use crate::report::describe_overlap;
+use crate::table::Strings;
 use anyhow::{Result, anyhow, bail};
 
 use super::reading::ReadingFlags;
 use super::terminal::Terminal;
 use super::{Usage, progress, words};
+
+/// The names of some input columns, and their cells.
+pub type Kept = (Vec<String>, Vec<Strings>);
 
 /// A table that has the model's target, to judge it by. A note says how many of its rows are training rows.
 pub fn labelled(model: &Model, path: &Path, reading: &ReadingFlags, terminal: Terminal) -> Result<Loaded> {
@@ -49,8 +53,19 @@ pub fn read_labelled(
 
 /// Every row of a table that need not have the target. There is at least one.
 pub fn features(model: &Model, path: &Path, reading: &ReadingFlags, terminal: Terminal) -> Result<Features> {
+    Ok(features_keeping(model, path, &[], reading, terminal)?.0)
+}
+
+/// The same, with the columns in `keep`.
+pub fn features_keeping(
+    model: &Model,
+    path: &Path,
+    keep: &[String],
+    reading: &ReadingFlags,
+    terminal: Terminal,
+) -> Result<(Features, Kept)> {
     let source = Source::new(path);
-    let mut batches = Batches::open(&source, &reading.options(), model.schema(), &[])?;
+    let mut batches = Batches::open(&source, &reading.options(), model.schema(), keep)?;
     let read = || std::iter::from_fn(|| batches.next_batch().transpose()).collect::<Result<Vec<_>, _>>();
     let parts = progress::during(terminal, "Reading", read)?;
     terminal.reading_notes(batches.notes());
@@ -59,7 +74,9 @@ pub fn features(model: &Model, path: &Path, reading: &ReadingFlags, terminal: Te
         values: parts.iter().flat_map(|part| part.features[index].values.to_vec()).collect(),
         ..*feature
     };
-    Ok(Features::new(first.features.iter().enumerate().map(joined).collect()))
+    let kept = (0..first.kept.len()).map(|column| parts.iter().flat_map(|part| part.kept[column].iter()).collect());
+    let features = Features::new(first.features.iter().enumerate().map(joined).collect());
+    Ok((features, (batches.kept_names().to_vec(), kept.collect())))
 }
 
 /// The same with the rows' weights, if the model was trained with some and the table is labelled and has them.

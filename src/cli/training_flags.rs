@@ -28,7 +28,7 @@ pub struct TrainingFlags {
     /// For survival: the column that is 1, true or yes where the target's time ended in the event
     #[arg(long, value_name = "COLUMN")]
     event: Option<String>,
-    /// classification or regression [default: inferred from the target]
+    /// classification or regression; or anomaly, which takes no target and scores how strange a row is [default: inferred from the target]
     #[arg(long, value_parser = by_name::<Task>)]
     task: Option<Task>,
     #[command(flatten)]
@@ -39,9 +39,9 @@ pub struct TrainingFlags {
     pub reading: ReadingFlags,
 }
 
-#[derive(Args)]
+#[derive(Args, Clone, Default, PartialEq)]
 #[command(next_help_heading = "Columns (lists are comma-separated, or repeat the flag)")]
-struct ColumnFlags {
+pub struct ColumnFlags {
     /// Leave these columns out
     #[arg(long, value_name = "COLUMNS")]
     ignore: Vec<String>,
@@ -125,6 +125,9 @@ pub struct ForestFlags {
     /// Features that one tree may use (random subspace); values as --max-features [default: all]
     #[arg(long, value_name = "N")]
     tree_features: Option<FeatureCount>,
+    /// Rows that one tree draws, with --task anomaly [default: 256]
+    #[arg(long, value_name = "N")]
+    tree_rows: Option<usize>,
     /// A kind of forest to mix in, as rf tune prints it: SHARE:SPLITTER:MAX-FEATURES:MIN-SPLIT:MIN-LEAF; repeatable
     #[arg(long, value_name = "KIND")]
     mix: Vec<Kind>,
@@ -188,24 +191,24 @@ impl TrainingFlags {
                 twice.display()
             )));
         }
-        let ColumnFlags { ignore, features, use_anyway, categorical, text, weight, group } = &self.columns;
         let roles = Roles {
             targets: self.target.clone(),
             event: self.event.clone(),
             task: self.task,
-            ignore: ignore.clone(),
-            features: features.clone(),
-            use_anyway: use_anyway.clone(),
-            categorical: categorical.clone(),
-            text: text.clone(),
-            weight: weight.clone(),
-            group: group.clone(),
             order: order.map(str::to_owned),
+            ..self.columns.roles()
         };
         let roles = roles.implying(self.forest.overrides().task());
         roles.check_task(roles.targets.len())?;
         self.forest.check_early(roles.task)?;
         Ok(roles)
+    }
+}
+
+impl ColumnFlags {
+    pub fn roles(&self) -> Roles {
+        let Self { ignore, features, use_anyway, categorical, text, weight, group } = self.clone();
+        Roles { ignore, features, use_anyway, categorical, text, weight, group, ..Roles::default() }
     }
 }
 
@@ -233,6 +236,7 @@ impl ForestFlags {
             trees: self.trees,
             max_features: self.max_features,
             tree_features: self.tree_features,
+            tree_rows: self.tree_rows,
             criterion: self.criterion,
             splitter: self.splitter,
             min_split: self.min_split,

@@ -7,6 +7,7 @@ use std::ops::Range;
 use fearless_simd::dispatch;
 use rayon::prelude::*;
 
+use super::sweep::Sweep;
 use super::walk::{Router, TILE, Tile};
 use super::{Inputs, Leaf, LevelPlaces, Shape, Tree, key};
 use crate::simd;
@@ -43,6 +44,7 @@ pub struct Block<'a> {
     records: Vec<u32>,
     any_missing: bool,
     tile: Option<Box<Tile>>,
+    sweep: Sweep,
     /// Empty unless some feature is a category.
     categories: Vec<Category>,
     /// The categories whose keys in `records` are not those of their level indices.
@@ -102,7 +104,16 @@ impl<'a> Block<'a> {
         let inputs = features.into();
         let mut records = vec![0; rows.len() * (inputs.features() + 1)];
         let any_missing = dispatch!(simd::level(), simd => inputs.write_records(simd, rows.start, &mut records));
-        Self { inputs, rows, records, any_missing, tile: None, categories: Vec::new(), reordered: Vec::new() }
+        Self {
+            inputs,
+            rows,
+            records,
+            any_missing,
+            tile: None,
+            sweep: Sweep::default(),
+            categories: Vec::new(),
+            reordered: Vec::new(),
+        }
     }
 
     /// The rows that this block holds.
@@ -126,6 +137,9 @@ impl<'a> Block<'a> {
     /// Shows `visit` some rows at a time, with the numbers of their leaves.
     fn walk(&mut self, tree: &Shape, only: Option<&RowSet>, visit: &mut dyn FnMut(&[u32], &[u32])) {
         let placed = self.place_levels(tree);
+        if only.is_none() && Sweep::serves(tree, self.rows.len()) {
+            return self.sweep(tree, &placed, visit);
+        }
         // When most of a tree will be needed, reading it in order is far faster than missing the cache node by node.
         if self.rows.len() * 16 >= tree.nodes.len() {
             std::hint::black_box(tree.nodes.iter().step_by(4).fold(0, |seen, node| seen ^ node.high));
@@ -149,6 +163,19 @@ impl<'a> Block<'a> {
             visit(&tile.rows[..count], &tile.leaves[..count]);
         }
         self.tile = Some(tile);
+    }
+
+    /// The same for every row and a small tree, whose `placed` features have new keys.
+    fn sweep(&mut self, tree: &Shape, placed: &[usize], visit: &mut dyn FnMut(&[u32], &[u32])) {
+        placed.iter().for_each(|&feature| self.sweep.forget(feature));
+        let records = self.records.chunks_exact(self.inputs.features() + 1);
+        let read = |feature: usize, out: &mut [i32]| match self.categories.get(feature) {
+            Some(Category { levels, keys }) if !keys.is_empty() => {
+                out.iter_mut().zip(levels).for_each(|(out, &level)| *out = key::rough(keys[level as usize]) as i32);
+            }
+            _ => out.iter_mut().zip(records.clone()).for_each(|(out, record)| *out = record[feature + 1] as i32),
+        };
+        self.sweep.find_leaves(tree, self.rows.len(), read, visit);
     }
 
     fn route<'b>(&'b self, shape: &'b Shape) -> Router<'b> {

@@ -35,6 +35,11 @@ pub(crate) fn rough(key: u64) -> u32 {
     (key.saturating_sub(1) >> 32) as u32
 }
 
+/// The nearest number at or below `value` with which no rough key ties.
+pub(crate) fn round_down(value: f64) -> f64 {
+    to_value(from_value(value) >> 32 << 32)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

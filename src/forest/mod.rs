@@ -16,6 +16,7 @@ mod predict;
 mod projected;
 mod prune;
 mod shape;
+mod sweep;
 mod walk;
 
 use std::ops::Range;

@@ -99,6 +99,7 @@ impl Model {
     }
 
     fn interval(&self, level: f64) -> Result<Interval, Error> {
+        self.schema().task().has_target("an interval")?;
         self.forest.output.allows([(Setting::Interval, true)])?;
         let conformal = self.header.oob.as_ref().and_then(|oob| oob.conformal.as_ref());
         let conformal = conformal.ok_or(Error::NeedsOob(Setting::Interval))?;

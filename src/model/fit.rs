@@ -9,7 +9,7 @@ use crate::drift::Profile;
 use crate::forest::Forest;
 use crate::metrics::{Outcomes, Scores};
 use crate::steps::{self, Grown, StepsTaken};
-use crate::train::{Bags, Error, Settings, Trainer, Watcher};
+use crate::train::{Bags, Error, Settings, Trainer, Watcher, grow_once};
 use crate::uncertainty::{Calibration, Conformal, Oob, OobSums, Quantiles};
 
 /// The sizes at which `--trees auto` may stop. They are fixed, so that threads cannot change the count.
@@ -100,7 +100,8 @@ impl Header {
             class_rows: class_rows(&dataset.target),
             runs: Vec::new(),
             shard: None,
-            known: Some(KnownRows::new(dataset, &recipe.settings)),
+            // They serve only to judge rows out of bag, which takes a target.
+            known: recipe.settings.tree_rows.is_none().then(|| KnownRows::new(dataset, &recipe.settings)),
         };
         Self {
             schema: data.schema.clone(),
@@ -152,6 +153,10 @@ impl Header {
 }
 
 fn grow(dataset: &Dataset, bags: &Bags, recipe: &Recipe, watcher: Watcher) -> Result<Grown, Error> {
+    if recipe.settings.tree_rows.is_some() {
+        let forest = grow_once(dataset, &recipe.settings, 0..recipe.settings.trees, watcher)?;
+        return Ok(Grown { forest, oob: None, taken: StepsTaken::default(), beats_guessing: false });
+    }
     if !recipe.steps.any() && recipe.mix.is_empty() {
         return grow_plain(dataset, bags, recipe, watcher);
     }

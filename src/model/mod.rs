@@ -1,5 +1,6 @@
 //! A trained model: the forest, with what it was trained on, how, and how well.
 
+mod anomaly;
 mod answer;
 mod calibrate;
 mod class_weights;
@@ -28,6 +29,7 @@ use crate::forest::Forest;
 use crate::metrics::Scores;
 use crate::steps::StepsTaken;
 use crate::uncertainty::{Conformal, Convergence, Link, Quantiles};
+pub use anomaly::highest;
 pub use answer::{Answers, Ask, Predictor, find_class};
 pub use class_weights::ClassWeights;
 pub use decision::Decision;

@@ -22,6 +22,7 @@ pub struct Overrides {
     pub trees: Option<Trees>,
     pub max_features: Option<FeatureCount>,
     pub tree_features: Option<FeatureCount>,
+    pub tree_rows: Option<usize>,
     pub criterion: Option<Criterion>,
     pub splitter: Option<Splitter>,
     pub min_split: Option<usize>,
@@ -59,11 +60,15 @@ impl Overrides {
     /// The recipe for a table of this task and size.
     pub fn recipe(&self, task: Task, rows: usize) -> Recipe {
         let default = Settings::new(task, rows);
+        // Without a target no row can be judged out of bag.
+        let has_target = task != Task::Anomaly;
+        let no_oob = self.no_oob || !has_target;
         let sampling = self.sampling.unwrap_or(default.sampling);
         let settings = Settings {
             trees: if let Some(Trees::Count(trees)) = self.trees { trees } else { default.trees },
             max_features: self.max_features.unwrap_or(default.max_features),
             tree_features: self.tree_features.unwrap_or(default.tree_features),
+            tree_rows: self.tree_rows.or(default.tree_rows),
             criterion: self.criterion.unwrap_or(default.criterion),
             splitter: self.splitter.unwrap_or(default.splitter),
             min_split: self.min_split.unwrap_or(default.min_split),
@@ -74,7 +79,7 @@ impl Overrides {
             min_gain: self.min_gain.unwrap_or(default.min_gain),
             ccp_alpha: self.ccp_alpha.unwrap_or(default.ccp_alpha),
             sampling,
-            sample_fraction: self.sample_fraction.unwrap_or(sampling.default_fraction()),
+            sample_fraction: self.sample_fraction.unwrap_or(if has_target { sampling.default_fraction() } else { 1.0 }),
             balance: self.balance,
             combine: self.combine,
             seed: self.seed,
@@ -88,11 +93,11 @@ impl Overrides {
             auto_trees: self.trees == Some(Trees::Auto),
             class_weights: self.class_weights.clone(),
             holdout: self.holdout,
-            oob: !self.no_oob,
+            oob: !no_oob,
             calibrate: self.calibrate || self.decision.cost.is_some(),
             quantile_forest: self.quantile_forest,
             log_target: self.log_target,
-            steps: if self.plain || self.no_oob {
+            steps: if self.plain || no_oob {
                 Steps::default()
             } else {
                 Steps { leaf_size: !limits_leaves, ..Steps::ALL }
@@ -100,7 +105,7 @@ impl Overrides {
             mix: self.mix.clone(),
             decision: self.decision.clone(),
             effects: self.effects.clone(),
-            group: !(self.no_group || self.no_oob),
+            group: !(self.no_group || no_oob),
         }
     }
 }

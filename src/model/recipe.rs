@@ -86,7 +86,7 @@ impl Recipe {
 
     /// The link that the recipe fixes in advance.
     pub fn link(&self) -> Link {
-        Link { log_target: self.log_target, ..Link::default() }
+        Link { log_target: self.log_target, isolation: self.settings.tree_rows.is_some(), ..Link::default() }
     }
 
     /// `dataset` as the trees learn it.
@@ -99,12 +99,15 @@ impl Recipe {
 
     /// Whether there will be OOB predictions to make.
     pub fn has_oob(&self) -> bool {
-        self.oob && self.settings.sampling != Sampling::None
+        self.oob && self.settings.sampling != Sampling::None && self.settings.tree_rows.is_none()
     }
 
     /// Checks that the steps make sense together, and for a table with this schema.
     pub fn check(&self, schema: &Schema) -> Result<(), Error> {
         let (task, features) = (schema.task(), schema.feature_columns().len());
+        if task == Task::Anomaly {
+            self.check_for_anomalies()?;
+        }
         self.check_output(schema.output())?;
         self.settings.check(task, features)?;
         self.decision.check(task)?;

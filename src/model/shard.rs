@@ -10,7 +10,7 @@ use super::training_set::hash_weighting;
 use super::{Header, Model, Parts, Recipe, Run};
 use crate::dataset::Loaded;
 use crate::steps::Steps;
-use crate::train::{Error, MAX_TARGET, Setting, Settings, Trainer, Watcher};
+use crate::train::{Error, MAX_TARGET, Setting, Settings, Watcher, grow_once};
 use crate::uncertainty::{OobSums, Quantiles};
 
 /// Which part of how many.
@@ -113,7 +113,7 @@ fn grow_part(data: &Loaded, recipe: &Recipe, numbers: Range<usize>, watcher: Wat
     // Every step judges the whole forest.
     let (recipe, parts) = Recipe { steps: Steps::default(), ..recipe.clone() }.prepare(data)?;
     let dataset = &parts.training;
-    let forest = Trainer::new(&recipe.learned(dataset))?.grow(&recipe.settings, numbers.clone(), watcher)?;
+    let forest = grow_once(&recipe.learned(dataset), &recipe.settings, numbers.clone(), watcher)?;
     let mut header = Header::new(data, &recipe, &parts);
     header.set_runs(vec![Run { first: numbers.start, trees: numbers.len(), ..header.runs().remove(0) }]);
     let mut model = Model { header, forest, quantiles: None };

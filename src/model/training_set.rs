@@ -27,6 +27,7 @@ pub struct TrainingSet<'a> {
 impl Model {
     /// The training set, if `data` is the table that the model was trained on.
     pub fn training_set(&self, data: &Loaded) -> Result<Option<TrainingSet<'_>>, Error> {
+        self.schema().task().has_target("judging or comparing the training rows")?;
         if !self.was_trained_on(data) {
             return Ok(None);
         }

@@ -26,6 +26,8 @@ pub fn parameter(setting: &str) -> &str {
         "sample_fraction" => "max_samples, as a share of the rows,",
         "no_sampling" => "bootstrap=False",
         "increasing" | "decreasing" => "monotonic_cst",
+        "tree_rows" => "max_samples",
+        "tree_features" => "max_features",
         "seed" => "random_state",
         "interval" => "an interval's level",
         same => same,

@@ -1,7 +1,7 @@
 //! The reasons for an answer, as sentences that need no other column to be understood.
 
 use super::Speller;
-use crate::dataset::{Features, Schema};
+use crate::dataset::{Features, Schema, Task};
 use crate::explain::{Columns, Shap};
 use crate::model::Answers;
 
@@ -52,7 +52,8 @@ impl<'a> Letter<'a> {
     fn effect(&self, push: f64, output: usize) -> String {
         let (verb, target) = (if push > 0.0 { "raises" } else { "lowers" }, self.schema.target_name());
         let Some(classes) = self.schema.classes() else {
-            return format!("{verb} the predicted {target} by {}", super::words::figure(push.abs()));
+            let predicted = if self.schema.task() == Task::Anomaly { "" } else { "predicted " };
+            return format!("{verb} the {predicted}{target} by {}", super::words::figure(push.abs()));
         };
         let points = 100.0 * push.abs();
         let points = if points < 0.1 { "less than 0.1".to_owned() } else { format!("{points:.1}") };

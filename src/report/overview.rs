@@ -78,6 +78,7 @@ impl<'a> Overview<'a> {
             Some(combine.to_owned()),
             (correcting > 0).then(|| format!("corrected by {} of them", count(correcting))),
             (link.calibration.is_some() || !link.by_target.is_empty()).then(|| "calibrated".to_owned()),
+            link.isolation.then(|| "whose leaves hold a path's length x, and the score is 2^−x".to_owned()),
             link.log_target.then(|| "learned as log(1 + target)".to_owned()),
         ];
         let mix = recipe.mix.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ");
@@ -98,7 +99,15 @@ impl<'a> Overview<'a> {
             ("Features per tree", (settings.tree_features != FeatureCount::All).then(|| count(per_tree))),
             (
                 "Splits",
-                Some(format!("{}, {}, among {}", settings.criterion, settings.splitter, counted(per_split, "feature"))),
+                Some(match link.isolation {
+                    true => "random".to_owned(),
+                    false => format!(
+                        "{}, {}, among {}",
+                        settings.criterion,
+                        settings.splitter,
+                        counted(per_split, "feature")
+                    ),
+                }),
             ),
             ("Mix", Some(mix).filter(|mix| !mix.is_empty())),
             ("Limits", Some(self.limits())),
@@ -116,6 +125,9 @@ impl<'a> Overview<'a> {
     fn sampling(&self) -> String {
         let settings = &self.settings.settings;
         let whole = if settings.balance { "the rarest class's rows, from each class" } else { "the rows" };
+        if let Some(rows) = settings.tree_rows {
+            return format!("{}, up to {}", settings.sampling, counted(rows, "row"));
+        }
         match settings.sampling {
             Sampling::None => "none: every tree has every row".to_owned(),
             sampling => format!("{sampling}, {} of {whole}", words::percent(settings.sample_fraction)),

@@ -14,7 +14,9 @@ pub enum Setting {
     AutoTrees,
     MaxFeatures,
     TreeFeatures,
+    TreeRows,
     Criterion,
+    Splitter,
     MinSplit,
     MinLeaf,
     MinLeafWeight,
@@ -59,6 +61,10 @@ pub enum Error {
     Conflict(Setting, &'static str, Setting),
     /// The setting only serves this task.
     OnlyFor(Setting, Task),
+    /// The setting means nothing without a target.
+    NotForAnomalies(Setting),
+    /// What was asked for, which this names, needs a target, and an isolation forest has none.
+    NoTarget(&'static str),
     /// The first setting only works if the second was chosen too.
     Needs(Setting, Setting),
     /// The setting works from out-of-bag errors, and the model has none.
@@ -94,6 +100,10 @@ impl Error {
                 format!("{} {reason}, so it cannot be combined with {}", name(*setting), name(*other))
             }
             Self::OnlyFor(setting, task) => format!("{} is for {task}", name(*setting)),
+            Self::NotForAnomalies(setting) => {
+                format!("{} does not apply to anomalies, whose trees split at random", name(*setting))
+            }
+            Self::NoTarget(what) => format!("{what} needs a target, and a forest that finds anomalies has none"),
             Self::Needs(setting, other) => format!("{} needs a model trained with {}", name(*setting), name(*other)),
             Self::NeedsOob(setting) => {
                 format!("{} works from out-of-bag errors, and this model has none", name(*setting))

@@ -7,6 +7,7 @@ mod error;
 pub mod folds;
 mod gains;
 mod grow;
+mod isolation;
 mod levels;
 mod log_rank;
 mod monotone;
@@ -56,7 +57,36 @@ pub const UNWATCHED: Watcher = &|_| ControlFlow::Continue(());
 
 /// Grows a forest on all of rayon's threads.
 pub fn fit(dataset: &Dataset, settings: &Settings) -> Result<Forest, Error> {
-    Trainer::new(dataset)?.grow(settings, 0..settings.trees, UNWATCHED)
+    grow_once(dataset, settings, 0..settings.trees, UNWATCHED)
+}
+
+/// Grows the trees with the given numbers, of any kind of forest.
+pub fn grow_once(
+    dataset: &Dataset,
+    settings: &Settings,
+    numbers: Range<usize>,
+    watcher: Watcher,
+) -> Result<Forest, Error> {
+    let Some(rows) = settings.tree_rows else { return Trainer::new(dataset)?.grow(settings, numbers, watcher) };
+    check(dataset).map_err(|problem| Error::Data(problem.to_owned()))?;
+    settings.check(dataset.target.task(), dataset.features.len())?;
+    settings.check_groups(dataset.groups.is_some())?;
+    Ok(Forest::plain(isolation::grow(dataset, settings, rows, numbers, watcher)?, Output::Number, settings.combine))
+}
+
+/// The tree of each number, grown in parallel.
+fn grow_each(numbers: Range<usize>, watcher: Watcher, tree: impl Fn(usize) -> Tree + Sync) -> Result<Vec<Tree>, Error> {
+    let size = crate::memory::ForestSize::new(numbers.len());
+    let grow = |number: usize| {
+        let tree = tree(number);
+        size.add(tree.shape.node_count())?;
+        if watcher(&tree).is_break() { Err(Error::Stopped) } else { Ok((number, tree)) }
+    };
+    // A thread that waits for its tree's last branch must not start another tree meanwhile, or their memory would pile
+    // up. A bridge hands each thread one item at a time.
+    let mut trees: Vec<_> = numbers.par_bridge().map(grow).collect::<Result<_, _>>()?;
+    trees.sort_unstable_by_key(|(number, _)| *number);
+    Ok(trees.into_iter().map(|(_, tree)| tree).collect())
 }
 
 /// A dataset made ready for growing. It can grow any number of forests, with any settings.
@@ -77,6 +107,7 @@ impl<'a> Trainer<'a> {
     /// Checks the dataset and ranks its features.
     pub fn new(dataset: &'a Dataset) -> Result<Self, Error> {
         check(dataset).map_err(|problem| Error::Data(problem.to_owned()))?;
+        dataset.target.task().has_target("judging a split")?;
         crate::memory::check_table(dataset.rows(), dataset.features.len())?;
         let ranked = Ranked::new(dataset);
         let weights = dataset.weights.as_ref().map(|weights| narrow_weights(weights, &ranked.order));
@@ -142,17 +173,8 @@ impl<'a> Trainer<'a> {
         watcher: Watcher,
     ) -> Result<Vec<Tree>, Error> {
         let bags = Bags::new(self.dataset, settings);
-        let (scheduler, size) = (TreeScheduler::new(numbers.len()), crate::memory::ForestSize::new(numbers.len()));
-        let grow = |number: usize| {
-            let tree = scheduler.grow_tree(self, settings, response, number, bags.counts(number));
-            size.add(tree.shape.node_count())?;
-            if watcher(&tree).is_break() { Err(Error::Stopped) } else { Ok((number, tree)) }
-        };
-        // A thread that waits for its tree's last branch must not start another tree meanwhile, or their memory would pile
-        // up. A bridge hands each thread one item at a time.
-        let mut trees: Vec<_> = numbers.par_bridge().map(grow).collect::<Result<_, _>>()?;
-        trees.sort_unstable_by_key(|(number, _)| *number);
-        Ok(trees.into_iter().map(|(_, tree)| tree).collect())
+        let scheduler = TreeScheduler::new(numbers.len());
+        grow_each(numbers, watcher, |number| scheduler.grow_tree(self, settings, response, number, bags.counts(number)))
     }
 
     fn check_settings(&self, settings: &Settings) -> Result<(), Error> {

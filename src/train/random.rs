@@ -73,6 +73,13 @@ impl Random {
         (self.0.next_u64() >> 11) as f64 / (1u64 << 53) as f64
     }
 
+    /// A uniform threshold that has `least` on its left and `most`, which is above it, on its right.
+    #[inline(always)]
+    pub fn between(&mut self, least: f64, most: f64) -> f64 {
+        let share = self.unit();
+        (least * (1.0 - share) + most * share).min(most.next_down()).max(least)
+    }
+
     /// Moves a random choice of `count` items to the front, in random order, and returns them.
     #[inline(always)]
     pub fn choose<'a, T>(&mut self, items: &'a mut [T], count: usize) -> &'a mut [T] {

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 
 use super::bag::MOST_THINNING;
-use super::{Direction, Error, Setting};
+use super::{Direction, Error, MAX_ROWS, Setting};
 use crate::dataset::{Dataset, Output, Task};
 use crate::forest::Combine;
 
@@ -19,6 +19,8 @@ pub struct Settings {
     pub max_features: FeatureCount,
     /// How many features one tree may use.
     pub tree_features: FeatureCount,
+    /// The most rows that a tree of an isolation forest draws. No other forest has this.
+    pub tree_rows: Option<usize>,
     /// What a split should improve.
     pub criterion: Criterion,
     /// Which thresholds are tried.
@@ -131,7 +133,8 @@ impl Settings {
     pub fn new(task: Task, rows: usize) -> Self {
         let (max_features, criterion, min_split) = match task {
             Task::Classification => (FeatureCount::Sqrt, Criterion::Gini, 2),
-            Task::Regression | Task::Mixed | Task::Anomaly => (FeatureCount::Third, Criterion::Mse, 5),
+            Task::Regression | Task::Mixed => (FeatureCount::Third, Criterion::Mse, 5),
+            Task::Anomaly => return Self::for_anomalies(),
             // A hazard takes many rows to estimate. On 13 tables the best size grows about as the root of the rows.
             Task::Survival => (FeatureCount::Sqrt, Criterion::Mse, (3 * rows.isqrt() / 2).max((rows / 3).clamp(4, 30))),
         };
@@ -139,6 +142,7 @@ impl Settings {
             trees: (5_000_000 / rows.max(1)).clamp(100, 500),
             max_features,
             tree_features: FeatureCount::All,
+            tree_rows: None,
             criterion,
             splitter: Splitter::Fast,
             min_split,
@@ -156,6 +160,19 @@ impl Settings {
             monotone: Vec::new(),
             combine: Combine::Mean,
             seed: 0,
+        }
+    }
+
+    /// The sizes are those of Liu, Ting and Zhou. Larger samples let anomalies hide one another.
+    fn for_anomalies() -> Self {
+        Self {
+            trees: 100,
+            tree_rows: Some(256),
+            max_features: FeatureCount::Count(1),
+            splitter: Splitter::Random,
+            min_split: 2,
+            sampling: Sampling::Subsample,
+            ..Self::new(Task::Regression, 1)
         }
     }
 
@@ -183,6 +200,9 @@ impl Settings {
         Setting::Trees.require((1..=Self::MAX_TREES).contains(&self.trees), "must be from 1 to 1,000,000")?;
         self.tree_features.check(Setting::TreeFeatures, features)?;
         self.max_features.check(Setting::MaxFeatures, self.tree_features.of(features))?;
+        let has_rows = self.tree_rows.map_or(task != Task::Anomaly, |rows| (1..=MAX_ROWS).contains(&rows));
+        Setting::TreeRows.require(has_rows, "must be from 1 to 536,870,912")?;
+        Setting::TreeRows.require(self.tree_rows.is_none() || task == Task::Anomaly, "is for anomalies")?;
         Setting::MinSplit.require(self.min_split >= 2, "must be at least 2")?;
         Setting::MinLeaf.require(self.min_leaf >= 1, "must be at least 1")?;
         Setting::MinLeafWeight.require((0.0..=0.5).contains(&self.min_leaf_weight), "must be from 0 to 0.5")?;
@@ -218,12 +238,20 @@ impl Settings {
 
     /// Checks that bags can be drawn, given whether the rows are in groups.
     pub fn check_groups(&self, has_groups: bool) -> Result<(), Error> {
+        if has_groups && self.tree_rows.is_some() {
+            return Err(Error::NotForAnomalies(Setting::Group));
+        }
         let conflict = Error::Conflict(Setting::Balance, "draws single rows", Setting::Group);
         if self.balance && has_groups { Err(conflict) } else { Ok(()) }
     }
 }
 
 impl Task {
+    /// Refuses anomalies for something, which `what` names, that compares answers with the truth.
+    pub(crate) fn has_target(self, what: &'static str) -> Result<(), Error> {
+        if self == Self::Anomaly { Err(Error::NoTarget(what)) } else { Ok(()) }
+    }
+
     /// Checks settings, each given with whether it is in use and the one task that it serves.
     pub(crate) fn allows(self, settings: impl IntoIterator<Item = (Setting, bool, Self)>) -> Result<(), Error> {
         let misplaced = settings.into_iter().find(|&(_, is_used, served)| is_used && served != self);

@@ -32,6 +32,7 @@ pub struct CrossValidation {
 impl Folds {
     /// Folds that go forward in time if the table has an order, and otherwise are stratified and keep groups whole.
     pub fn new(data: &Loaded, count: usize, recipe: &Recipe) -> Result<Self, Error> {
+        data.schema.task().has_target("cross-validation")?;
         let forward = data.order.is_some();
         let repeats = if recipe.group && !forward { Repeats::find(data, true) } else { Repeats::default() };
         let dataset = repeats.grouped(data);

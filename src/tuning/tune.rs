@@ -68,6 +68,7 @@ pub struct Tuned {
 
 /// Searches from the settings of `recipe`. Rows that it holds out play no part.
 pub fn tune(data: &Loaded, recipe: &Recipe, search: &Search, watcher: Watcher) -> Result<Tuned, Error> {
+    data.schema.task().has_target("tuning")?;
     let (recipe, parts) = &recipe.prepare(data)?;
     let start = &recipe.settings;
     if search.folds.is_none() && (start.sampling == Sampling::None || start.trees < 2) {

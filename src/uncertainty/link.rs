@@ -19,6 +19,8 @@ pub struct Link {
     pub by_target: Vec<(Channels, Calibration)>,
     /// Whether the trees learned log(1 + target), which is then undone.
     pub log_target: bool,
+    /// Whether the trees give the length of a path, as a share of the usual one. The score 2^−x is then the answer.
+    pub isolation: bool,
 }
 
 impl Link {
@@ -47,6 +49,9 @@ impl Link {
         }
         if self.log_target {
             row[0] = libm::expm1(row[0].min(libm::log(f64::MAX) / 2.0));
+        }
+        if self.isolation {
+            row[0] = libm::exp2(-row[0].max(0.0));
         }
     }
 
@@ -92,6 +97,7 @@ impl Link {
                 answer[output] * (f64::from(index == output) - answer[index]) * slope
                     / (value + Calibration::SHARE_FLOOR)
             }
+            None if self.isolation => -std::f64::consts::LN_2 * answer[0],
             None if self.log_target => 1.0 + answer[0],
             None => f64::from(index == output),
         };

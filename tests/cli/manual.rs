@@ -77,6 +77,7 @@ fn the_page_of_python_predicts_as_rf_does() {
         ("penguins", "--target body_mass_g --aggregate median"),
         ("machines", "--target failure --balance --vote hard --min-leaf 5"),
         ("machines", "--target age_years --task regression"),
+        ("penguins", "--task anomaly"),
         ("made", "--target band --ignore y --trees 40"),
         ("made", "--target y --ignore band --trees 40 --log-target --max-depth 3"),
     ] {
@@ -87,7 +88,7 @@ fn the_page_of_python_predicts_as_rf_does() {
                 .args(["predict.py", "model.json", &format!("{table}.csv")])
                 .current_dir(sandbox.path("")),
         );
-        let classes = !sandbox.json("eval")["oob"]["classes"].is_null();
+        let classes = sandbox.model("model.json").schema().classes().is_some();
         let ours = sandbox.ok(&format!("predict model.json {table}.csv {}", if classes { "--proba" } else { "" }));
         let ours: Vec<f64> = ours.split([',', '\n']).filter_map(|cell| cell.parse().ok()).collect();
         let theirs: Vec<f64> = python.out.split_whitespace().map(|cell| cell.parse().unwrap()).collect();

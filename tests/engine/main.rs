@@ -3,6 +3,7 @@
 mod estimates;
 mod generated;
 mod invariances;
+mod isolation;
 mod limits;
 mod monotone;
 mod oracle;

@@ -57,6 +57,7 @@ impl Eval {
     pub fn run(self, terminal: Terminal) -> Result<()> {
         let (model_path, data_path) = model_file::model_and_data(self.model, self.data);
         let model = model_file::open(&model_path)?;
+        model.schema().task().has_target("scoring a model")?;
         let predictor = model.predictor(&self.ask.ask(&model, terminal))?;
         if self.thresholds && predictor.positive.is_none() {
             bail!(Usage("--thresholds is for a model of two classes".to_owned()));

@@ -35,7 +35,7 @@ pub struct Command {
     model: Option<PathBuf>,
     /// The training table or another, or - for standard input
     data: Option<PathBuf>,
-    /// How to measure [default: permutation; without a table, impurity]
+    /// How to measure [default: permutation; for anomalies, shap; without a table, impurity]
     #[arg(long)]
     method: Option<Method>,
     #[command(flatten)]
@@ -91,11 +91,14 @@ impl Command {
         let (columns, settings) = (Columns::of(model.schema()), model.header.recipe.settings.clone());
         let method = self.method.unwrap_or_else(|| {
             if data_path.is_some() {
-                return Method::Permutation;
+                return if model.finds_anomalies() { Method::Shap } else { Method::Permutation };
             }
             terminal.note("Without a table only impurity can be measured, and it flatters columns with many values, even noise. For a fair ranking give the training table: rf importance MODEL DATA");
             Method::Impurity
         });
+        if matches!(method, Method::Permutation | Method::Corrected) {
+            model.schema().task().has_target("this --method")?;
+        }
         let mut ranking = match (method, data_path) {
             (Method::Impurity, _) => {
                 let model = if self.target.name.is_some() {
@@ -141,12 +144,7 @@ impl Command {
                 let importance = progress::following(terminal, "Explaining", |done| {
                     Shap::new(model.linked(), &rows, &columns, &outputs, done).importance(weights.as_deref())
                 });
-                Ranking::new(
-                    &model,
-                    method,
-                    format!("Mean size of the SHAP values of {}", words::counted(rows.rows(), "row")),
-                    &importance,
-                )
+                Ranking::of_shap(&model, rows.rows(), &importance)
             }
         };
         if terminal.json {
@@ -166,7 +164,22 @@ impl Ranking {
         Self { method, measure, importance: explain::ranked(importance).into_iter().map(entry).collect() }
     }
 
-    pub fn by_permutation(
+    fn of_shap(model: &Model, rows: usize, importance: &[Importance]) -> Self {
+        let measure = format!("Mean size of the SHAP values of {}", words::counted(rows, "row"));
+        Self::new(model, Method::Shap, measure, importance)
+    }
+
+    /// By the method that is the model's default.
+    pub fn of_training(model: &Model, data: &Loaded, terminal: Terminal) -> Result<Self> {
+        if !model.finds_anomalies() {
+            return Self::by_permutation(model, data, None, None, 0, terminal);
+        }
+        let explain = |done: explain::Progress| Shap::of_sample(model, &data.dataset, None, (usize::MAX, 0), done);
+        let (shap, rows) = progress::following(terminal, "Explaining", explain);
+        Ok(Self::of_shap(model, rows.rows(), &shap.importance(rows.weights.as_deref())))
+    }
+
+    fn by_permutation(
         model: &Model,
         data: &Loaded,
         target: Option<&str>,

@@ -93,7 +93,7 @@ impl Summary {
 }
 
 fn why_no_oob(model: &Model) -> Option<&'static str> {
-    if model.header.is_pooled() {
+    if model.header.is_pooled() && !model.finds_anomalies() {
         return Some("The forests were grown on different data, so the result has no OOB scores or intervals.");
     }
     (model.header.oob.is_none() && model.header.recipe.has_oob())

@@ -53,6 +53,7 @@ impl Select {
             bail!(Usage("every round grows as many trees, so --trees must be a number".to_owned()));
         }
         let data = self.training.load(terminal, None)?;
+        data.schema.task().has_target("selecting columns")?;
         let mut recipe = self.training.forest.recipe(&data.dataset);
         if self.training.forest.trees.is_none() {
             recipe.settings.trees = USUAL_TREES.max(explain::trees_for_width(&data.dataset));

@@ -33,6 +33,7 @@ Examples:
   rf train sales.csv.gz --target price --ignore id,notes --trees 200 -o price.json
   rf train claims.csv --target fraud --balance
   rf train trial.csv --target days --event died
+  rf train readings.csv --task anomaly
   rf train data.csv --target Class --trees 1 --sampling none --max-features all     One decision tree")]
 pub struct Train {
     /// Where to save the model; a name that ends in .rf gives the compact form [default: model.json, keeping the one before as model.previous.json]
@@ -103,6 +104,7 @@ impl Train {
 
         let (data, read) = timed(|| self.training.load(terminal, None))?;
         let recipe = self.recipe(&data.dataset);
+        oob_output.iter().try_for_each(|_| data.schema.task().has_target("--oob"))?;
         if oob_output.is_some() && !recipe.has_oob() {
             bail!(Usage(
                 "--sampling none leaves no row out of the bag, so there is nothing for --oob to write".to_owned()
@@ -117,7 +119,7 @@ impl Train {
         }
         let (saved, write) = timed(|| progress::during(terminal, "Saving", || destination.save(&trained.model)))?;
         let mut summary = Summary::new(&trained, Seconds { read, fit, write })?;
-        let rank = || Ranking::by_permutation(&trained.model, &data, None, None, 0, terminal);
+        let rank = || Ranking::of_training(&trained.model, &data, terminal);
         summary.importance = self.importance.then(rank).transpose()?;
         let text = || summary.text(&data, &trained.model, saved);
         if destination.output.is_stdout() || oob_output.is_some_and(|output| output.is_stdout()) {
@@ -190,6 +192,12 @@ impl Summary {
         if let Some(shard) = &model.header.training.shard {
             let forest = counted(shard.forest_trees, "tree");
             facts.push(("Shard".to_owned(), format!("{} of {forest}; rf merge joins and scores them", shard.number)));
+        } else if model.finds_anomalies() {
+            facts.push((
+                "Scores".to_owned(),
+                "from 0 to 1, and higher is stranger; rf outliers MODEL DATA --top 10 lists the strangest rows"
+                    .to_owned(),
+            ));
         } else if self.oob.is_none() && self.holdout.is_none() {
             facts.push((
                 "OOB".to_owned(),
@@ -225,6 +233,7 @@ impl Summary {
     fn describe_forest(&self, model: &Model) -> String {
         let per_split = model.header.recipe.settings.feature_counts(model.schema().feature_columns().len()).1;
         let kinds = match model.header.recipe.mix.len() {
+            0 if model.finds_anomalies() => "split at random".to_owned(),
             0 => counted(per_split, "feature") + " per split",
             kinds => counted(kinds, "kind") + " mixed",
         };

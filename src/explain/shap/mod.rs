@@ -18,9 +18,9 @@ use rayon::prelude::*;
 
 use super::importance::Tally;
 use super::{Columns, Importance, Progress};
-use crate::dataset::Features;
+use crate::dataset::{Dataset, Features};
 use crate::forest::{Combine, Forest, Tree};
-use crate::model::Answers;
+use crate::model::{Answers, Model};
 use crate::simd;
 use crate::uncertainty::Link;
 use kernel::ShapBlock;
@@ -80,6 +80,19 @@ impl Shap {
             }
         }
         shap
+    }
+
+    /// Explains as many of the rows as is [affordable](Self::affordable_rows), but at most `most`, and returns those too.
+    pub fn of_sample(
+        model: &Model,
+        all: &Dataset,
+        class: Option<usize>,
+        (most, seed): (usize, u64),
+        progress: Progress,
+    ) -> (Self, Dataset) {
+        let rows = all.take(&super::sample(all.rows(), Self::affordable_rows(&model.forest).min(most), seed));
+        let outputs = Self::outputs(&model.predict(&rows.features), class);
+        (Self::new(model.linked(), &rows.features, &Columns::of(model.schema()), &outputs, progress), rows)
     }
 
     /// For each row, `class`, or else its own answer: its label, or output 0 for a number.

@@ -71,6 +71,10 @@ pub fn to_bytes(model: &Model) -> Result<Vec<u8>, Refusal> {
         answer = builder.apply("Exp", &[answer], Vec::new());
         answer = builder.with("Sub", &answer, Tensor::doubles(&[1.0]), Vec::new());
     }
+    if model.header.link.isolation {
+        answer = builder.with("Mul", &answer, Tensor::doubles(&[-std::f64::consts::LN_2]), Vec::new());
+        answer = builder.apply("Exp", &[answer], Vec::new());
+    }
     let mut metadata_props = vec![Entry { key: "target".into(), value: model.schema().target_name().into() }];
     match model.schema().classes() {
         Some(classes) => {

@@ -46,6 +46,8 @@ pub struct StoredSettings {
     pub trees: usize,
     max_features: FeatureCount,
     tree_features: FeatureCount,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    tree_rows: Option<usize>,
     criterion: Criterion,
     splitter: Splitter,
     min_split: usize,
@@ -154,8 +156,9 @@ macro_rules! convert_settings {
 }
 
 convert_settings!(
-    settings: trees max_features tree_features criterion splitter min_split min_leaf min_leaf_weight max_depth
-        max_leaves min_gain ccp_alpha sampling sample_fraction balance balance_weights thinning monotone combine seed;
+    settings: trees max_features tree_features tree_rows criterion splitter min_split min_leaf min_leaf_weight
+        max_depth max_leaves min_gain ccp_alpha sampling sample_fraction balance balance_weights thinning monotone
+        combine seed;
     recipe: auto_trees class_weights holdout oob calibrate quantile_forest log_target steps mix decision effects
         group
 );

@@ -4,14 +4,14 @@ use std::ops::Range;
 
 use super::assessment::Assessment;
 use super::parts::sampled;
-use crate::dataset::Dataset;
+use crate::dataset::{Dataset, Features};
 use crate::explain::{Axis, Columns, Dependence, EvalSet, Importance, LearningCurve, Progress, Shap, ranked, sample};
 use crate::metrics::Outcomes;
 use crate::model::{Evaluation, Model};
 use crate::report::Effect;
 use crate::report::cautions::Caution;
 
-const EFFECT_ROWS: usize = 300;
+pub const EFFECT_ROWS: usize = 300;
 const EFFECT_STEPS: usize = 16;
 const EFFECT_LEVELS: usize = 40;
 const EFFECTS: usize = 6;
@@ -41,30 +41,13 @@ impl<'a> Findings<'a> {
         progress(0.1);
         let importance = ranked(&eval_set.permutation_importance(model, seed, &|done| progress(0.25 * done)));
 
-        let (features, columns) = (&eval_set.dataset.features, Columns::of(model.schema()));
-        let rows = features.take(&sample(features.rows(), EFFECT_ROWS, seed));
-        let effect = |&(column, _): &(usize, Importance)| {
-            let own = columns.features(column);
-            let steps = if features[own.start].levels.is_some() { EFFECT_LEVELS } else { EFFECT_STEPS };
-            let axis = Axis::for_model(model, features, own, steps);
-            let progress = |done| progress(0.15 * done / EFFECTS as f64);
-            (!axis.steps.is_empty()).then(|| {
-                Effect::new(single.schema(), Dependence::new(single, &rows, vec![axis], 0, &progress), positive)
-            })
-        };
-        let effects = importance.iter().take(EFFECTS).filter_map(effect).collect();
-
-        let shap_rows = eval_set.dataset.take(&sample(
-            features.rows(),
-            Shap::affordable_rows(&model.forest).min(MOST_SHAP_ROWS),
-            seed,
-        ));
-        let outputs = Shap::outputs(&single.predict(&shap_rows.features), positive);
-        let shap = Shap::new(single.linked(), &shap_rows.features, &columns, &outputs, &|done| progress(0.5 * done));
+        let (all, rows) = (&eval_set.dataset, eval_set.dataset.rows());
+        let effects = effects(single, &all.features, &importance, positive, seed, progress);
+        let (shap, shap_rows) = shap_of_sample(single, all, positive, seed, progress);
         Self {
             model,
             single,
-            effect_rows: rows.rows(),
+            effect_rows: rows.min(EFFECT_ROWS),
             eval_set,
             evaluation,
             holdout,
@@ -96,4 +79,37 @@ impl<'a> Findings<'a> {
         };
         (0..self.eval_set.dataset.rows() as u32).filter(is_judged).collect()
     }
+}
+
+/// The effects of the columns that matter most.
+pub fn effects<'a>(
+    single: &'a Model,
+    features: &Features,
+    importance: &[(usize, Importance)],
+    positive: Option<usize>,
+    seed: u64,
+    progress: Progress,
+) -> Vec<Effect<'a>> {
+    let columns = Columns::of(single.schema());
+    let rows = features.take(&sample(features.rows(), EFFECT_ROWS, seed));
+    let effect = |&(column, _): &(usize, Importance)| {
+        let own = columns.features(column);
+        let steps = if features[own.start].levels.is_some() { EFFECT_LEVELS } else { EFFECT_STEPS };
+        let axis = Axis::for_model(single, features, own, steps);
+        let progress = |done| progress(0.15 * done / EFFECTS as f64);
+        (!axis.steps.is_empty())
+            .then(|| Effect::new(single.schema(), Dependence::new(single, &rows, vec![axis], 0, &progress), positive))
+    };
+    importance.iter().take(EFFECTS).filter_map(effect).collect()
+}
+
+/// The SHAP values of a sample of the rows, and that sample.
+pub fn shap_of_sample(
+    single: &Model,
+    all: &Dataset,
+    positive: Option<usize>,
+    seed: u64,
+    progress: Progress,
+) -> (Shap, Dataset) {
+    Shap::of_sample(single, all, positive, (MOST_SHAP_ROWS, seed), &|done| progress(0.5 * done))
 }

@@ -2,6 +2,7 @@
 //!
 //! It has no script and fetches nothing. Of the table it holds only the points that it plots.
 
+mod anomalies;
 mod assessment;
 mod curves;
 mod findings;
@@ -41,6 +42,10 @@ pub fn page(
     seed: u64,
     progress: Progress,
 ) -> Result<String, Error> {
+    if predictor.model.finds_anomalies() {
+        let parts = anomalies::parts(predictor.model, data, data_name, seed, progress);
+        return Ok(document([predictor.model; 2], &format!("Anomalies in {}", words::safe(data_name)), parts));
+    }
     let (model, whole) = (predictor.model, Assessment::new(predictor, data, seed)?);
     let (target, several) = (words::safe(model.schema().target_name()), model.schema().several());
     let heading = html! {
@@ -59,6 +64,11 @@ pub fn page(
     } else {
         of_several(model, &whole, seed, progress)
     };
+    Ok(document([model, &first], &format!("Predicting {target}"), (html! { (verdict) (heading) }, sections)))
+}
+
+/// The page around what stands under its title, and its sections. The tree that it shows is the `first` target's.
+fn document([model, first]: [&Model; 2], title: &str, (heading, sections): (Markup, Markup)) -> String {
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -67,13 +77,12 @@ pub fn page(
                 meta http-equiv="Content-Security-Policy" content=(POLICY);
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 link rel="icon" href="data:,";
-                title { "Predicting " (target) }
+                title { (title) }
                 style { (PreEscaped(STYLE)) (PreEscaped(colours::page_rules())) }
             }
             body {
                 header {
-                    h1 { "Predicting " (target) }
-                    (verdict)
+                    h1 { (title) }
                     (heading)
                 }
                 (sections)
@@ -83,9 +92,10 @@ pub fn page(
                     p {
                         "Each line narrows down the rows of the line that it stands under, and gives the answer for the training rows "
                         "that are left. Every tree asks different questions, and the forest pools their answers."
+                        @if model.finds_anomalies() { " An answer here is the length of the path, as a share of the usual one: the shorter, the stranger." }
                         @if !model.forest.output.is_single() { " The answers here are for " (name(first.schema().target_name())) "." }
                     }
-                    ul.tree { (Outline::new(&first, &first.forest.trees[0], Some(TREE_DEPTH)).list_item(0)) }
+                    ul.tree { (Outline::new(first, &first.forest.trees[0], Some(TREE_DEPTH)).list_item(0)) }
                     h3 { "How it was trained" }
                     dl { @for (label, text) in Overview::new(model).facts() { dt { (label) } dd { (with_names(&text)) } } }
                 }
@@ -93,7 +103,7 @@ pub fn page(
             }
         }
     };
-    Ok(page.into_string() + "\n")
+    page.into_string() + "\n"
 }
 
 /// The verdict on each of several targets, and the sections of each.

@@ -4,11 +4,13 @@ use maud::{Markup, html};
 
 use super::Findings;
 use super::parts::{figure, name, only, sampled, table};
-use crate::explain::{Columns, ranked};
+use crate::dataset::Dataset;
+use crate::explain::{Columns, Shap, ranked};
 use crate::forest::Combine;
+use crate::model::Model;
 use crate::report::chart::{RowChart, Scale};
 use crate::report::colours::{NEUTRAL, blend};
-use crate::report::words;
+use crate::report::{Effect, words};
 
 const MOST_COLUMNS: usize = 12;
 const MOST_LISTED: usize = 500;
@@ -27,19 +29,26 @@ pub fn section(found: &Findings) -> Markup {
                 "Their orders can differ, since the first asks how much a column helps to get the answers right, and the second how far it "
                 "moves them, rightly or not. A column that others can stand in for may move answers a long way and hardly be missed."
             }
-            div.cards.pair { (importance(found, loss)) (shap_summary(found)) }
+            div.cards.pair { (importance(found, loss)) (shap_summary(found.single, (&found.shap, &found.shap_rows), found.evaluation.positive, found.eval_set.population)) }
             @if columns > MOST_COLUMNS { (every_column(found, loss)) }
         }
+        (effects_section(&found.effects, columns, [found.effect_rows, found.eval_set.population]))
+    }
+}
+
+/// The `effects` of some of so many `columns`, on a sample of `rows`.
+pub fn effects_section(effects: &[Effect], columns: usize, [rows, population]: [usize; 2]) -> Markup {
+    html! {
         section {
             h2 { "How do the main columns move the answer?" }
             p {
                 "Each chart gives every row the same value of one column, leaves the rest as they are, and shows the mean answer. "
                 "Each has a scale of its own."
-                (only(found.effects.len(), "top", columns, "column"))
-                (sampled(found.effect_rows, found.eval_set.population))
+                (only(effects.len(), "top", columns, "column"))
+                (sampled(rows, population))
             }
             div.cards {
-                @for effect in &found.effects { figure { h3 { (words::safe(&effect.names[0])) } (effect.picture()) } }
+                @for effect in effects { figure { h3 { (words::safe(&effect.names[0])) } (effect.picture()) } }
             }
         }
     }
@@ -85,25 +94,31 @@ fn importance(found: &Findings, loss: Option<f64>) -> Markup {
     )
 }
 
-fn shap_summary(found: &Findings) -> Markup {
-    let (shap, schema) = (&found.shap, found.single.schema());
-    let top: Vec<usize> = ranked(&shap.importance(found.shap_rows.weights.as_deref()))
+/// `shap` explains `sample`, which is drawn from so many rows.
+pub fn shap_summary(
+    single: &Model,
+    (shap, sample): (&Shap, &Dataset),
+    positive: Option<usize>,
+    population: usize,
+) -> Markup {
+    let schema = single.schema();
+    let top: Vec<usize> = ranked(&shap.importance(sample.weights.as_deref()))
         .into_iter()
         .take(MOST_COLUMNS)
         .map(|(column, _)| column)
         .collect();
-    let subject = match (schema.classes(), found.evaluation.positive) {
+    let subject = match (schema.classes(), positive) {
         (Some(classes), Some(class)) => format!("the probability of {}", classes[class]),
         (Some(_), None) => "the probability of the chosen class".to_owned(),
         (None, _) => schema.target_name().to_owned(),
     };
     let values = shap.rows().flat_map(|row| top.iter().map(|&column| row[column])).chain([0.0]);
     let scale = Scale::new(&format!("Push on {subject}"), values, schema.classes().is_some());
-    let mut rows = RowChart::new(top.iter().map(|&column| found.name(column)), scale);
+    let mut rows = RowChart::new(top.iter().map(|&column| &schema.columns()[column].name), scale);
     rows.mark_zero();
     let (columns, mut has_unordered, mut has_text) = (Columns::of(schema), false, false);
     for (row, &column) in top.iter().enumerate() {
-        let feature = &found.shap_rows.features[columns.features(column).start];
+        let feature = &sample.features[columns.features(column).start];
         let (values, is_ordered) = (feature.values.to_vec(), feature.levels.is_none() && !feature.is_text);
         has_text |= feature.is_text;
         let mut sorted: Vec<f64> = values.iter().copied().filter(|value| !value.is_nan() && is_ordered).collect();
@@ -131,9 +146,9 @@ fn shap_summary(found: &Findings) -> Markup {
         rows.finish("SHAP summary"),
         html! {
             "Each dot is one row. To the right, the column raised that row's answer, and to the left it lowered it (SHAP values)."
-            @if found.model.forest.combine == Combine::Median { " This is of the trees' mean, not of their median." }
-            (only(top.len(), "top", found.importance.len(), "column"))
-            (sampled(found.shap_rows.rows(), found.eval_set.population))
+            @if single.forest.combine == Combine::Median { " This is of the trees' mean, not of their median." }
+            (only(top.len(), "top", schema.columns().len(), "column"))
+            (sampled(sample.rows(), population))
         },
     )
 }

@@ -49,6 +49,7 @@ impl<'a> Conditions<'a> {
                     (place > reach[0] && place <= reach[1]).then_some(name.as_str())
                 });
                 match (&chosen.by_ref().take(MOST_LEVELS).collect::<Vec<_>>()[..], chosen.count()) {
+                    ([], _) => format!("{name} is no known level"),
                     ([only], _) => format!("{name} = {only}"),
                     (several, 0) => format!("{name} in {{{}}}", several.join(", ")),
                     (first, more) => format!("{name} in {{{}, and {} more}}", first.join(", "), count(more)),

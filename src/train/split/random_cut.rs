@@ -34,9 +34,8 @@ pub fn draw<S: Simd>(simd: S, view: &TreeView, batch: &Batch, random: &mut Rando
     }
     let mut widest = 1;
     for slot in batch.varying() {
-        let (RandomCut { threshold, last_left, span }, values, share) = (&mut cuts[slot], values[slot], random.unit());
-        let (least, most) = (values[span.least as usize], values[span.most as usize]);
-        *threshold = (least * (1.0 - share) + most * share).min(most.next_down()).max(least);
+        let (RandomCut { threshold, last_left, span }, values) = (&mut cuts[slot], values[slot]);
+        *threshold = random.between(values[span.least as usize], values[span.most as usize]);
         let ranks = batch.ranks(slot);
         *last_left = span.least;
         if ranks.len() <= LOOK_UP_BLOCKS {
