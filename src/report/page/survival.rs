@@ -9,7 +9,8 @@ use crate::metrics::{FollowUp, KaplanMeier, Outcomes};
 use crate::report::chart::{Plot, Scale};
 use crate::report::{colours, words};
 
-const GROUPS: [&str; 3] = ["lowest", "middle", "highest"];
+/// Each with its place in the palette: green, blue, red.
+const GROUPS: [(&str, usize); 3] = [("lowest", 2), ("middle", 0), ("highest", 1)];
 
 pub fn by_risk(found: &Findings) -> Markup {
     let (outcomes, schema) = (&found.curve.outcomes, found.model.schema());
@@ -21,11 +22,11 @@ pub fn by_risk(found: &Findings) -> Markup {
         Scale::new(schema.target_name(), [0.0, end], false),
         Scale::new("Still without the event", [0.0, 1.0], true),
     );
-    for (index, name) in GROUPS.into_iter().enumerate() {
+    for (index, (name, colour)) in GROUPS.into_iter().enumerate() {
         let members = &order[index * order.len() / GROUPS.len()..(index + 1) * order.len() / GROUPS.len()];
         let own = Vec::from_iter(members.iter().map(|&row| rows[row]));
         let Some(last) = own.iter().map(|row| row.time.min(end)).reduce(f64::max) else { continue };
-        let colour = colours::of_class(index);
+        let colour = colours::of_class(colour);
         plot.patterned_line(
             expected(outcomes, members, &own, grid).take_while(|point| point.0 <= last),
             &colour,
