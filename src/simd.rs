@@ -115,6 +115,11 @@ pub(crate) fn prefetch<T>(items: &[T], index: usize) {
     }
 }
 
+/// Brings all of `items` into the cache.
+pub(crate) fn read_through<T: Copy>(items: &[T]) {
+    items.iter().step_by(64 / size_of::<T>()).for_each(|item| _ = std::hint::black_box(*item));
+}
+
 /// Scratch memory that starts on a cache line and ends with a spare block, so that a kernel may store a whole vector
 /// at any position in use.
 #[derive(Default)]

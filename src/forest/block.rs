@@ -124,6 +124,9 @@ impl<'a> Block<'a> {
     /// Calls `visit(row within the block, its leaf)` for every row, or for those in `only`, in rising order.
     #[inline]
     pub fn answers(&mut self, tree: &Tree, only: Option<&RowSet>, mut visit: impl FnMut(usize, Leaf)) {
+        if self.needs_most_of(&tree.shape) {
+            tree.leaves.read_through();
+        }
         self.walk(&tree.shape, only, &mut |rows, leaves| tree.leaves.look_up(rows, leaves, &mut visit));
     }
 
@@ -140,9 +143,8 @@ impl<'a> Block<'a> {
         if only.is_none() && Sweep::serves(tree, self.rows.len()) {
             return self.sweep(tree, &placed, visit);
         }
-        // When most of a tree will be needed, reading it in order is far faster than missing the cache node by node.
-        if self.rows.len() * 16 >= tree.nodes.len() {
-            std::hint::black_box(tree.nodes.iter().step_by(4).fold(0, |seen, node| seen ^ node.high));
+        if self.needs_most_of(tree) {
+            simd::read_through(&tree.nodes);
         }
         let mut tile = self.tile.take().unwrap_or_default();
         let mut next = 0;
@@ -152,6 +154,10 @@ impl<'a> Block<'a> {
                 let row = self.rows.start + next;
                 let span = (64 - row % 64).min(self.rows.len() - next);
                 let mut bits = only.map_or(u64::MAX, |only| only.0[row / 64] >> (row % 64)) & (u64::MAX >> (64 - span));
+                if bits == u64::MAX {
+                    tile.rows[count..][..64].iter_mut().zip(next as u32..).for_each(|(out, row)| *out = row);
+                    (bits, count) = (0, count + 64);
+                }
                 while bits != 0 {
                     tile.rows[count % TILE] = next as u32 + bits.trailing_zeros();
                     (bits, count) = (bits & (bits - 1), count + 1);
@@ -176,6 +182,11 @@ impl<'a> Block<'a> {
             _ => out.iter_mut().zip(records.clone()).for_each(|(out, record)| *out = record[feature + 1] as i32),
         };
         self.sweep.find_leaves(tree, self.rows.len(), read, visit);
+    }
+
+    /// If so, reading it in order is far faster than missing the cache node by node.
+    fn needs_most_of(&self, tree: &Shape) -> bool {
+        self.rows.len() * 16 >= tree.nodes.len()
     }
 
     fn route<'b>(&'b self, shape: &'b Shape) -> Router<'b> {

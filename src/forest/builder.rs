@@ -4,6 +4,7 @@ use std::hint::select_unpredictable;
 
 use super::shape::{Packed, Shape, Split};
 use super::{Entry, LeafEntries, Leaves, LevelPlaces, Tree};
+use crate::simd::prefetch;
 
 /// The two children of a split are always neighbours. All leaves hold numbers, or all hold entries.
 #[derive(Default)]
@@ -89,6 +90,7 @@ impl TreeBuilder {
             let source = if place == 0 { 0 } else { queue[(place - 1) / 2] as usize + (place - 1) % 2 };
             let (node, leaf) = (made[source], place - splits);
             (queue[splits], old_numbers[leaf]) = (node.link, node.low);
+            prefetch(&made, node.link as usize);
             let link = select_unpredictable(node.is_leaf(), place, 2 * splits + 1) as u32;
             nodes.push(Packed { link, low: select_unpredictable(node.is_leaf(), leaf as u32, node.low), ..node });
             splits += usize::from(!node.is_leaf());

@@ -1,6 +1,7 @@
 //! What a tree's leaves hold: a table by leaf number, apart from the splits, so that it can be filled from any rows.
 
 use super::Combine;
+use crate::simd::read_through;
 
 /// The table of one tree. A weight counts a training row as often as the bag holds it.
 #[derive(Clone, Debug, PartialEq)]
@@ -126,12 +127,32 @@ impl Leaves {
 
     /// Calls `visit(row, its leaf)` for some rows. The table's kind is asked once, not row by row.
     #[inline(always)]
-    pub(super) fn look_up(&self, rows: &[u32], leaves: &[u32], mut visit: impl FnMut(usize, Leaf)) {
+    pub(super) fn look_up(&self, rows: &[u32], leaves: &[u32], visit: &mut impl FnMut(usize, Leaf)) {
         let pairs = rows.iter().zip(leaves).map(|(&row, &leaf)| (row as usize, leaf as usize));
         match self {
-            Self::Numbers { values, .. } => pairs.for_each(|(row, leaf)| visit(row, Leaf::Number(values[leaf]))),
-            Self::Distributions(all) => pairs.for_each(|(row, leaf)| visit(row, Leaf::Distribution(all.get(leaf)))),
-            Self::Vectors { values, .. } => pairs.for_each(|(row, leaf)| visit(row, Leaf::Vector(values.get(leaf)))),
+            Self::Numbers { values, .. } => {
+                for (row, leaf) in pairs {
+                    visit(row, Leaf::Number(values[leaf]));
+                }
+            }
+            Self::Distributions(all) => {
+                for (row, leaf) in pairs {
+                    visit(row, Leaf::Distribution(all.get(leaf)));
+                }
+            }
+            Self::Vectors { values, .. } => {
+                for (row, leaf) in pairs {
+                    visit(row, Leaf::Vector(values.get(leaf)));
+                }
+            }
+        }
+    }
+
+    /// Brings what most look-ups need into the cache.
+    pub(super) fn read_through(&self) {
+        match self {
+            Self::Numbers { values, .. } => read_through(values),
+            Self::Distributions(entries) | Self::Vectors { values: entries, .. } => read_through(&entries.heads),
         }
     }
 

@@ -184,7 +184,7 @@ impl GroupSums {
             tree,
             only,
             #[inline(always)]
-            |row, leaf| {
+            move |row, leaf| {
                 let Leaf::Number(value) = leaf else {
                     return combine.outputs(leaf, |class, share| sums[row * width + class] += share);
                 };
