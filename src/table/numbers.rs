@@ -12,9 +12,16 @@ use super::Segment;
 /// Short enough to be packed while still in cache, and for one wide value to widen little else.
 pub(super) const SEGMENT_ROWS: usize = 4096;
 
+const INDEX_ROWS: usize = 1024;
+
 /// An immutable column of numbers. Cloning shares the storage.
 #[derive(Clone, Debug, Default)]
-pub struct Numbers(Arc<[(usize, Segment)]>);
+pub struct Numbers {
+    /// Each with the row at which it ends.
+    segments: Arc<[(usize, Segment)]>,
+    /// In a long column, the segment of every [`INDEX_ROWS`]th row, since searching them all would miss the cache.
+    index: Arc<[u32]>,
+}
 
 struct Cell<'a> {
     segment: &'a Segment,
@@ -36,7 +43,11 @@ impl Numbers {
             end += segment.len();
             (end, segment)
         };
-        Self(segments.into_iter().map(with_end).collect())
+        let segments: Arc<[(usize, Segment)]> = segments.into_iter().map(with_end).collect();
+        let holding = |row: usize| segments.partition_point(|(end, _)| *end <= row) as u32;
+        let index =
+            if end > 8 * INDEX_ROWS { (0..end).step_by(INDEX_ROWS).map(holding).collect() } else { Arc::default() };
+        Self { segments, index }
     }
 
     /// The column that has `value(item)` for each item.
@@ -47,7 +58,7 @@ impl Numbers {
 
     /// The number of rows.
     pub fn len(&self) -> usize {
-        self.0.last().map_or(0, |(end, _)| *end)
+        self.segments.last().map_or(0, |(end, _)| *end)
     }
 
     /// Whether there are no rows.
@@ -61,9 +72,9 @@ impl Numbers {
     /// If `out` reaches past the last row.
     pub fn read(&self, first_row: usize, mut out: &mut [f64]) {
         let mut row = first_row;
-        let mut index = self.0.partition_point(|(end, _)| *end <= row);
+        let mut index = self.segments.partition_point(|(end, _)| *end <= row);
         while !out.is_empty() {
-            let (end, segment) = &self.0[index];
+            let (end, segment) = &self.segments[index];
             let (filled, rest) = out.split_at_mut(out.len().min(end - row));
             segment.read(segment.len() - (end - row), filled);
             (row, index, out) = (*end, index + 1, rest);
@@ -78,7 +89,11 @@ impl Numbers {
 
     #[inline(always)]
     fn locate(&self, row: usize) -> Cell<'_> {
-        let (end, segment) = &self.0[self.0.partition_point(|(end, _)| *end <= row)];
+        let near = match self.index.get(row / INDEX_ROWS..) {
+            Some(&[first, next, ..]) => &self.segments[first as usize..=next as usize],
+            _ => &self.segments,
+        };
+        let (end, segment) = &near[near.partition_point(|(end, _)| *end <= row)];
         Cell { segment, from_end: end - row }
     }
 
@@ -107,7 +122,7 @@ impl Numbers {
 
     /// How many values are missing.
     pub fn missing(&self) -> usize {
-        self.0.iter().map(|(_, segment)| segment.missing()).sum()
+        self.segments.iter().map(|(_, segment)| segment.missing()).sum()
     }
 
     /// Whether no row has a value. The first row almost always answers that.
