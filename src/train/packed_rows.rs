@@ -3,29 +3,55 @@
 //! A tree has one buffer of its own. A thread that takes a branch unpacks it, and packs the branches that it forks into
 //! the space that this frees. So growing depth first allocates nothing for rows, and touches no fresh pages.
 
-use super::rows::{PLANES, joined, planes_for};
-use crate::simd::SHIFTER;
+use fearless_simd::{Simd, f32x16, f64x8, i32x16, prelude::*};
+use fearless_simd_macros::simd;
 
-/// Packs the `len` rows that have weight, given each row's weight and target. Returns their total weight.
-pub fn pack_bag(rows: impl Iterator<Item = (f32, f64)>, len: usize, has_classes: bool, packed: &mut Vec<i32>) -> f64 {
-    packed.resize(planes_for(has_classes) * len, 0);
-    let mut planes = packed.chunks_exact_mut(len);
-    let [ids, weights, highs, lows] = [(); PLANES].map(|()| planes.next().unwrap_or_default());
-    let (mut place, mut total) = (0, 0.0);
-    for (id, (weight, target)) in rows.enumerate() {
-        if place == len {
-            break;
+use super::rows::{PLANES, joined, planes_for};
+use crate::simd::{LANES, count_lanes, lane_numbers, lanes_before, store_chosen};
+
+/// What a tree's rows are packed from, all in sorted order but `counts`.
+#[derive(Clone, Copy)]
+pub struct Bag<'a> {
+    pub order: &'a [u32],
+    pub counts: &'a [u16],
+    pub weights: Option<&'a [f32]>,
+}
+
+/// Packs the `len` rows that are in the bag, and returns their total weight. `target` gives the halves of a row's
+/// target, from its place and its number.
+#[simd]
+pub fn pack_bag<S: Simd, T: Fn(usize, usize) -> [i32; 2]>(
+    simd: S,
+    Bag { order, counts, weights }: Bag,
+    target: T,
+    (len, has_classes): (usize, bool),
+    packed: &mut Vec<i32>,
+) -> f64 {
+    // Whole blocks are stored, so the planes start out a block apart.
+    let (planes, room) = (planes_for(has_classes), len + LANES);
+    packed.resize(planes * room, 0);
+    let (mut done, mut total) = (0, f64x8::splat(simd, 0.0));
+    for block in 0..order.len().div_ceil(LANES) {
+        let places: [usize; LANES] = std::array::from_fn(|lane| (block * LANES + lane).min(order.len() - 1));
+        let rows = places.map(|place| order[place] as usize);
+        let counts = i32x16::from_fn(simd, |lane| counts[rows[lane]].into());
+        let chosen = counts.simd_gt(0) & lanes_before(simd, order.len(), block);
+        let mut own: f32x16<S> = chosen.select(counts, i32x16::splat(simd, 0)).to_float();
+        if let Some(weights) = weights {
+            own *= f32x16::from_fn(simd, |lane| weights[places[lane]]);
         }
-        (ids[place], weights[place]) = (id as i32, weight.to_bits() as i32);
-        if has_classes {
-            highs[place] = (target + SHIFTER).to_bits() as i32;
-        } else {
-            (highs[place], lows[place]) = ((target.to_bits() >> 32) as i32, target.to_bits() as i32);
+        let targets: [[i32; 2]; LANES] = std::array::from_fn(|lane| target(places[lane], rows[lane]));
+        let half = |half: usize| i32x16::from_fn(simd, |lane| targets[lane][half]);
+        let words: [i32x16<S>; PLANES] = [lane_numbers(simd) + (block * LANES) as i32, own.bitcast(), half(0), half(1)];
+        for (plane, words) in words.into_iter().enumerate().filter(|(plane, _)| *plane < planes) {
+            store_chosen(words, chosen, &mut packed[plane * room + done..]);
         }
-        place += usize::from(weight > 0.0);
-        total += f64::from(weight);
+        done += count_lanes(chosen);
+        total += own.widen().0 + own.widen().1;
     }
-    total
+    (1..planes).for_each(|plane| packed.copy_within(plane * room..plane * room + len, plane * len));
+    packed.truncate(planes * len);
+    total.reduce_sum()
 }
 
 /// Each row's number, weight and target.

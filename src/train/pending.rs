@@ -94,20 +94,21 @@ impl PendingSplits {
     #[inline(always)]
     pub fn finish(&mut self, view: &TreeView) -> TreeBuilder {
         let (mut cells, mut looked_up) = (Vec::new(), Vec::new());
-        self.values.clear();
-        self.values.extend(self.splits.iter().enumerate().map(|(index, split)| {
+        let places = Vec::from_iter(self.splits.iter().enumerate().map(|(index, split)| {
             let [below, above] = split.neighbours;
             if !split.threshold.is_nan() {
-                [split.threshold; 2]
+                [&split.threshold; 2]
             } else if view.is_listed(split.feature as usize) {
                 let values = view.values(split.feature as usize);
-                [values[below as usize], values[above as usize]]
+                [&values[below as usize], &values[above as usize]]
             } else {
                 cells.extend([(split.feature, below as u32), (split.feature, above as u32)]);
                 looked_up.push(index);
-                [0.0; 2]
+                [&0.0; 2]
             }
         }));
+        self.values.clear();
+        self.values.extend(places.into_iter().map(|[below, above]| [*below, *above]));
         for (&index, &values) in looked_up.iter().zip(view.look_up(&mut cells).as_chunks().0) {
             self.values[index] = values;
         }

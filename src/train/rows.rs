@@ -195,7 +195,7 @@ pub fn planes_for(has_classes: bool) -> usize {
 }
 
 #[inline(always)]
-fn halves(value: f64) -> [i32; 2] {
+pub fn halves(value: f64) -> [i32; 2] {
     [(value.to_bits() >> 32) as i32, value.to_bits() as i32]
 }
 

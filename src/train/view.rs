@@ -2,16 +2,17 @@
 
 use std::sync::OnceLock;
 
-use fearless_simd::{Simd, i32x16, prelude::*};
+use fearless_simd::{Simd, dispatch, i32x16, prelude::*};
 use fearless_simd_macros::simd;
 
 use super::levels::CategoryStats;
+use super::packed_rows::pack_bag;
 use super::ranks::{MOST_GATHERED, Ranked, Reach};
-use super::rows::Targets;
+use super::rows::{Targets, halves};
 use super::{Criterion, Response, Settings, Splitter, Trainer, balancing_weights, packed_rows};
-use crate::dataset::{Dataset, Output};
+use crate::dataset::Output;
 use crate::forest::{LevelPlaces, key};
-use crate::simd::Lanes;
+use crate::simd::{self, Lanes, SHIFTER};
 use crate::table::Numbers;
 
 /// A side branch with this many rows is worth a task of its own, unless that makes more than a few hundred.
@@ -29,6 +30,8 @@ pub struct TreeView<'a> {
     pub is_plain: bool,
     /// Whether every weight is a small whole number.
     pub whole_weights: bool,
+    /// Whether `mae` follows each side's median row by row, instead of judging by bands of the target.
+    pub by_medians: bool,
     /// Whether gains are compared between nodes.
     pub needs_gains: bool,
     /// The least fall in weight × impurity that a split must bring.
@@ -84,21 +87,17 @@ impl<'a> TreeView<'a> {
             (None, Output::Classes(_)) => Targets::Classes,
         };
         let (has_classes, by_row) = (targets == Targets::Classes, labels.unwrap_or(&target.values));
-        let rows = ranked.order.iter().enumerate().map(|(place, &row)| {
-            let own_weight = trainer.weights.as_ref().map_or(1.0, |weights| weights[place]);
-            let target = if targets == Targets::Numbers { ranked.targets[place] } else { by_row[row as usize] };
-            (f32::from(counts[row as usize]) * own_weight, target)
+        let balanced = settings.balance_weights.then(|| balanced_weights(trainer, &counts));
+        let weights = balanced.as_deref().or(trainer.weights.as_deref());
+        let bag = packed_rows::Bag { order: &ranked.order, counts: &counts, weights };
+        let size = (len, has_classes);
+        let weight = dispatch!(simd::level(), simd => match targets {
+            Targets::Classes => pack_bag(simd, bag, |_, row| [(by_row[row] + SHIFTER).to_bits() as i32, 0], size, root),
+            Targets::Numbers => pack_bag(simd, bag, |place, _| halves(ranked.targets[place]), size, root),
+            Targets::Labels => pack_bag(simd, bag, |_, row| halves(by_row[row]), size, root),
         });
-        let factors = if settings.balance_weights { balancing_factors(trainer.dataset, &counts) } else { Vec::new() };
-        let weight = if factors.is_empty() {
-            packed_rows::pack_bag(rows, len, has_classes, root)
-        } else {
-            let factors = ranked.order.iter().map(|&row| factors[target.values[row as usize] as usize]);
-            let rows = rows.zip(factors).map(|((weight, target), factor)| (weight * factor, target));
-            packed_rows::pack_bag(rows, len, has_classes, root)
-        };
-        let whole_weights = trainer.whole_weights && factors.is_empty();
-        let heaviest_row = trainer.heaviest_row * factors.into_iter().reduce(f32::max).unwrap_or(1.0);
+        let whole_weights = trainer.whole_weights && balanced.is_none();
+        let heaviest_row = balanced.into_iter().flatten().reduce(f32::max).unwrap_or(trainer.heaviest_row);
         let features = trainer.dataset.features.len();
         let categories = trainer.needs_order.contains(&true).then(|| Categories {
             bag: CategoryStats::new(packed_rows::rows(root, has_classes), has_classes),
@@ -107,7 +106,10 @@ impl<'a> TreeView<'a> {
         // Whole weights must fork where repeated rows would.
         let row_weight = if whole_weights { 1.0 } else { weight / len as f64 };
         let has_squares = matches!(settings.criterion, Criterion::Gini | Criterion::Mse | Criterion::FriedmanMse);
-        let can_share = threads > 1 && settings.criterion != Criterion::Mae && settings.splitter != Splitter::Random;
+        let needs_gains = settings.min_gain > 0.0 || settings.max_leaves.is_some();
+        let must_be_exact = settings.splitter == Splitter::Exact || needs_gains || !settings.monotone.is_empty();
+        let by_medians = settings.criterion == Criterion::Mae && must_be_exact;
+        let can_share = threads > 1 && !by_medians && settings.splitter != Splitter::Random;
         Self {
             // Below a thread's share of the root, there are branches enough.
             least_shared_rows: if can_share { LEAST_SHARED_ROWS.max(len / threads + 1) } else { usize::MAX },
@@ -122,7 +124,8 @@ impl<'a> TreeView<'a> {
             features_per_split: settings.feature_counts(features).1,
             // Whole weights are summed as they are, so their total must fit.
             whole_weights: whole_weights && weight <= f64::from(1 << 29),
-            needs_gains: settings.min_gain > 0.0 || settings.max_leaves.is_some(),
+            needs_gains,
+            by_medians,
             least_gain: settings.min_gain * weight,
             least_weight: settings.min_leaf_weight * weight,
             branch_weight: (LEAST_BRANCH_ROWS * row_weight).max(weight / MOST_BRANCHES),
@@ -230,10 +233,14 @@ impl<'a> TreeView<'a> {
     }
 }
 
-/// For each class, the factor that makes all classes in the bag `counts` weigh the same.
-fn balancing_factors(dataset: &Dataset, counts: &[u16]) -> Vec<f32> {
+/// The rows' weights in sorted order, scaled so that every class in the bag `counts` weighs the same.
+fn balanced_weights(Trainer { dataset, ranked, weights, .. }: &Trainer, counts: &[u16]) -> Vec<f32> {
     let factors = balancing_weights(dataset, |row| counts[row]);
-    factors.into_iter().map(|factor| if factor.is_finite() { factor as f32 } else { 0.0 }).collect()
+    let weight = |(place, &row): (usize, &u32)| {
+        let factor = Some(factors[dataset.target.values[row as usize] as usize]).filter(|factor| factor.is_finite());
+        weights.as_ref().map_or(1.0, |all| all[place]) * factor.unwrap_or(0.0) as f32
+    };
+    ranked.order.iter().enumerate().map(weight).collect()
 }
 
 #[simd]

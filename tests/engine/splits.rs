@@ -46,6 +46,25 @@ proptest! {
     }
 
     #[test]
+    fn bands_give_absolute_error_exactly_in_small_nodes_and_nearly_in_large(seed: u64, rows in 2..300usize, is_skewed: bool) {
+        let mut dataset = table(seed, rows, Task::Regression);
+        let [least, most] = dataset.target.range();
+        prop_assume!(least < most);
+        if is_skewed {
+            dataset.target.values.iter_mut().for_each(|y| *y = (8.0 * (*y - least) / (most - least)).exp());
+        }
+        let settings = Settings { splitter: Splitter::Fast, ..exact_tree(Criterion::Mae) };
+        if rows <= 48 {
+            assert_best_splits(&dataset, &settings);
+        }
+        let (tree, oracle) = (grow(&dataset, &Settings { max_depth: Some(1), ..settings }), Oracle::new(&dataset, Criterion::Mae));
+        if let [all, left, right] = &oracle.rows_by_node(&tree)[..] {
+            let excess = oracle.loss(left) + oracle.loss(right) - oracle.best_loss(all, 1);
+            prop_assert!(excess <= 0.02 * oracle.loss(all), "{excess} of {}", oracle.loss(all));
+        }
+    }
+
+    #[test]
     fn leaves_hold_what_their_rows_say(seed: u64, rows in 1..400usize, criterion in 0..6usize, splitter in 0..3usize) {
         let (criterion, splitter) = (CRITERIA[criterion], [Splitter::Fast, Splitter::Exact, Splitter::Random][splitter]);
         let mut dataset = table(seed, rows, criterion.task());

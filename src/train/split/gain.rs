@@ -7,7 +7,9 @@
 //! - entropy and poisson gain Σ S·ln(S/E) − (S − E) over both sides, where E is the sum that the node's mean predicts,
 //!   and S − E = ±D/W.
 //!
-//! Neither subtracts a parent's score from its children's, so single precision loses nothing to cancellation.
+//! `mae` is a sum over [bands](super::bands) of the target.
+//!
+//! None subtracts a parent's score from its children's, so single precision loses nothing to cancellation.
 
 use fearless_simd::{Simd, f32x16, i32x16, mask32x16, prelude::*};
 use fearless_simd_macros::simd;
@@ -26,7 +28,7 @@ pub struct SplitScorer<'a> {
     weighted_target: i32,
     /// With three classes or more, the weight of each. Otherwise empty.
     classes: &'a [i32],
-    formula: Formula,
+    formula: Formula<'a>,
     /// What the product of the two sides' weights must exceed, and what turns it into an evenness.
     least_product: f32,
     evenness_scale: f32,
@@ -38,10 +40,11 @@ pub struct SplitScorer<'a> {
 }
 
 #[derive(Clone, Copy)]
-enum Formula {
+enum Formula<'a> {
     Squares,
     Entropy,
     Poisson { mean: f32 },
+    Absolute { gaps: &'a [f32] },
 }
 
 /// Sixteen cuts, scored.
@@ -68,6 +71,7 @@ impl<'a> SplitScorer<'a> {
             Criterion::Poisson if !PLAIN => Formula::Poisson {
                 mean: (totals.centre / totals.weight_scale + f64::from(weighted_target) / f64::from(weight)) as f32,
             },
+            Criterion::Mae if !PLAIN => Formula::Absolute { gaps: stats.gaps },
             _ => Formula::Squares,
         };
         let classes = if PLAIN { &[] } else { &stats.class_weights[..stats.target.ends.len()] };
@@ -127,6 +131,7 @@ impl<'a> SplitScorer<'a> {
         let products = sides[0] * sides[1];
         let gains = match self.formula {
             Formula::Squares => self.squares(simd, sums, sides) / products,
+            Formula::Absolute { gaps } => self.absolute(simd, sums, left_weights, gaps),
             _ => self.deviances(simd, sums, sides).abs(),
         };
         let mut allowed = products.simd_gt(self.least_product);
@@ -166,6 +171,19 @@ impl<'a> SplitScorer<'a> {
             squares += contrast * contrast;
         }
         squares
+    }
+
+    /// Twice the fall in absolute error. At each edge between bands, a side's *balance* is its weight below the edge less
+    /// that above. The cut gains there only if its two sides lean opposite ways.
+    #[inline(always)]
+    fn absolute<S: Simd>(&self, simd: S, sums: &[Lanes], left_weights: i32x16<S>, gaps: &[f32]) -> f32x16<S> {
+        let (mut left, mut whole, mut gains) = (-left_weights, -self.weight, f32x16::splat(simd, 0.0));
+        for ((band, &weight), &gap) in sums.iter().zip(self.classes).zip(gaps) {
+            (left, whole) = (left + load(simd, band) + load(simd, band), whole + weight + weight);
+            let right = i32x16::splat(simd, whole) - left;
+            gains += (left.max(-left) + right.max(-right) - whole.abs()).to_float::<f32x16<S>>() * gap;
+        }
+        gains
     }
 
     /// Kept out of line, because it is long and has many callers.

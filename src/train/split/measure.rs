@@ -4,6 +4,7 @@
 
 use fearless_simd::{Simd, f32x16, f64x8, i32x16, prelude::*};
 
+use super::bands;
 use super::row_stats::RowStatsBuffers;
 use crate::simd::{
     Buffer, LANES, Lanes, SHIFTER, count_lanes, lane_numbers, lanes_before, load, running_sums, store_chosen,
@@ -42,7 +43,9 @@ impl Totals {
             (layer.weights.room(rows.blocks()), layer.weighted_targets.room(rows.blocks()));
         totals.weigh(simd, rows, view.whole_weights, weights);
         layer.runs = 0;
-        if !matches!(criterion, Criterion::Gini | Criterion::Entropy) {
+        if criterion == Criterion::Mae && !view.by_medians {
+            stats.target.runs = bands::find(rows, totals.weight, stats);
+        } else if !matches!(criterion, Criterion::Gini | Criterion::Entropy) {
             totals.centre(simd, rows, view.whole_weights, weighted_targets);
         } else if !totals.weigh_second_class(simd, rows, weights, weighted_targets) {
             layer.runs =

@@ -1,8 +1,9 @@
-//! The `mae` criterion, the one that sums cannot score: each side's loss is its distance from its own median.
+//! The exact search of `mae`: each side's loss is its distance from its own median.
 //!
-//! A node's rows are already in order of target. They are linked in that order, then unlinked in order of feature,
-//! once from each end. Removing a row moves the median past about as much weight as the row had, so after the sort a
-//! feature costs linear time, unless many rows each outweigh a good part of the rest.
+//! A node's rows are already in order of target. They are added to a Fenwick tree in order of feature, once from each
+//! end, and a descent of the tree finds each median. So a feature costs n log n, whatever the weights.
+
+use std::hint::select_unpredictable;
 
 use super::gain::SplitScorer;
 use super::row_stats::Layer;
@@ -12,85 +13,63 @@ use crate::train::rows::RowBlocks;
 
 #[derive(Default)]
 pub struct MedianSearch {
-    /// The node's rows, between two weightless ends.
-    links: Vec<Link>,
-    whole: Side,
+    /// The weight of each of the node's rows, and its target less that of the middle row.
+    rows: Vec<(i32, f64)>,
+    whole_loss: f64,
+    side: Side,
     by_rank: Vec<u64>,
     spare: Vec<u64>,
-    right_losses: Vec<f64>,
+    left_losses: Vec<f64>,
     /// Each row's weight × target. Monotone effects are judged by the sides' means, as under any other criterion.
     weighted_targets: Vec<i32>,
 }
 
-#[derive(Clone, Copy, Default)]
-struct Link {
-    target: f64,
-    weight: i32,
-    previous: u32,
-    next: u32,
-}
-
-/// The rows still linked. `balance` is the weight up to and including the median less the weight after it, and `moment`
-/// is weight × target summed with the same signs.
-#[derive(Clone, Copy, Default)]
+/// Some of the node's rows: their weight, and weight × target.
+#[derive(Default)]
 struct Side {
-    median: usize,
-    balance: i64,
-    moment: f64,
+    /// A Fenwick tree, from index 1. Its size is a power of two, so a descent cannot leave it.
+    sums: Vec<(i32, f64)>,
+    total: (i32, f64),
 }
 
 impl Side {
-    #[inline(always)]
-    fn count(&mut self, link: Link, times: i64) {
-        let weight = times * i64::from(link.weight);
-        self.balance += weight;
-        self.moment += weight as f64 * link.target;
+    fn clear(&mut self, rows: usize) {
+        self.sums.clear();
+        self.sums.resize(rows.next_power_of_two(), (0, 0.0));
+        self.total = (0, 0.0);
     }
 
-    /// Moves to the first row at which half the weight is reached, and returns the loss around it.
+    /// Adds one of `rows`, and returns the loss around the first row at which half the weight is reached.
     #[inline(always)]
-    fn settle(&mut self, links: &[Link]) -> f64 {
-        while self.balance < 0 {
-            self.median = links[self.median].next as usize;
-            self.count(links[self.median], 2);
+    fn add(&mut self, rows: &[(i32, f64)], row: usize) -> f64 {
+        let (weight, moment, mut node) = (rows[row].0, f64::from(rows[row].0) * rows[row].1, row + 1);
+        self.total = (self.total.0 + weight, self.total.1 + moment);
+        while let Some(sum) = self.sums.get_mut(node) {
+            *sum = (sum.0 + weight, sum.1 + moment);
+            node += node & node.wrapping_neg();
         }
-        while self.median > 0 && self.balance >= 2 * i64::from(links[self.median].weight) {
-            self.count(links[self.median], -2);
-            self.median = links[self.median].previous as usize;
+        let (mut median, mut below) = (0, (0, 0.0));
+        for step in (0..self.sums.len().ilog2()).rev().map(|level| 1 << level) {
+            let (weight, moment) = self.sums[median + step];
+            let further = (median + step, (below.0 + weight, below.1 + moment));
+            (median, below) =
+                select_unpredictable(below.0 + weight < self.total.0 - below.0 - weight, further, (median, below));
         }
-        links[self.median].target * self.balance as f64 - self.moment
-    }
-
-    #[inline(always)]
-    fn remove(&mut self, links: &mut [Link], index: usize) -> f64 {
-        let link = links[index];
-        links[link.previous as usize].next = link.next;
-        links[link.next as usize].previous = link.previous;
-        self.count(link, if index <= self.median { -1 } else { 1 });
-        self.median = if index == self.median { link.previous as usize } else { self.median };
-        self.settle(links)
+        rows[median].1 * f64::from(below.0 - (self.total.0 - below.0)) + self.total.1 - 2.0 * below.1
     }
 }
 
 impl MedianSearch {
     /// Returns the node's loss. Gains are shares of it.
     pub fn start(&mut self, rows: RowBlocks, amounts: Layer) -> f64 {
-        let weights = amounts.weights.as_flattened();
         self.weighted_targets.clear();
         self.weighted_targets.extend(amounts.weighted_targets.as_flattened());
-        let centre = rows.target(rows.len / 2);
-        self.links.clear();
-        self.links.push(Link::default());
-        self.links.extend(weights[..rows.len].iter().enumerate().map(|(row, &weight)| Link {
-            target: rows.target(row) - centre,
-            weight,
-            ..Link::default()
-        }));
-        self.links.push(Link::default());
-        self.whole = Side::default();
-        self.links.iter().for_each(|&link| self.whole.count(link, -1));
-        self.relink();
-        self.whole.settle(&self.links)
+        let (weights, centre) = (&amounts.weights.as_flattened()[..rows.len], rows.target(rows.len / 2));
+        self.rows.clear();
+        self.rows.extend(weights.iter().enumerate().map(|(row, &weight)| (weight, rows.target(row) - centre)));
+        self.side.clear(rows.len);
+        self.whole_loss = (0..rows.len).fold(0.0, |_, row| self.side.add(&self.rows, row));
+        self.whole_loss
     }
 
     /// The best cut of one feature, and the last rank that it sends left.
@@ -102,7 +81,7 @@ impl MedianSearch {
         min_leaf: usize,
     ) -> (Cut, i32) {
         self.by_rank.clear();
-        self.by_rank.extend(ranks.zip(1..).map(|(rank, link)| (rank as u64) << 32 | link));
+        self.by_rank.extend(ranks.zip(0..).map(|(rank, row)| (rank as u64) << 32 | row));
         let most = self.by_rank.iter().fold(0, |most, item| most | item >> 32);
         sort_by_high_half(&mut self.by_rank, &mut self.spare, u64::BITS - most.leading_zeros());
         let found = self.sweep(scorer, min_leaf, has_missing, false);
@@ -120,21 +99,18 @@ impl MedianSearch {
     /// The best cut between neighbours in `by_rank`.
     fn sweep(&mut self, scorer: SplitScorer, min_leaf: usize, has_missing: bool, missing_right: bool) -> (Cut, i32) {
         let len = self.by_rank.len();
-        self.relink();
-        let mut side = self.whole;
-        let whole_loss = side.settle(&self.links);
-        self.right_losses.clear();
-        let removed = self.by_rank[..len - 1].iter().map(|&item| side.remove(&mut self.links, item as u32 as usize));
-        self.right_losses.extend(removed);
+        self.side.clear(len);
+        self.left_losses.clear();
+        self.left_losses.extend(self.by_rank.iter().map(|&item| self.side.add(&self.rows, item as u32 as usize)));
 
-        self.relink();
-        let (mut side, mut right_weight, mut right_sum) = (self.whole, 0, 0);
+        self.side.clear(len);
+        let (whole_loss, mut right_weight, mut right_sum) = (self.whole_loss, 0, 0);
         let (mut best, per_loss) = ((Cut::NONE, 0), 1.0 / whole_loss.max(f64::MIN_POSITIVE));
         for left in (min_leaf..len).rev() {
             let (before, item) = (self.by_rank[left - 1], self.by_rank[left]);
-            right_weight += self.links[item as u32 as usize].weight;
-            right_sum += self.weighted_targets[item as u32 as usize - 1];
-            let loss = side.remove(&mut self.links, item as u32 as usize) + self.right_losses[left - 1];
+            right_weight += self.rows[item as u32 as usize].0;
+            right_sum += self.weighted_targets[item as u32 as usize];
+            let loss = self.side.add(&self.rows, item as u32 as usize) + self.left_losses[left - 1];
             // Absolute error ties often. Dropping the gain's last bits lets evenness, not rounding, settle those ties.
             let gain = ((whole_loss - loss) * per_loss + 1024.0 - 1024.0).max(0.0);
             let cut = scorer.cut(gain as f32, right_weight, missing_right);
@@ -147,12 +123,6 @@ impl MedianSearch {
             }
         }
         best
-    }
-
-    fn relink(&mut self) {
-        for (index, link) in (0u32..).zip(&mut self.links) {
-            (link.previous, link.next) = (index.wrapping_sub(1), index + 1);
-        }
     }
 }
 

@@ -13,6 +13,7 @@
 //! compiled for a few cases: `ROWS` is the most rows that the node has, or 0 for more than pairs can serve, and `PLAIN`
 //! promises two channels, a criterion of squares, no random cuts and no monotone effects.
 
+mod bands;
 mod batch;
 mod buckets;
 mod candidate;
@@ -39,7 +40,7 @@ use super::partition::Rule;
 use super::ranks::Offsets;
 use super::rows::RowBlocks;
 use super::view::TreeView;
-use super::{Criterion, Random, Splitter};
+use super::{Random, Splitter};
 use crate::simd::{Buffer, Lanes};
 use batch::{Batch, MOST_SLOTS};
 use candidate::SplitCandidate;
@@ -120,7 +121,7 @@ impl Search {
             scorer: SplitScorer::new::<PLAIN>(totals, stats, settings, order.as_ref()),
             is_exact: settings.splitter == Splitter::Exact,
         };
-        if !PLAIN && settings.criterion == Criterion::Mae {
+        if !PLAIN && view.by_medians {
             totals.target_scale = totals.weight_scale / finder.median.start(rows, stats.target);
         }
         let reach = view.ranked().reach::<S, ROWS>(simd, rows, &mut self.offsets);
@@ -137,7 +138,7 @@ impl Search {
             let spare = if start < half { half } else { 0 };
             let mut batch = Batch::new(slot_features, &mut all_ranks[spare..][..half], blocks);
             batch.fill::<S, ROWS>(simd, view, reach, slots, draw, random);
-            let found = if !PLAIN && settings.criterion == Criterion::Mae {
+            let found = if !PLAIN && view.by_medians {
                 finder.by_medians(simd, node, &batch, random)
             } else if !PLAIN && settings.splitter == Splitter::Random {
                 finder.at_random(simd, node, &batch, random)
@@ -152,11 +153,7 @@ impl Search {
             batch.report_constants(draw);
         }
         // A limit on leaves may forbid every cut between buckets, and still allow one inside a bucket.
-        if ROWS == 0
-            && !leader.cut.exists()
-            && settings.splitter == Splitter::Fast
-            && settings.criterion != Criterion::Mae
-        {
+        if ROWS == 0 && !leader.cut.exists() && settings.splitter == Splitter::Fast && !view.by_medians {
             (leader, feature) = self.parallel.search_exactly(node, rows, draw.tried());
             view.gather(simd, &[feature as u32], reach, &mut all_ranks[start..]);
         }

@@ -29,6 +29,8 @@ pub struct RowStats<'a> {
     pub counts: Option<Layer<'a>>,
     /// For a whole node of three classes or more, the weight of each.
     pub class_weights: &'a [i32],
+    /// Where the classes are [bands](super::bands), how far each one's mean is from the next.
+    pub gaps: &'a [f32],
 }
 
 /// The memory of a [`Layer`].
@@ -50,6 +52,7 @@ pub struct RowStatsBuffers {
     pub counts: LayerBuffers,
     pub has_counts: bool,
     pub class_weights: Buffer<i32>,
+    pub gaps: Vec<f32>,
 }
 
 impl Layer<'_> {
@@ -140,6 +143,7 @@ impl RowStatsBuffers {
             target: self.target.view::<S, ROWS>(simd, len, !PLAIN),
             counts,
             class_weights: &self.class_weights,
+            gaps: &self.gaps,
         }
     }
 }
