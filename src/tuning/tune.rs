@@ -42,6 +42,8 @@ pub struct Search {
 impl Search {
     /// How many folds judge a table that has an order, unless the user says.
     pub const FORWARD_FOLDS: usize = 5;
+    /// A search grows about as many trees as so many forests have, for each fold.
+    pub const USUAL_FORESTS: usize = 4;
 }
 
 /// One forest that was tried.

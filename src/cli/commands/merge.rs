@@ -56,10 +56,12 @@ impl Merge {
         let inputs: Vec<PathBuf> = self.models.iter().chain(&self.data).cloned().collect();
         let destination = ModelOutput::new(Some(&self.output), &inputs)?;
         let mut merger = Merger::default();
-        for path in progress::bar(terminal, "Reading", Some(self.models.len()), "models").wrap_iter(self.models.iter())
-        {
+        let bar = progress::bar(terminal, "Reading", Some(self.models.len()), "models");
+        for path in &self.models {
             merger.add(&path.display().to_string(), model_file::open_part(path)?)?;
+            bar.add(1);
         }
+        drop(bar);
         let read = |(path, schema)| dataset::load_like(&Source::new(path), &self.reading.options(), schema);
         let data = self.data.as_ref().zip(merger.schema()).map(read).transpose()?;
         let model = progress::during(terminal, "Merging", || merger.finish(data.as_ref()))?.model;

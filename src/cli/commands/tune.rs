@@ -106,7 +106,8 @@ impl Tune {
             ..self.training.forest.recipe(&data.dataset)
         };
 
-        let bar = progress::bar(terminal, "Searching", None, "trees");
+        let bar = progress::bar(terminal, "Searching", None, "trees")
+            .expecting(Search::USUAL_FORESTS * start.settings.trees * search.folds.unwrap_or(1));
         let (Tuned { best, trials, recipe }, search_seconds) =
             timed(|| Ok(tune(&data, &start, &search, &progress::count_trees(&bar))?))?;
         drop(bar);
