@@ -74,7 +74,7 @@ fn a_signal_leaves_no_temporary_file_unless_it_is_ignored() {
         sandbox.write("out.csv", "earlier");
         let mut command = Command::new("sh");
         let script = format!("{setup} exec \"$0\" predict model.json - -o out.csv");
-        command.args(["-c", &script, env!("CARGO_BIN_EXE_rf")]).current_dir(sandbox.path(""));
+        command.args(["-c", &script, PROGRAM]).current_dir(sandbox.path(""));
         let mut child = reading(command, &format!("x\n{rows}"));
         let mut input = child.stdin.take().unwrap();
         while !sandbox.names()[0].starts_with(".rf-") {
@@ -150,8 +150,7 @@ fn a_failure_while_writing_leaves_the_earlier_file_whole() {
     // Past the size limit a write fails as on a full disk; or, if the signal is not ignored, the program is killed.
     for (signal, status) in [("trap '' XFSZ;", Some(1)), ("", None)] {
         let script = format!("{signal} ulimit -c 0; ulimit -f 4; exec \"$0\" {TRAIN} --seed 1");
-        let run =
-            Run::of(Command::new("sh").args(["-c", &script, env!("CARGO_BIN_EXE_rf")]).current_dir(sandbox.path("")));
+        let run = Run::of(Command::new("sh").args(["-c", &script, PROGRAM]).current_dir(sandbox.path("")));
         assert!(run.status == status && sandbox.read("model.json") == earlier, "{}", run.err);
         assert!(status.is_none() || run.err.contains("cannot write model.json"));
     }

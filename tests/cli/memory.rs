@@ -7,7 +7,7 @@ use crate::sandbox::*;
 
 fn capped(sandbox: &Sandbox, megabytes: usize, line: &str) -> Run {
     let script = format!("ulimit -c 0; ulimit -v {}; exec \"$0\" {line}", megabytes * 1_000_000 / 1024);
-    Run::of(Command::new("sh").args(["-c", &script, env!("CARGO_BIN_EXE_rf")]).current_dir(sandbox.path("")))
+    Run::of(Command::new("sh").args(["-c", &script, PROGRAM]).current_dir(sandbox.path("")))
 }
 
 /// The least cap, to 4 MB, under which the program does anything at all.

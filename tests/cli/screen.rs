@@ -9,11 +9,7 @@ use crate::sandbox::*;
 fn on_screen(sandbox: &Sandbox, line: &str) -> String {
     let shell = format!("stty cols 50 rows 24; \"$RF\" {line}");
     let mut script = Command::new("script");
-    script
-        .args(["-qc", &shell, "/dev/null"])
-        .env("RF", env!("CARGO_BIN_EXE_rf"))
-        .env("NO_COLOR", "1")
-        .env("TERM", "dumb");
+    script.args(["-qc", &shell, "/dev/null"]).env("RF", PROGRAM).env("NO_COLOR", "1").env("TERM", "dumb");
     Run::of(script.current_dir(sandbox.path("")).stdin(Stdio::null())).out.replace('\r', "")
 }
 

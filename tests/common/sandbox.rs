@@ -9,6 +9,12 @@ use serde_json::Value;
 
 pub const PROJECT: &str = env!("CARGO_MANIFEST_DIR");
 
+/// The program or, under an emulator, a script that starts it.
+pub const PROGRAM: &str = match option_env!("RF_TEST_PROGRAM") {
+    Some(script) => script,
+    None => env!("CARGO_BIN_EXE_rf"),
+};
+
 pub struct Sandbox(tempfile::TempDir);
 
 pub struct Run {
@@ -75,7 +81,7 @@ impl Sandbox {
     }
 
     pub fn command(&self, line: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_rf"));
+        let mut command = Command::new(PROGRAM);
         command.args(shlex::split(line).unwrap()).current_dir(self.0.path()).stdin(Stdio::null());
         command
     }
