@@ -53,6 +53,9 @@ proptest! {
         if is_skewed {
             dataset.target.values.iter_mut().for_each(|y| *y = (8.0 * (*y - least) / (most - least)).exp());
         }
+        // With so few values every cut is tried, and only the bands are left to differ from brute force.
+        let coarse = |own: &Feature| Feature::number(column(rows, |row| own.values.get(row).floor() % 15.0));
+        dataset.features = Features::new(dataset.features.iter().map(coarse).collect());
         let settings = Settings { splitter: Splitter::Fast, ..exact_tree(Criterion::Mae) };
         if rows <= 48 {
             assert_best_splits(&dataset, &settings);
