@@ -117,11 +117,7 @@ impl<'a> Header<'a> {
 
     /// The columns in lists as they were typed.
     pub fn find_listed(&self, lists: &[String], role: Role) -> Result<Vec<usize>, Error> {
-        let split = |list: &'_ String| -> Vec<String> {
-            let names = list.split(',').map(str::trim).filter(|name| !name.is_empty());
-            if self.get(list).is_some() { vec![list.clone()] } else { names.map(String::from).collect() }
-        };
-        lists.iter().flat_map(split).map(|name| self.find(&name, role)).collect()
+        lists.iter().flat_map(|list| self.lookup.names_in(list)).map(|name| self.find(name, role)).collect()
     }
 
     /// The targets, each once. A name is taken for a list only if all its parts are columns.

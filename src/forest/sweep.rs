@@ -80,8 +80,10 @@ fn run<S: Simd>(simd: S, steps: &[Step], start: i32, rows: usize, visit: &mut dy
     for (strip, first) in (0..rows).step_by(STRIP).enumerate() {
         let mut at = [i32x16::splat(simd, start); VECTORS];
         for &Step { column, limit, from, to } in steps {
-            for (at, keys) in at.iter_mut().zip(&column[strip]) {
-                *at = (at.simd_eq(from) & load(simd, keys).simd_gt(limit)).select(i32x16::splat(simd, to), *at);
+            let (keys, to) = (&column[strip], i32x16::splat(simd, to));
+            for vector in 0..VECTORS {
+                at[vector] =
+                    (at[vector].simd_eq(from) & load(simd, &keys[vector]).simd_gt(limit)).select(to, at[vector]);
             }
         }
         let (mut numbers, mut leaves) = ([[0; LANES]; VECTORS], [[0; LANES]; VECTORS]);

@@ -172,6 +172,8 @@ impl Recipe {
             (Setting::Decreasing, !self.effects.decreasing.is_empty()),
             (Setting::Calibrate, self.calibrate),
             (Setting::LogTarget, self.log_target),
+            (Setting::Increasing, !self.effects.increasing.is_empty()),
+            (Setting::Decreasing, !self.effects.decreasing.is_empty()),
             (Setting::QuantileForest, self.quantile_forest),
             (Setting::AutoTrees, self.auto_trees && is_survival),
             (Setting::Mix, !self.mix.is_empty() && is_survival),

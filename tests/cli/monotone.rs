@@ -88,6 +88,7 @@ fn what_has_no_order_is_refused() {
     for (flags, words) in [
         ("--target y --increasing level", "the values of `level` have no order"),
         ("--target level --decreasing a", "--decreasing is for a number or two classes, but the target has 3"),
+        ("--target y --target b --increasing a", "--increasing is for a single"),
         ("--target y --increasing a --quantile-forest", "cannot be combined with --quantile-forest"),
         ("--target y --increasing a,b --decreasing b", "names `b`, which is also to be increasing"),
         ("--target y --increasing wehn", "did you mean `when`?"),

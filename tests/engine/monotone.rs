@@ -70,13 +70,14 @@ proptest! {
         max_leaves in prop::option::weighted(0.3, 2..40_usize),
         min_leaf in 1..4_usize,
         votes: bool,
+        ccp_alpha in prop::sample::select(&[0.0, 0.0, 0.002][..]),
     ) {
         let dataset = ordered_table(seed, rows, criterion.task());
         prop_assume!(can_train(&dataset, criterion));
         let vote = if criterion.task() == Task::Regression { Combine::Median } else { Combine::Majority };
         let combine = if votes { vote } else { Combine::Mean };
         let settings = Settings {
-            trees: 7, criterion, splitter, monotone, max_leaves, min_leaf, combine, seed, ..Settings::for_dataset(&dataset)
+            trees: 7, criterion, splitter, monotone, max_leaves, min_leaf, ccp_alpha, combine, seed, ..Settings::for_dataset(&dataset)
         };
         prop_assert_eq!(wrong_steps(&train::fit(&dataset, &settings).unwrap(), &dataset, &settings.monotone), 0);
     }
