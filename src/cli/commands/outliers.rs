@@ -28,7 +28,7 @@ const MOST_VALUES: usize = 1 << 22;
     override_usage = "rf outliers [OPTIONS] [MODEL] <DATA>",
     after_help = "\
 Given only a table, it grows an isolation forest on it, as rf train --task anomaly does. Scores go from 0 to 1: a usual \
-row has 0.5 or less. Given a model that has a target and its training table, it scores how unlike the rest of its class \
+row has about 0.5 or less. Given a model that has a target and its training table, it scores how unlike the rest of its class \
 each row is: a usual row has about 0, and one above 10 may be a wrong label. Rows are counted from 1, without the header.
 
 Examples:

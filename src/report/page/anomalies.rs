@@ -32,7 +32,7 @@ pub fn parts(model: &Model, data: &Loaded, data_name: &str, seed: u64, progress:
             "The model is an isolation forest of " (words::counted(model.forest.trees.len(), "tree")) ", learned from "
             (words::counted(model.header.training.rows, "row")) " and " (words::counted(model.schema().columns().len(), "column"))
             ". It scores the rows of " (name(data_name)) " from 0 to 1 by how few random questions set each apart; a usual row has "
-            "0.5 or less. No answers are known, so the page cannot say whether a strange row is also a wrong one."
+            "about 0.5 or less. No answers are known, so the page cannot say whether a strange row is also a wrong one."
         }
     };
 
