@@ -38,7 +38,7 @@ JOBS = {
     "foods": Job("modeldata", "training_data", "score", "review", []),
     "tweets": Job("dslabs", "trump_tweets", "source", "text", ["retweet_count", "favorite_count"]),
     "birds": Job("openintro", "birds", "effect", "remarks", ["phase_of_flt", "ac_mass", "height", "speed", "sky"]),
-    "courses": Job("openintro", "ucla_f18", "seminar", "course", []),
+    "courses": Job("openintro", "ucla_f18", "course_numeric", "course", []),
     "tate": Job("modeldata", "tate_text", "year", "medium", []),
     "menus": Job("openintro", "fastfood", "calories", "item", ["restaurant"]),
     "breaches": Job("Ecdat", "HHSCyberSecurityBreaches", "Covered.Entity.Type", "Name.of.Covered.Entity", ["State"]),

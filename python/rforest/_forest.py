@@ -75,7 +75,7 @@ class Forest(BaseEstimator):
         """Grows the forest. `X` is an array, or a pandas or polars frame that may hold text, dates and blanks."""
         if y is None:
             raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None")
-        table = as_table(X, has_text=self.categorical_features is not None)
+        table = as_table(X, has_text=self.categorical_features is not None or self.text is not None)
         rows, width = table.shape
         earlier = self._model if self.warm_start and self.__sklearn_is_fitted__() else None
         if earlier is None:
@@ -259,16 +259,19 @@ class Forest(BaseEstimator):
             self._wanted, self.feature_names_in_ = names, np.array(names, dtype=object)
 
     def _with_categories(self, kinds: list[Kind], names: list[str]) -> list[Kind] | None:
-        chosen = self.categorical_features
-        if chosen is not None and not (isinstance(chosen, str) and chosen == "from_dtype"):
+        marks: dict[str, Kind] = {"categorical_features": "category", "text": "text"}
+        for parameter, kind in marks.items():
+            chosen = getattr(self, parameter)
+            if chosen is None or isinstance(chosen, str) and chosen == "from_dtype":
+                continue
             chosen, positions = np.asarray(chosen), {name: index for index, name in enumerate(names)}
             if chosen.dtype == bool and chosen.shape == (len(names),):
                 chosen = np.flatnonzero(chosen)
             for column in np.atleast_1d(chosen).tolist():
                 index = positions.get(column, column)
                 if type(index) is not int or not 0 <= index < len(names):
-                    raise ValueError(f"categorical_features has {column!r}, which is no column of X")
-                kinds[index] = "category"
+                    raise ValueError(f"{parameter} has {column!r}, which is no column of X")
+                kinds[index] = kind
         return None if set(kinds) == {"number"} else kinds
 
     def _arrays(self, X: Any) -> tuple[Arrays, int]:

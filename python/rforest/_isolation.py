@@ -44,6 +44,7 @@ class IsolationForest(OutlierMixin, Forest):
         verbose: int = 0,
         warm_start: bool = False,
         categorical_features: Any = None,
+        text: Any = None,
     ) -> None:
         self.n_estimators = n_estimators
         self.max_samples = max_samples
@@ -55,6 +56,7 @@ class IsolationForest(OutlierMixin, Forest):
         self.verbose = verbose
         self.warm_start = warm_start
         self.categorical_features = categorical_features
+        self.text = text
 
     def fit(self, X: Any, y: object = None, sample_weight: ArrayLike | None = None) -> "IsolationForest":
         """Grows the forest. `y` is ignored, and a row is drawn as if it occurred as often as its weight says."""

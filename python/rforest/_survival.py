@@ -64,6 +64,7 @@ class RandomSurvivalForest(Forest):
         max_samples: float | None = None,
         low_memory: bool = False,
         categorical_features: ArrayLike | None = None,
+        text: ArrayLike | None = None,
         splitter: str = "fast",
         plain: bool = True,
         group: bool = False,

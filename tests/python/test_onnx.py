@@ -125,7 +125,7 @@ def test_dates_go_in_as_seconds():
 
     table, feeds = rows(random.integers(-30_000, 50_000, 3000))
     when = table.when.dt
-    y = (31 * when.month + 7 * when.day + 30 * when.weekday + 9 * when.hour).fillna(0) + feeds["clock"] / 500
+    y = (31 * when.month + 7 * when.day + 30 * when.day_of_week + 9 * when.hour).fillna(0) + feeds["clock"] / 500
     rf("train", write_table("train.csv", table, y), "--target", "y", "--trees", "20", "--plain")
     rf("export", "model.json", "-o", "model.onnx")
     onnx.checker.check_model("model.onnx", full_check=True)
