@@ -16,6 +16,7 @@ mod options;
 mod parquet;
 mod part;
 mod reader;
+mod share_out;
 mod source;
 mod stitch;
 mod text;

@@ -4,14 +4,12 @@
 //! may be different levels after all, so that column alone is read a second time. Clean files are read once.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
-
-use rayon::prelude::*;
 
 use super::file::{File, Heading};
 use super::folder::{Member, with_constants};
-use super::part::{Part, Plan, Planned};
+use super::part::{Plan, Planned};
+use super::share_out::read_parts;
 use super::stitch::{Stitched, Stitcher};
 use super::{Dialect, Error, Expected, Fault, MissingTexts, Note, ReadOptions, Source, Want, limits};
 use crate::table::{Lookup, Strings, Table, is_stored_index};
@@ -282,32 +280,4 @@ fn add_new_kinds(notes: &mut Vec<Note>, more: impl Iterator<Item = Note>) {
             notes.push(note);
         }
     }
-}
-
-/// Reads on until about so many rows or bytes have gone by, or a pipe pauses. Of several faults, it gives the first.
-fn read_parts(file: &mut File, plan: &Arc<Plan>, most_rows: usize, most_bytes: usize) -> Result<Vec<Part>, Error> {
-    let failed = AtomicBool::new(false);
-    let (mut rows, mut bytes) = (0, 0);
-    let jobs = std::iter::from_fn(|| {
-        if rows >= most_rows || bytes >= most_bytes || failed.load(Ordering::Relaxed) {
-            return None;
-        }
-        let is_quiet = if bytes > 0 { file.jobs.is_quiet(Duration::ZERO) } else { Ok(false) };
-        let job =
-            is_quiet.and_then(|is_quiet| if is_quiet { Ok(None) } else { file.jobs.next_job(plan) }).transpose()?;
-        (rows, bytes) = job.as_ref().map_or((usize::MAX, usize::MAX), |job| (rows + job.rows, bytes + job.bytes));
-        Some(job)
-    });
-    let mut jobs = jobs.fuse();
-    let first = match (jobs.next(), jobs.next()) {
-        // Waking other threads would take longer than a few rows from a pipe do.
-        (only, None) => return only.into_iter().map(|job| (job?.run)()).collect(),
-        (first, second) => first.into_iter().chain(second),
-    };
-    let mut parts: Vec<(usize, Result<Part, Error>)> = (first.chain(jobs).enumerate().par_bridge())
-        .map(|(index, job)| (index, job.and_then(|job| (job.run)())))
-        .inspect(|(_, part)| _ = failed.fetch_or(part.is_err(), Ordering::Relaxed))
-        .collect();
-    parts.sort_unstable_by_key(|(index, _)| *index);
-    parts.into_iter().map(|(_, part)| part).collect()
 }
