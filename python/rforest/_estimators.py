@@ -222,8 +222,7 @@ class RandomForestRegressor(RegressorMixin, Ensemble):
 
     def predict(self, X: Any) -> Vector:
         """Each row's number, or one for each output."""
-        arrays, rows = self._arrays(X)
-        answers = self._model.answers(arrays, self._threads).reshape(rows, -1)
+        answers = self._answers(X)
         return answers if self.n_outputs_ > 1 else answers[:, 0]
 
     def predict_interval(self, X: Any, level: float = 0.9) -> Vector:

@@ -2,6 +2,7 @@
 
 use std::ffi::CString;
 use std::io;
+use std::iter::successors;
 use std::ops::ControlFlow;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::Ordering;
@@ -85,9 +86,15 @@ pub fn run<T: Send>(py: Python<'_>, threads: usize, job: impl FnOnce(&Stop) -> R
     Ok(value)
 }
 
-/// Gives a `UserWarning`.
+/// Gives a `UserWarning`, at the line that called the package.
 pub fn warn_now(py: Python<'_>, text: &str) -> PyResult<()> {
-    PyErr::warn(py, &py.get_type::<PyUserWarning>(), &CString::new(text.replace('\0', ""))?, 2)
+    let is_ours = |frame: &Bound<PyAny>| {
+        let module = frame.getattr("f_globals").and_then(|globals| globals.get_item("__name__"));
+        module.is_ok_and(|name| name.to_string().starts_with("rforest."))
+    };
+    let innermost = py.import("sys")?.call_method0("_getframe").ok();
+    let level = 1 + successors(innermost, |frame| frame.getattr("f_back").ok()).take_while(is_ours).count();
+    PyErr::warn(py, &py.get_type::<PyUserWarning>(), &CString::new(text.replace('\0', ""))?, level as i32)
 }
 
 /// Has the caller of the job that this thread runs give a warning at its end, in place of any earlier one.

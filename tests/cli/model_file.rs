@@ -45,7 +45,7 @@ fn a_reformatted_model_predicts_the_same() {
 #[test]
 fn each_kind_of_damage_is_named() {
     let sandbox = Sandbox::new();
-    sandbox.ok("train data/penguins.csv --target species --trees 3");
+    sandbox.ok("train data/penguins.csv --target species --trees 3 --max-depth 2");
     let text = sandbox.read("model.json");
     let edited = |pointer: &str, value: Value| {
         let mut model: Value = serde_json::from_str(&text).unwrap();

@@ -44,6 +44,20 @@ def test_the_default_cluster_gives_the_single_runs_model(flags, options):
     assert (summary.trees, summary.rows, summary.subsampled) == (500, 500, False)
 
 
+@pytest.mark.parametrize(
+    ("target", "options"),
+    [(["y", "gaps"], {}), ("x", {"event": "died"}), ("y", {"ccp_alpha": 0.002, "class_weight": "balanced_subsample"})],
+)
+def test_every_kind_of_forest_is_shared_among_workers(client, target, options):
+    X, targets = generated(400)
+    write_table("data.csv", X.assign(died=X.index % 3 > 0).fillna({"gaps": 0}), targets["amount"] > 4)
+    rf("train", "data.csv", *rforest.dask._flags({"target": target, **options}), "--plain", "--trees=9", "-o", "one.rf")
+    rforest.dask.train("data.csv", target, "many.rf", trees=9, plain=True, scheduler=client, **options)
+    assert Path("many.rf").read_bytes() == Path("one.rf").read_bytes()
+    rforest.dask.train("data.csv", target, "sampled.rf", trees=9, sample_rows=200, scheduler=client, **options)
+    assert rf("predict", "sampled.rf", "data.csv").count("\n") == 401
+
+
 def test_a_local_cluster_listens_on_loopback_only(client):
     family = [psutil.Process(), *psutil.Process().children(recursive=True)]
     sockets = [socket for process in family for socket in process.net_connections() if socket.status == "LISTEN"]

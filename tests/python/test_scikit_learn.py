@@ -2,6 +2,9 @@
 
 import inspect
 import pickle
+import subprocess
+import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -173,3 +176,9 @@ def test_a_warm_start_grows_the_forest_of_one_fit(forest):
 def test_one_class_is_always_predicted():
     forest = RandomForestClassifier(3).fit([[0], [1]], ["only", "only"])
     assert forest.predict_proba([[5]]).tolist() == [[1.0]] and forest.predict([[5]]).tolist() == ["only"]
+
+
+def test_most_of_scikit_learns_tests_of_its_own_forests_pass():
+    runner = Path(__file__).with_name("scikit_learns_suite.py")
+    done = subprocess.run([sys.executable, runner], capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout

@@ -3,7 +3,7 @@
 //! Children are implied by that order, so a file cannot describe a cycle or point outside its tree. Rebuilding checks
 //! everything else that walking the tree relies on.
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 
 use super::digits;
 use crate::dataset::Output;
@@ -23,7 +23,8 @@ pub struct StoredTree {
     pub missing_right: Vec<u8>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub value: Vec<f64>,
-    #[serde(with = "digits", skip_serializing_if = "Vec::is_empty")]
+    /// It may be left out if each leaf has one.
+    #[serde(with = "digits", skip_serializing_if = "are_ones")]
     pub class_count: Vec<u32>,
     #[serde(with = "digits", skip_serializing_if = "Vec::is_empty")]
     pub class: Vec<u32>,
@@ -39,7 +40,8 @@ pub struct StoredTree {
     pub quantiles: Option<StoredQuantiles>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+/// Written as a pair, since a tree may have dozens and the keys would outweigh them.
+#[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct StoredOrder {
     pub feature: usize,
@@ -78,6 +80,14 @@ pub struct Expected<'a> {
     pub quantile_targets: Option<usize>,
 }
 
+impl Serialize for StoredOrder {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        #[derive(Serialize)]
+        struct Pair<'a>(usize, #[serde(with = "digits")] &'a [u32]);
+        Pair(self.feature, &self.levels).serialize(serializer)
+    }
+}
+
 impl StoredTree {
     pub fn new(Tree { shape, leaves }: &Tree, quantiles: Option<&LeafEntries>) -> Self {
         let quantiles = quantiles.map(flatten).map(|(count, target, weight)| StoredQuantiles { count, target, weight });
@@ -111,8 +121,11 @@ impl StoredTree {
     }
 
     /// The tree, and its quantiles' leaves.
-    pub fn into_tree(self, expected: Expected) -> Result<(Tree, Option<LeafEntries>), &'static str> {
+    pub fn into_tree(mut self, expected: Expected) -> Result<(Tree, Option<LeafEntries>), &'static str> {
         let shape = self.shape(expected.levels)?;
+        if self.class_count.is_empty() {
+            self.class_count = vec![1; self.class.len()];
+        }
         let (count, width) = (shape.leaf_count(), expected.output.width());
         require(self.value.iter().all(|value| value.abs() <= 2.0 * MAX_TARGET), "a leaf's value is out of range")?;
         let changes = match expected.output {
@@ -216,6 +229,10 @@ fn gather(counts: &[u32], indices: &[u32], values: &[f32], width: usize) -> Resu
     let lists = counts.iter().map(|&count| rest.split_off(..count as usize).unwrap_or_default());
     let all = lists.inspect(|list| is_sorted &= list.is_sorted_by(|a, b| a.index < b.index)).collect();
     require(is_sorted, "a leaf's classes are out of order").map(|()| all)
+}
+
+fn are_ones(counts: &[u32]) -> bool {
+    counts.iter().all(|&count| count == 1)
 }
 
 fn require_weights(weights: &[f32]) -> Result<(), &'static str> {
