@@ -113,7 +113,7 @@ def targets_in(schema: Mapping[str, Any]) -> list[Mapping[str, Any]]:
 
 def class_weights_setting(class_weight: Any, classes: Labels) -> object:
     """One output's `class_weight` as the library takes it."""
-    if class_weight is None or class_weight in ("balanced", "balanced_subsample"):
+    if class_weight is None or _is_balanced(class_weight):
         return class_weight
     return {"named": list(zip(map(str, classes), _named_weights(class_weight, classes), strict=True))}
 
@@ -122,7 +122,7 @@ def with_class_weights(target: Target, class_weight: Any, classes: list[Labels])
     """Several outputs' class weights multiply, and become part of the rows' own."""
     if class_weight is None:
         return target
-    is_balanced = class_weight in ("balanced", "balanced_subsample")
+    is_balanced = _is_balanced(class_weight)
     if not is_balanced and not (isinstance(class_weight, list | tuple) and len(class_weight) == len(classes)):
         raise ValueError(f"y has {len(classes)} outputs, so class_weight must be 'balanced' or a list of as many dicts")
     weights = np.ones(len(target.columns[0].values)) if target.weights is None else target.weights.copy()
@@ -136,6 +136,10 @@ def with_class_weights(target: Target, class_weight: Any, classes: list[Labels])
     if not weights.any():
         raise ValueError("class_weight leaves no row with any weight")
     return target._replace(weights=weights)
+
+
+def _is_balanced(class_weight: Any) -> bool:
+    return isinstance(class_weight, str) and class_weight in ("balanced", "balanced_subsample")
 
 
 def _named_weights(named: Any, classes: Labels) -> list[float]:

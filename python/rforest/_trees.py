@@ -45,6 +45,12 @@ class _Regrowing:
         )
         return self
 
+    def __sklearn_tags__(self) -> Any:
+        # Older releases allow blanks only with the splitters that they know.
+        tags = super().__sklearn_tags__()  # type: ignore[misc]
+        tags.input_tags.allow_nan = True
+        return tags
+
 
 class DecisionTreeClassifier(_Regrowing, tree.DecisionTreeClassifier):
     """One of a classifier's `estimators_`."""
