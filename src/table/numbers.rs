@@ -8,11 +8,12 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::Segment;
+use crate::simd::prefetch;
 
 /// Short enough to be packed while still in cache, and for one wide value to widen little else.
 pub(super) const SEGMENT_ROWS: usize = 4096;
 
-const INDEX_ROWS: usize = 1024;
+const INDEX_ROWS: usize = 256;
 
 /// An immutable column of numbers. Cloning shares the storage.
 #[derive(Clone, Debug, Default)]
@@ -46,7 +47,7 @@ impl Numbers {
         let segments: Arc<[(usize, Segment)]> = segments.into_iter().map(with_end).collect();
         let holding = |row: usize| segments.partition_point(|(end, _)| *end <= row) as u32;
         let index =
-            if end > 8 * INDEX_ROWS { (0..end).step_by(INDEX_ROWS).map(holding).collect() } else { Arc::default() };
+            if end > 2 * SEGMENT_ROWS { (0..end).step_by(INDEX_ROWS).map(holding).collect() } else { Arc::default() };
         Self { segments, index }
     }
 
@@ -89,21 +90,36 @@ impl Numbers {
 
     #[inline(always)]
     fn locate(&self, row: usize) -> Cell<'_> {
-        let near = match self.index.get(row / INDEX_ROWS..) {
-            Some(&[first, next, ..]) => &self.segments[first as usize..=next as usize],
-            _ => &self.segments,
-        };
-        let (end, segment) = &near[near.partition_point(|(end, _)| *end <= row)];
+        self.locate_from(self.segment_near(row), row)
+    }
+
+    /// The segment of `row`, or one shortly before it.
+    #[inline(always)]
+    fn segment_near(&self, row: usize) -> usize {
+        let searched = || self.segments.partition_point(|(end, _)| *end <= row);
+        self.index.get(row / INDEX_ROWS).map_or_else(searched, |&segment| segment as usize)
+    }
+
+    #[inline(always)]
+    fn locate_from(&self, mut segment: usize, row: usize) -> Cell<'_> {
+        // One step is as likely as none, so it is taken without a branch.
+        segment += usize::from(self.segments[segment].0 <= row);
+        while self.segments[segment].0 <= row {
+            segment += 1;
+        }
+        let (end, segment) = &self.segments[segment];
         Cell { segment, from_end: end - row }
     }
 
     /// The value of each column in its row. A few are fetched at a time, so that their cache misses overlap.
     pub(crate) fn get_scattered<'a>(cells: impl ExactSizeIterator<Item = (&'a Self, usize)>) -> Vec<f64> {
         const AT_ONCE: usize = 128;
-        let (mut values, mut located) = (Vec::with_capacity(cells.len()), Vec::with_capacity(AT_ONCE));
-        let mut cells = cells.map(|(column, row)| column.locate(row));
+        let (mut values, mut near, mut located) = (Vec::with_capacity(cells.len()), Vec::new(), Vec::new());
+        let mut cells = cells.map(|(column, row)| (column, column.segment_near(row), row));
         while cells.len() > 0 {
-            located.extend(cells.by_ref().take(AT_ONCE));
+            near.extend(cells.by_ref().take(AT_ONCE));
+            near.iter().for_each(|&(column, segment, _)| prefetch(&column.segments, segment + 1));
+            located.extend(near.drain(..).map(|(column, segment, row)| column.locate_from(segment, row)));
             located.iter().for_each(|cell| cell.segment.prefetch(cell.from_end));
             values.extend(located.drain(..).map(Cell::get));
         }
