@@ -46,6 +46,11 @@ impl TreeBuilder {
         self.set_leaf(node);
     }
 
+    /// The leaves' numbers, in the order in which they were set.
+    pub fn numbers_mut(&mut self) -> &mut [f64] {
+        &mut self.values
+    }
+
     #[inline(always)]
     pub fn set_entries(&mut self, node: usize, entries: &[Entry]) {
         self.entries.push(entries);

@@ -4,7 +4,6 @@ use fearless_simd::Simd;
 use fearless_simd_macros::simd;
 
 use super::Random;
-use super::monotone::Bounds;
 use super::partition::place_of;
 use super::rows::{Extent, RowStack, SMALL_BLOCKS, SmallCopy, Targets};
 use super::split::{BestSplit, Search};
@@ -19,7 +18,6 @@ pub struct OpenNode {
     pub depth: usize,
     /// How many features its ancestors found constant.
     pub constants: usize,
-    pub bounds: Bounds,
 }
 
 /// A split whose rows have been partitioned.
@@ -42,10 +40,9 @@ impl Division {
     #[inline(always)]
     pub fn children(&self, parent: OpenNode, left: usize) -> [OpenNode; 2] {
         let (heavier, depth) = (usize::from(self.split.right_is_heavier), parent.depth + 1);
-        let bounds = parent.bounds.divided(self.split.boundary);
         [
-            OpenNode { index: left + heavier, rows: self.sides[0], depth, bounds: bounds[heavier], ..parent },
-            OpenNode { index: left + 1 - heavier, rows: self.sides[1], depth, bounds: bounds[1 - heavier], ..parent },
+            OpenNode { index: left + heavier, rows: self.sides[0], depth, ..parent },
+            OpenNode { index: left + 1 - heavier, rows: self.sides[1], depth, ..parent },
         ]
     }
 }
@@ -63,15 +60,13 @@ pub fn divide<S: Simd>(
     const { assert!(SMALL_BLOCKS * LANES == 48) };
     let settings = view.settings;
     let too_small = node.rows.len < settings.min_split.max(settings.min_leaf.saturating_mul(2));
-    let is_settled = rows.is_pure(node.rows) | (node.bounds.least == node.bounds.most);
-    if too_small | is_settled | (Some(node.depth) == settings.max_depth) {
+    if too_small | rows.is_pure(node.rows) | (Some(node.depth) == settings.max_depth) {
         return None;
     }
-    if node.rows.len >= view.least_relabelled {
-        relabel(view, rows, node.rows, random);
+    if node.rows.len >= view.least_prepared && !prepare(search, view, rows, node, random) {
+        return None;
     }
     search.features.start_node(node.constants, view.features_per_split);
-    search.bounds = node.bounds;
     match (node.rows.len - 1) / 8 {
         0 => divide_up_to::<S, 8>(simd, search, view, rows, node.rows, random),
         1 => divide_up_to::<S, 16>(simd, search, view, rows, node.rows, random),
@@ -81,10 +76,13 @@ pub fn divide<S: Simd>(
     }
 }
 
+/// What only some kinds of forest need before a search. Returns whether the node may be split.
 #[inline(never)]
-fn relabel(view: &TreeView, rows: &mut RowStack, node: Extent, random: &mut Random) {
-    let Some(response) = view.response else { return };
-    rows.relabel(node, &view.ranked().order, |members, labels| response.relabel(members, random, labels));
+fn prepare(search: &mut Search, view: &TreeView, rows: &mut RowStack, node: OpenNode, random: &mut Random) -> bool {
+    if let Some(response) = view.response.filter(|response| node.rows.len >= response.least_relabelled()) {
+        rows.relabel(node.rows, &view.ranked().order, |members, labels| response.relabel(members, random, labels));
+    }
+    !view.is_monotone || search.bounds.enter(node.index)
 }
 
 #[simd]
@@ -107,7 +105,7 @@ fn divide_up_to<S: Simd, const ROWS: usize>(
     let mut neighbours = [if ROWS > 0 { split.rule.last_left } else { sides.neighbours[0] }, sides.neighbours[1]];
     let only_missing_left = split.saw_missing && split.rule.last_left == 0;
     if only_missing_left || neighbours[1] == i32::MAX {
-        (split.threshold, split.boundary) = (f64::MAX, None);
+        split.threshold = f64::MAX;
     }
     if split.threshold.is_nan() && !view.is_listed(split.feature) {
         for neighbour in &mut neighbours {

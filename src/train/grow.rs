@@ -53,14 +53,10 @@ impl Grower {
     ) -> TreeBuilder {
         let Branch { rows: packed, depth, bounds, features, mut random } = branch;
         self.pending.clear();
-        let root = OpenNode {
-            index: 0,
-            rows: self.rows.unpack(packed, view.targets),
-            depth,
-            bounds,
-            constants: features.constants(),
-        };
+        let root =
+            OpenNode { index: 0, rows: self.rows.unpack(packed, view.targets), depth, constants: features.constants() };
         self.search.features = features;
+        self.search.bounds.start(bounds);
         match view.settings.max_leaves {
             None => self.grow_depth_first(simd, view, root, packed, &mut random, fork),
             Some(leaves) => self.grow_best_first(simd, view, root, leaves, &mut random),
@@ -89,10 +85,10 @@ impl Grower {
                 continue;
             };
             node.constants = search.features.constants();
-            let [heavier, lighter] = division.children(node, pending.split(node.index, &division));
+            let [heavier, lighter] = open_children(pending, search, view, node, &division);
             if is_worth_forking(simd, view, rows, lighter.rows) {
                 let (rows, features) = (rows.pack(lighter.rows, &mut space), search.features.clone());
-                let OpenNode { index, depth, bounds, .. } = lighter;
+                let (index, depth, bounds) = (lighter.index, lighter.depth, search.bounds.of(lighter.index));
                 fork(index, Branch { rows, depth, bounds, features, random: random.fork() });
                 node = heavier;
             } else {
@@ -130,7 +126,7 @@ impl Grower {
             }
             let best = by_gain.pop().filter(|_| leaves_so_far < leaves);
             let Some(best) = best.and_then(|(_, best)| candidates[best.0].take()) else { break };
-            let children = best.division.children(best.node, pending.split(best.node.index, &best.division));
+            let children = open_children(pending, search, view, best.node, &best.division);
             fresh.extend(children.into_iter().zip(best.sides).rev());
         }
         for Candidate { node, whole, .. } in candidates.into_iter().flatten() {
@@ -138,6 +134,21 @@ impl Grower {
             close(simd, pending, view, rows, node);
         }
     }
+}
+
+/// Makes `node` a split, and returns its heavier child and its lighter.
+#[inline(always)]
+fn open_children(
+    pending: &mut PendingSplits,
+    search: &mut Search,
+    view: &TreeView,
+    node: OpenNode,
+    division: &Division,
+) -> [OpenNode; 2] {
+    if view.is_monotone {
+        search.bounds.add_children(node.index, division.split.threshold == f64::MAX);
+    }
+    division.children(node, pending.split(node.index, division))
 }
 
 #[inline(always)]

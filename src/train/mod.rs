@@ -99,6 +99,9 @@ pub struct Trainer<'a> {
     heaviest_row: f32,
     /// The categories with more than two levels. Two levels are in the best order either way.
     needs_order: Vec<bool>,
+    /// Whether there are any of those, and any words. A tree on a wide table has no time to look.
+    has_categories: bool,
+    has_text: bool,
     /// What the trees split on, unless that is the target itself.
     response: Option<Box<dyn Response>>,
 }
@@ -133,6 +136,8 @@ impl<'a> Trainer<'a> {
             response,
             heaviest_row,
             whole_weights: weights.iter().flatten().all(is_small_whole),
+            has_categories: needs_order.contains(&true),
+            has_text: dataset.features.iter().any(|feature| feature.is_text),
             needs_order,
             weights,
             ranked,

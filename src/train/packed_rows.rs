@@ -7,7 +7,7 @@ use fearless_simd::{Simd, f32x16, f64x8, i32x16, prelude::*};
 use fearless_simd_macros::simd;
 
 use super::rows::{PLANES, joined, planes_for};
-use crate::simd::{LANES, count_lanes, lane_numbers, lanes_before, store_chosen};
+use crate::simd::{LANES, blocks_for, count_lanes, lane_numbers, lanes_before, store_chosen};
 
 /// What a tree's rows are packed from, all in sorted order but `counts`.
 #[derive(Clone, Copy)]
@@ -16,6 +16,9 @@ pub struct Bag<'a> {
     pub counts: &'a [u16],
     pub weights: Option<&'a [f32]>,
 }
+
+/// Rows are fetched this many at a time, since loading a block that was just stored word by word stalls the processor.
+const STRIP: usize = 16 * LANES;
 
 /// Packs the `len` rows that are in the bag, and returns their total weight. `target` gives the halves of a row's
 /// target, from its place and its number.
@@ -30,24 +33,25 @@ pub fn pack_bag<S: Simd, T: Fn(usize, usize) -> [i32; 2]>(
     // Whole blocks are stored, so the planes start out a block apart.
     let (planes, room) = (planes_for(has_classes), len + LANES);
     packed.resize(planes * room, 0);
-    let (mut done, mut total) = (0, f64x8::splat(simd, 0.0));
-    for block in 0..order.len().div_ceil(LANES) {
-        let places: [usize; LANES] = std::array::from_fn(|lane| (block * LANES + lane).min(order.len() - 1));
-        let rows = places.map(|place| order[place] as usize);
-        let counts = i32x16::from_fn(simd, |lane| counts[rows[lane]].into());
-        let chosen = counts.simd_gt(0) & lanes_before(simd, order.len(), block);
-        let mut own: f32x16<S> = chosen.select(counts, i32x16::splat(simd, 0)).to_float();
-        if let Some(weights) = weights {
-            own *= f32x16::from_fn(simd, |lane| weights[places[lane]]);
+    let (mut done, mut total, mut strip) = (0, f64x8::splat(simd, 0.0), [[0; STRIP]; PLANES]);
+    for (first, rows) in (0..).step_by(STRIP).zip(order.chunks(STRIP)) {
+        for (index, &row) in rows.iter().enumerate().take(STRIP) {
+            strip[0][index] = counts[row as usize].into();
+            strip[1][index] = weights.map_or(1.0, |all| all[first + index]).to_bits() as i32;
+            [strip[2][index], strip[3][index]] = target(first + index, row as usize);
         }
-        let targets: [[i32; 2]; LANES] = std::array::from_fn(|lane| target(places[lane], rows[lane]));
-        let half = |half: usize| i32x16::from_fn(simd, |lane| targets[lane][half]);
-        let words: [i32x16<S>; PLANES] = [lane_numbers(simd) + (block * LANES) as i32, own.bitcast(), half(0), half(1)];
-        for (plane, words) in words.into_iter().enumerate().filter(|(plane, _)| *plane < planes) {
-            store_chosen(words, chosen, &mut packed[plane * room + done..]);
+        for block in 0..blocks_for(rows.len()) {
+            let plane = |plane: usize| i32x16::from_slice(simd, &strip[plane][block * LANES..][..LANES]);
+            let chosen = plane(0).simd_gt(0) & lanes_before(simd, rows.len(), block);
+            let own = plane(0).to_float::<f32x16<S>>() * plane(1).bitcast::<f32x16<S>>();
+            let own = chosen.select(own, f32x16::splat(simd, 0.0));
+            let words = [lane_numbers(simd) + (first + block * LANES) as i32, own.bitcast(), plane(2), plane(3)];
+            for (plane, &words) in words[..planes].iter().enumerate() {
+                store_chosen(words, chosen, &mut packed[plane * room + done..]);
+            }
+            done += count_lanes(chosen);
+            total += own.widen().0 + own.widen().1;
         }
-        done += count_lanes(chosen);
-        total += own.widen().0 + own.widen().1;
     }
     (1..planes).for_each(|plane| packed.copy_within(plane * room..plane * room + len, plane * len));
     packed.truncate(planes * len);

@@ -18,6 +18,8 @@ pub struct PendingSplits {
     entries: Vec<Entry>,
     /// The values on either side of each split's cut.
     values: Vec<[f64; 2]>,
+    /// The weight and the extremes of each leaf whose number is still a sum. Dividing at once would hold up the next node.
+    means: Vec<(f64, (f64, f64))>,
 }
 
 /// Looking up the neighbours' values misses the cache, so that is left until the misses can overlap.
@@ -59,11 +61,12 @@ impl PendingSplits {
             self.member_leaf(node, rows, &view.ranked().order);
         } else if view.targets == Targets::Numbers {
             let (weight, moment) = rows.moments(simd, 0.0);
-            let value = match view.settings.criterion {
-                Criterion::Mae => weighted_median(rows.len, weight, |row| (rows.weight(row), rows.target(row))),
-                _ => shortened_mean(moment / weight, rows.extremes()),
-            };
-            self.builder.set_number(node, value, weight as f32);
+            if view.settings.criterion == Criterion::Mae {
+                let median = weighted_median(rows.len, weight, |row| (rows.weight(row), rows.target(row)));
+                return self.builder.set_number(node, median, weight as f32);
+            }
+            self.means.push((weight, rows.extremes()));
+            self.builder.set_number(node, moment, weight as f32);
         } else if rows.classes().0 == rows.classes().1 {
             let only = Entry { index: rows.classes().0 as u32, value: rows.total_weight(simd) as f32 };
             self.builder.set_entries(node, &[only]);
@@ -112,10 +115,14 @@ impl PendingSplits {
         for (&index, &values) in looked_up.iter().zip(view.look_up(&mut cells).as_chunks().0) {
             self.values[index] = values;
         }
-        for (index, (split, &values)) in self.splits.iter().zip(&self.values).enumerate() {
+        let thresholds = Vec::from_iter(self.values.iter().copied().map(threshold_between));
+        for (index, (split, threshold)) in self.splits.iter().zip(thresholds).enumerate() {
             let PendingSplit { node, feature, missing_right, .. } = *split;
-            let split = Split { feature: feature as usize, threshold: threshold_between(values), missing_right };
+            let split = Split { feature: feature as usize, threshold, missing_right };
             self.builder.set_split(node as usize, split, 2 * index + 1);
+        }
+        for (value, (weight, extremes)) in self.builder.numbers_mut().iter_mut().zip(self.means.drain(..)) {
+            *value = shortened_mean(*value / weight, extremes) + 0.0;
         }
         std::mem::take(&mut self.builder)
     }

@@ -14,7 +14,6 @@ use super::scratch_pool::{ScratchPool, lock};
 use super::split::FeatureDraw;
 use super::view::TreeView;
 use super::{Purpose, Random, Response, Settings, Trainer};
-use crate::dataset::Feature;
 use crate::forest::{Leaves, Tree, TreeBuilder};
 use crate::simd;
 
@@ -56,10 +55,9 @@ impl TreeScheduler {
         let labels = response.map(|response| response.labels(&mut Random::new(settings.seed, Purpose::Labels, number)));
         let bag = (settings.ccp_alpha > 0.0).then(|| counts.clone());
         let mut tree = self.root_rows.with(|rows| {
-            let mut view = TreeView::new(trainer, settings, labels.as_deref(), counts, self.threads_per_tree, rows);
-            (view.response, view.least_relabelled) =
-                (response, response.map_or(usize::MAX, Response::least_relabelled));
-            self.grow_from(view, number, &trainer.dataset.features, rows)
+            let view =
+                TreeView::new(trainer, settings, response.zip(labels.as_deref()), counts, self.threads_per_tree, rows);
+            self.grow_from(view, number, trainer, rows)
         });
         if let (Some(response), Leaves::Distributions(members)) = (response, &tree.leaves) {
             tree.leaves = response.leaves(members);
@@ -70,10 +68,10 @@ impl TreeScheduler {
         made_monotone(tree, &settings.monotone)
     }
 
-    fn grow_from(&self, view: TreeView, number: usize, all: &[Feature], rows: &mut [i32]) -> Tree {
+    fn grow_from(&self, view: TreeView, number: usize, trainer: &Trainer, rows: &mut [i32]) -> Tree {
         let settings = view.settings;
         let mut random = Random::new(settings.seed, Purpose::Growth, number);
-        let features = FeatureDraw::new(all, settings, &mut random);
+        let features = FeatureDraw::new(&trainer.dataset.features, trainer.has_text, settings, &mut random);
 
         let parts = Mutex::new(vec![Part::default()]);
         rayon::in_place_scope(|scope| {

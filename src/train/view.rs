@@ -26,7 +26,7 @@ pub struct TreeView<'a> {
     pub settings: &'a Settings,
     pub targets: Targets,
     pub features_per_split: usize,
-    /// Whether a node of two channels needs only the plain search.
+    /// Whether nodes need only the plain search.
     pub is_plain: bool,
     /// Whether every weight is a small whole number.
     pub whole_weights: bool,
@@ -45,9 +45,10 @@ pub struct TreeView<'a> {
     pub row_weight: f64,
     /// The fewest rows of a node whose features are shared among threads.
     pub least_shared_rows: usize,
-    /// The response, if it gives nodes labels of their own, and the fewest rows of such a node.
     pub response: Option<&'a dyn Response>,
-    pub least_relabelled: usize,
+    pub is_monotone: bool,
+    /// The fewest rows of a node that needs labels of its own, or bounds.
+    pub least_prepared: usize,
     /// Present if there are categories to order.
     categories: Option<Categories>,
 }
@@ -69,15 +70,16 @@ struct Reordering {
 
 impl<'a> TreeView<'a> {
     /// The view of the bag `counts`, whose rows are packed into `root`. The tree has `threads` to itself, and
-    /// splits on `labels` if there are any.
+    /// splits on the labels of a `response` if there is one.
     pub fn new(
         trainer: &'a Trainer<'a>,
         settings: &'a Settings,
-        labels: Option<&[f64]>,
+        response: Option<(&'a dyn Response, &[f64])>,
         counts: Vec<u16>,
         threads: usize,
         root: &mut Vec<i32>,
     ) -> Self {
+        let (labels, is_monotone) = (response.map(|(_, labels)| labels), !settings.monotone.is_empty());
         let most_draws = counts.iter().fold(0, |most, &count| count.max(most));
         let len = counts.iter().map(|&count| u32::from(count > 0)).sum::<u32>() as usize;
         let (ranked, target) = (&trainer.ranked, &trainer.dataset.target);
@@ -99,7 +101,7 @@ impl<'a> TreeView<'a> {
         let whole_weights = trainer.whole_weights && balanced.is_none();
         let heaviest_row = balanced.into_iter().flatten().reduce(f32::max).unwrap_or(trainer.heaviest_row);
         let features = trainer.dataset.features.len();
-        let categories = trainer.needs_order.contains(&true).then(|| Categories {
+        let categories = trainer.has_categories.then(|| Categories {
             bag: CategoryStats::new(packed_rows::rows(root, has_classes), has_classes),
             reorderings: (0..features).map(|_| OnceLock::new()).collect(),
         });
@@ -107,16 +109,13 @@ impl<'a> TreeView<'a> {
         let row_weight = if whole_weights { 1.0 } else { weight / len as f64 };
         let has_squares = matches!(settings.criterion, Criterion::Gini | Criterion::Mse | Criterion::FriedmanMse);
         let needs_gains = settings.min_gain > 0.0 || settings.max_leaves.is_some();
-        let must_be_exact = settings.splitter == Splitter::Exact || needs_gains || !settings.monotone.is_empty();
+        let must_be_exact = settings.splitter == Splitter::Exact || needs_gains || is_monotone;
         let by_medians = settings.criterion == Criterion::Mae && must_be_exact;
         let can_share = threads > 1 && !by_medians && settings.splitter != Splitter::Random;
         Self {
             // Below a thread's share of the root, there are branches enough.
             least_shared_rows: if can_share { LEAST_SHARED_ROWS.max(len / threads + 1) } else { usize::MAX },
-            is_plain: has_squares
-                && settings.min_leaf == 1
-                && settings.splitter != Splitter::Random
-                && settings.monotone.is_empty(),
+            is_plain: has_squares && settings.min_leaf == 1 && settings.splitter != Splitter::Random && !is_monotone,
             row_weight,
             trainer,
             settings,
@@ -130,8 +129,13 @@ impl<'a> TreeView<'a> {
             least_weight: settings.min_leaf_weight * weight,
             branch_weight: (LEAST_BRANCH_ROWS * row_weight).max(weight / MOST_BRANCHES),
             heaviest_row: f64::from(f32::from(most_draws) * heaviest_row),
-            response: None,
-            least_relabelled: usize::MAX,
+            response: response.map(|(response, _)| response),
+            is_monotone,
+            least_prepared: if is_monotone {
+                0
+            } else {
+                response.map_or(usize::MAX, |(own, _)| own.least_relabelled())
+            },
             categories,
         }
     }

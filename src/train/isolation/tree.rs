@@ -45,7 +45,7 @@ pub fn grow(
     let size = sample.len();
     // Rows that need more splits than a balanced tree has are not strange, and their mean path is known.
     let most_depth = settings.max_depth.unwrap_or(size.next_power_of_two().ilog2() as usize);
-    let draw = FeatureDraw::new(features, settings, &mut random);
+    let draw = FeatureDraw::new(features, true, settings, &mut random);
     let mut grower = Grower { features, sample, values: Vec::new(), rarities: BTreeMap::new(), draw, random };
     let mut builder = TreeBuilder::with_root(size / 2);
     // A lone row has no path to compare with, and scores as a usual one.

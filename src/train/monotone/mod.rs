@@ -80,3 +80,47 @@ impl Bounds {
         if rises { [below, above] } else { [above, below] }
     }
 }
+
+/// The bounds of each node of a branch, and the boundary of its split. They lie apart from the nodes, which other trees
+/// then need not carry.
+#[derive(Default)]
+pub struct NodeBounds {
+    nodes: Vec<(Bounds, Option<Boundary>)>,
+    current: usize,
+}
+
+impl NodeBounds {
+    /// Starts over with a root.
+    pub fn start(&mut self, root: Bounds) {
+        self.nodes.clear();
+        self.nodes.push((root, None));
+        self.current = 0;
+    }
+
+    /// Those of a node; without monotone effects, the root's.
+    pub fn of(&self, node: usize) -> Bounds {
+        self.nodes.get(node).unwrap_or(&self.nodes[0]).0
+    }
+
+    /// Says which node is searched next, and returns whether its leaves could differ.
+    pub fn enter(&mut self, node: usize) -> bool {
+        self.current = node;
+        self.of(node).least < self.of(node).most
+    }
+
+    /// Those of that node.
+    pub fn current(&self) -> Bounds {
+        self.of(self.current)
+    }
+
+    /// Notes the boundary of its best split.
+    pub fn set_boundary(&mut self, boundary: Option<Boundary>) {
+        self.nodes[self.current].1 = boundary;
+    }
+
+    /// Adds the two children of `parent`. A split that only parts missing values from the rest `is_unordered`.
+    pub fn add_children(&mut self, parent: usize, is_unordered: bool) {
+        let (bounds, boundary) = self.nodes[parent];
+        self.nodes.extend(bounds.divided(boundary.filter(|_| !is_unordered)).map(|own| (own, None)));
+    }
+}

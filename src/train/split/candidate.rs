@@ -3,6 +3,7 @@
 use fearless_simd::Simd;
 
 use super::buckets::Span;
+use super::case::Case;
 use super::finder::Node;
 use super::refine::{Refiner, Window};
 use super::scan::Cut;
@@ -45,7 +46,7 @@ impl SplitCandidate {
 
     /// Tries every cut in the bucket on either side. The missing rows border on both the first bucket and the last.
     #[inline(always)]
-    pub fn refine<S: Simd, const PLAIN: bool>(&mut self, simd: S, refiner: &mut Refiner, node: Node, ranks: &[Lanes]) {
+    pub fn refine<S: Simd, C: Case>(&mut self, simd: S, refiner: &mut Refiner, node: Node, ranks: &[Lanes]) {
         let (span, top, width) = (self.span, self.last_left, 1 << self.shift);
         let windows: &[_] = match self.shift {
             0 => &[],
@@ -55,7 +56,7 @@ impl SplitCandidate {
             _ => &[[top + 1 - width, top + width]],
         };
         for &[least, most] in windows {
-            let finer = refiner.search::<S, PLAIN>(simd, Window { ranks, span, least, most }, node.stats, node.scorer);
+            let finer = refiner.search::<S, C>(simd, Window { ranks, span, least, most }, node.stats, node.scorer);
             (self.cut, self.last_left) =
                 std::hint::select_unpredictable(finer.0.beats(self.cut), finer, (self.cut, self.last_left));
         }

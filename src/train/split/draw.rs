@@ -16,8 +16,8 @@ pub struct FeatureDraw {
 }
 
 impl FeatureDraw {
-    /// For one tree on `all` the features, except those that the settings call flat.
-    pub fn new(all: &[Feature], settings: &Settings, random: &mut Random) -> Self {
+    /// For one tree on `all` the features, except those that the settings call flat. `has_text` saves looking for words.
+    pub fn new(all: &[Feature], has_text: bool, settings: &Settings, random: &mut Random) -> Self {
         let (usable, tried) = settings.feature_counts(all.len());
         let mut features: Vec<u32> = (0..all.len() as u32).collect();
         if settings.monotone.contains(&Direction::Flat) {
@@ -29,7 +29,8 @@ impl FeatureDraw {
         }
         // Thousands of words would crowd the other columns out, so those are listed several times: enough for half the
         // draws that they would get alone. Their full due costs accuracy where the words matter (benches/text.py).
-        let others = Vec::from_iter(features.iter().copied().filter(|&feature| !all[feature as usize].is_text));
+        let among = if has_text { &features[..] } else { &[] };
+        let others = Vec::from_iter(among.iter().copied().filter(|&feature| !all[feature as usize].is_text));
         if (1..features.len()).contains(&others.len()) {
             let due = settings.max_features.of(others.len()).min(others.len()).min(tried);
             let times = (features.len() - others.len()) * due / (others.len() * (2 * tried - due));

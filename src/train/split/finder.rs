@@ -8,6 +8,7 @@ use fearless_simd_macros::simd;
 use super::batch::{Batch, MOST_SLOTS, Slots};
 use super::buckets::{Buckets, Span};
 use super::candidate::SplitCandidate;
+use super::case::{Case, General};
 use super::gain::SplitScorer;
 use super::histogram::Histogram;
 use super::median::MedianSearch;
@@ -17,7 +18,7 @@ use super::refine::{Refiner, Window};
 use super::row_stats::RowStats;
 use super::scan::{Cut, PLACES, Scan};
 use super::scatter::{Layout, MOST_FEATURES};
-use super::scratch::{PLAIN_SCRATCH, Scratch};
+use super::scratch::{PAIRED_SCRATCH, Scratch};
 use crate::simd::{Buffer, LANES, Lanes, load};
 use crate::train::view::TreeView;
 use crate::train::{Random, Splitter};
@@ -57,14 +58,14 @@ pub struct Node<'a> {
 impl CutFinder {
     /// Tries every cut of a node of at most `ROWS` rows.
     #[inline(always)]
-    pub fn by_pairs<S: Simd, const ROWS: usize, const PLAIN: bool>(
+    pub fn by_pairs<S: Simd, const ROWS: usize, C: Case>(
         &mut self,
         simd: S,
         node: Node,
         batch: &Batch,
     ) -> SplitCandidate {
-        let (Node { view, stats, scorer, .. }, mut plain) = (node, PLAIN_SCRATCH);
-        let Scratch { sums, missing, .. } = Scratch::new::<PLAIN>(&mut plain, &mut self.scratch, stats.channels());
+        let (Node { view, stats, scorer, .. }, mut plain) = (node, PAIRED_SCRATCH);
+        let Scratch { sums, missing, .. } = Scratch::new::<C>(&mut plain, &mut self.scratch, stats.channels());
         let (mut scan, mut with_missing) = (Scan::new(simd, scorer, missing, &[]), 0);
         for slot in batch.varying() {
             let ranks = batch.ranks(slot);
@@ -91,8 +92,8 @@ impl CutFinder {
 
     /// Tries the cuts between the buckets of a large node, or every cut if the splitter is exact.
     #[inline(always)]
-    pub fn by_buckets<S: Simd, const PLAIN: bool>(&mut self, simd: S, node: Node, batch: &Batch) -> SplitCandidate {
-        let (Node { view, stats, scorer, .. }, mut plain) = (node, PLAIN_SCRATCH);
+    pub fn by_buckets<S: Simd, C: Case>(&mut self, simd: S, node: Node, batch: &Batch) -> SplitCandidate {
+        let (Node { view, stats, scorer, .. }, mut plain) = (node, PAIRED_SCRATCH);
         // Reading the cells should not take much longer than filling them.
         let count = (4 * stats.len / stats.channels().max(8)).next_power_of_two().clamp(32, 256);
         let (mut coarse, mut two_valued) = (0, 0);
@@ -107,7 +108,7 @@ impl CutFinder {
         let counted = Slots(batch.varying().0 & !two_valued & !apart);
         self.fill(simd, stats, batch, counted);
 
-        let Scratch { sums, missing, .. } = Scratch::new::<PLAIN>(&mut plain, &mut self.scratch, stats.channels());
+        let Scratch { sums, missing, .. } = Scratch::new::<C>(&mut plain, &mut self.scratch, stats.channels());
         let mut scan = Scan::new(simd, scorer, missing, &[]);
         for slot in Slots(two_valued) {
             let span = self.bucketed[slot].span;
@@ -128,7 +129,7 @@ impl CutFinder {
             let span = self.bucketed[slot].span;
             let window = Window { ranks: batch.ranks(slot), span, least: 0, most: span.most };
             let (cut, last_left) =
-                self.refiner.search::<S, PLAIN>(simd, window, stats, scorer.on_feature(batch.feature(slot)));
+                self.refiner.search::<S, C>(simd, window, stats, scorer.on_feature(batch.feature(slot)));
             // In a tie the feature that was drawn first wins, whichever way it was searched.
             if cut.beats(best.cut) || slot < best.slot && !best.cut.beats(cut) {
                 best = SplitCandidate { cut, slot, last_left, span, ..SplitCandidate::NONE };
@@ -155,9 +156,9 @@ impl CutFinder {
     /// Tries one random cut of each feature.
     #[simd]
     pub fn at_random<S: Simd>(&mut self, simd: S, node: Node, batch: &Batch, random: &mut Random) -> SplitCandidate {
-        let (Node { stats, scorer, .. }, mut plain) = (node, PLAIN_SCRATCH);
+        let (Node { stats, scorer, .. }, mut plain) = (node, PAIRED_SCRATCH);
         random_cut::draw(simd, node.view, batch, random, &mut self.random_cuts);
-        let Scratch { sums, missing, .. } = Scratch::new::<false>(&mut plain, &mut self.scratch, stats.channels());
+        let Scratch { sums, missing, .. } = Scratch::new::<General>(&mut plain, &mut self.scratch, stats.channels());
         let mut scan = Scan::new(simd, scorer, missing, &[]);
         for slot in batch.varying() {
             let RandomCut { span, last_left, .. } = self.random_cuts[slot];

@@ -14,6 +14,7 @@
 use fearless_simd::{Simd, f32x16, i32x16, mask32x16, prelude::*};
 use fearless_simd_macros::simd;
 
+use super::case::Case;
 use super::measure::Totals;
 use super::order::{OrderCheck, Side};
 use super::row_stats::RowStats;
@@ -57,9 +58,8 @@ pub struct Scores<S: Simd> {
 }
 
 impl<'a> SplitScorer<'a> {
-    /// `PLAIN` promises a criterion of squares.
     #[inline(always)]
-    pub fn new<const PLAIN: bool>(
+    pub fn new<C: Case>(
         totals: Totals,
         stats: RowStats<'a>,
         settings: &Settings,
@@ -67,14 +67,14 @@ impl<'a> SplitScorer<'a> {
     ) -> Self {
         let Totals { weight, weighted_target, least_product, .. } = totals;
         let formula = match settings.criterion {
-            Criterion::Entropy if !PLAIN => Formula::Entropy,
-            Criterion::Poisson if !PLAIN => Formula::Poisson {
+            Criterion::Entropy if !C::PLAIN => Formula::Entropy,
+            Criterion::Poisson if !C::PLAIN => Formula::Poisson {
                 mean: (totals.centre / totals.weight_scale + f64::from(weighted_target) / f64::from(weight)) as f32,
             },
-            Criterion::Mae if !PLAIN => Formula::Absolute { gaps: stats.gaps },
+            Criterion::Mae if !C::PLAIN => Formula::Absolute { gaps: stats.gaps },
             _ => Formula::Squares,
         };
-        let classes = if PLAIN { &[] } else { &stats.class_weights[..stats.target.ends.len()] };
+        let classes = if C::PAIRED { &[] } else { &stats.class_weights[..stats.target.ends.len()] };
         let least =
             [settings.min_leaf.min(i32::MAX as usize) as i32, i32::from(settings.criterion == Criterion::Poisson)];
         let counts = [[least[0], totals.counts[0] - least[0]], [least[1], totals.counts[1] - least[1]]];
@@ -153,10 +153,11 @@ impl<'a> SplitScorer<'a> {
         if product > self.least_product { cut } else { Cut::NONE }
     }
 
-    /// Tells the compiler what `PLAIN` promises.
+    /// Tells the compiler what the case promises.
     #[inline(always)]
-    pub fn assuming<const PLAIN: bool>(self) -> Self {
-        if PLAIN { Self { classes: &[], formula: Formula::Squares, counts: None, order: None, ..self } } else { self }
+    pub fn assuming<C: Case>(self) -> Self {
+        let classes = if C::PAIRED { &[] } else { self.classes };
+        if C::PLAIN { Self { classes, formula: Formula::Squares, counts: None, order: None, ..self } } else { self }
     }
 
     #[inline(always)]

@@ -10,13 +10,14 @@
 //! offered wins, which is why padding and empty buckets may repeat a cut.
 //!
 //! Most nodes are tiny, and for them loops of unknown length would cost more than their contents. So the one search is
-//! compiled for a few cases: `ROWS` is the most rows that the node has, or 0 for more than pairs can serve, and `PLAIN`
-//! promises two channels, a criterion of squares, no random cuts and no monotone effects.
+//! compiled for a few cases: `ROWS` is the most rows that the node has, or 0 for more than pairs can serve, and a
+//! [`case`] says which settings it has.
 
 mod bands;
 mod batch;
 mod buckets;
 mod candidate;
+mod case;
 mod draw;
 mod finder;
 mod gain;
@@ -35,7 +36,7 @@ mod scratch;
 
 use fearless_simd::Simd;
 
-use super::monotone::{Boundary, Bounds};
+use super::monotone::NodeBounds;
 use super::partition::Rule;
 use super::ranks::Offsets;
 use super::rows::RowBlocks;
@@ -44,6 +45,7 @@ use super::{Random, Splitter};
 use crate::simd::{Buffer, Lanes};
 use batch::{Batch, MOST_SLOTS};
 use candidate::SplitCandidate;
+use case::{Case, General, Paired, Plain};
 pub use draw::FeatureDraw;
 use finder::{CutFinder, Node};
 use gain::SplitScorer;
@@ -65,16 +67,14 @@ pub struct BestSplit {
     pub threshold: f64,
     /// The fall in weight × impurity, if the settings need it.
     pub gain: f64,
-    /// Present if the feature has a monotone effect.
-    pub boundary: Option<Boundary>,
 }
 
 /// The search, and the memory that it reuses from node to node.
 #[derive(Default)]
 pub struct Search {
     pub features: FeatureDraw,
-    /// Those of the node.
-    pub bounds: Bounds,
+    /// Unused without monotone effects.
+    pub bounds: NodeBounds,
     stats: RowStatsBuffers,
     offsets: Offsets,
     /// Two batches of ranks. One holds the leader's while the other is filled.
@@ -96,15 +96,15 @@ impl Search {
         random: &mut Random,
     ) -> Option<(BestSplit, &[Lanes])> {
         let totals = Totals::measure(simd, view, rows, &mut self.stats);
-        if view.is_plain && self.stats.target.runs == 0 {
-            self.run::<S, ROWS, true>(simd, view, rows, totals, random)
-        } else {
-            self.run::<S, ROWS, false>(simd, view, rows, totals, random)
+        match (view.is_plain, self.stats.target.runs) {
+            (true, 0) => self.run::<S, ROWS, Paired>(simd, view, rows, totals, random),
+            (true, _) => self.run::<S, ROWS, Plain>(simd, view, rows, totals, random),
+            (false, _) => self.run::<S, ROWS, General>(simd, view, rows, totals, random),
         }
     }
 
     #[inline(always)]
-    fn run<S: Simd, const ROWS: usize, const PLAIN: bool>(
+    fn run<S: Simd, const ROWS: usize, C: Case>(
         &mut self,
         simd: S,
         view: &TreeView,
@@ -113,15 +113,15 @@ impl Search {
         random: &mut Random,
     ) -> Option<(BestSplit, &[Lanes])> {
         let Self { features: draw, slot_features, finder, .. } = self;
-        let (settings, blocks, stats) = (view.settings, rows.blocks(), self.stats.view::<S, ROWS, PLAIN>(simd));
-        let order = if PLAIN { None } else { OrderCheck::new(view, self.bounds, totals) };
+        let (settings, blocks, stats) = (view.settings, rows.blocks(), self.stats.view::<S, ROWS, C>(simd));
+        let order = if C::PLAIN { None } else { OrderCheck::new(view, self.bounds.current(), totals) };
         let node = Node {
             view,
             stats,
-            scorer: SplitScorer::new::<PLAIN>(totals, stats, settings, order.as_ref()),
+            scorer: SplitScorer::new::<C>(totals, stats, settings, order.as_ref()),
             is_exact: settings.splitter == Splitter::Exact,
         };
-        if !PLAIN && view.by_medians {
+        if !C::PLAIN && view.by_medians {
             totals.target_scale = totals.weight_scale / finder.median.start(rows, stats.target);
         }
         let reach = view.ranked().reach::<S, ROWS>(simd, rows, &mut self.offsets);
@@ -138,14 +138,14 @@ impl Search {
             let spare = if start < half { half } else { 0 };
             let mut batch = Batch::new(slot_features, &mut all_ranks[spare..][..half], blocks);
             batch.fill::<S, ROWS>(simd, view, reach, slots, draw, random);
-            let found = if !PLAIN && view.by_medians {
+            let found = if !C::PLAIN && view.by_medians {
                 finder.by_medians(simd, node, &batch, random)
-            } else if !PLAIN && settings.splitter == Splitter::Random {
+            } else if !C::PLAIN && settings.splitter == Splitter::Random {
                 finder.at_random(simd, node, &batch, random)
             } else if ROWS > 0 {
-                finder.by_pairs::<S, ROWS, PLAIN>(simd, node, &batch)
+                finder.by_pairs::<S, ROWS, C>(simd, node, &batch)
             } else {
-                finder.by_buckets::<S, PLAIN>(simd, node, &batch)
+                finder.by_buckets::<S, C>(simd, node, &batch)
             };
             if leader.offer(found) {
                 (feature, start) = (batch.feature(found.slot), spare + found.slot * blocks);
@@ -163,7 +163,7 @@ impl Search {
         let ranks = &all_ranks[start..][..blocks];
         if ROWS == 0 {
             let node = Node { scorer: node.scorer.on_feature(feature), ..node };
-            leader.refine::<S, PLAIN>(simd, &mut finder.refiner, node, ranks);
+            leader.refine::<S, C>(simd, &mut finder.refiner, node, ranks);
         }
 
         let SplitCandidate { cut, last_left, span, threshold, .. } = leader;
@@ -172,8 +172,10 @@ impl Search {
         let gain =
             if view.needs_gains { gain::true_gain(cut.gain(), totals, has_runs, settings.criterion) } else { 0.0 };
         let (rule, right_is_heavier) = (Rule { last_left, missing_right: cut.missing_right() }, cut.right_is_heavier());
-        let boundary = order.and_then(|order| order.boundary(feature, rule, ranks, stats));
+        if let Some(order) = order {
+            self.bounds.set_boundary(order.boundary(feature, rule, ranks, stats));
+        }
         (gain >= view.least_gain)
-            .then_some((BestSplit { feature, rule, saw_missing, right_is_heavier, threshold, gain, boundary }, ranks))
+            .then_some((BestSplit { feature, rule, saw_missing, right_is_heavier, threshold, gain }, ranks))
     }
 }

@@ -14,14 +14,14 @@ const GROUP: usize = 8;
 
 /// For each number of rows from none up, the weight that the first so many have left of each cut.
 #[repr(align(64))]
-pub struct Running([Lanes; RUNNING]);
+pub struct Running([[Lanes; SMALL_BLOCKS]; RUNNING]);
 
 /// A power of two, which makes an index safe without a check.
 const RUNNING: usize = (SMALL_BLOCKS * LANES + 1).next_power_of_two();
 
 impl Default for Running {
     fn default() -> Self {
-        Self([[0; LANES]; RUNNING])
+        Self([[[0; LANES]; SMALL_BLOCKS]; RUNNING])
     }
 }
 
@@ -60,10 +60,7 @@ fn grouped(blocks: &[Lanes], groups: usize) -> &[[i32; GROUP]] {
 #[inline(always)]
 fn sum_pairs<S: Simd>(simd: S, ranks: &[Lanes], groups: usize, layer: Layer, out: &mut [Lanes], stride: usize) {
     let zero = i32x16::splat(simd, 0);
-    let (mut limits, mut sums) = ([zero; SMALL_BLOCKS], [[zero; 2]; SMALL_BLOCKS]);
-    for (limits, ranks) in limits.iter_mut().zip(ranks) {
-        *limits = load(simd, ranks) + 1;
-    }
+    let (limits, mut sums) = (limits_of(simd, ranks), [[zero; 2]; SMALL_BLOCKS]);
     let (rows, weights, weighted_targets) =
         (grouped(ranks, groups), grouped(layer.weights, groups), grouped(layer.weighted_targets, groups));
     for group in 0..groups {
@@ -93,18 +90,31 @@ fn sum_classes<S: Simd>(
     stride: usize,
 ) {
     let (rows, weights, zero) = (grouped(ranks, groups), grouped(layer.weights, groups), i32x16::splat(simd, 0));
-    for (block, limits) in ranks.iter().enumerate() {
-        let (limits, mut sum, mut before) = (load(simd, limits) + 1, zero, zero);
-        for group in 0..groups {
-            for row in 0..GROUP {
-                sum += limits.simd_gt(rows[group][row]).select(zero + weights[group][row], zero);
-                sum.store_array(&mut running[group * GROUP + row + 1]);
+    let (limits, mut sums) = (limits_of(simd, ranks), [zero; SMALL_BLOCKS]);
+    for group in 0..groups {
+        for row in 0..GROUP {
+            for block in 0..ranks.len() {
+                sums[block] += limits[block].simd_gt(rows[group][row]).select(zero + weights[group][row], zero);
+                sums[block].store_array(&mut running[group * GROUP + row + 1][block]);
             }
         }
-        for (&end, out) in layer.ends.iter().zip(&mut out[block * stride..]) {
-            let at_end = load(simd, &running[end as usize % RUNNING]);
-            (at_end - before).store_array(out);
-            before = at_end;
+    }
+    let mut before = [zero; SMALL_BLOCKS];
+    for (class, &end) in layer.ends.iter().enumerate() {
+        for block in 0..ranks.len() {
+            let at_end = load(simd, &running[end as usize % RUNNING][block]);
+            (at_end - before[block]).store_array(&mut out[block * stride + class]);
+            before[block] = at_end;
         }
     }
+}
+
+/// For each cut, the rank that a row on its left is below.
+#[inline(always)]
+fn limits_of<S: Simd>(simd: S, ranks: &[Lanes]) -> [i32x16<S>; SMALL_BLOCKS] {
+    let mut limits = [i32x16::splat(simd, 0); SMALL_BLOCKS];
+    for (limits, ranks) in limits.iter_mut().zip(ranks) {
+        *limits = load(simd, ranks) + 1;
+    }
+    limits
 }

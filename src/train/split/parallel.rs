@@ -10,6 +10,7 @@ use rayon::prelude::*;
 use super::FeatureDraw;
 use super::batch::{Batch, MOST_SLOTS};
 use super::candidate::SplitCandidate;
+use super::case::General;
 use super::finder::{CutFinder, Node};
 use crate::simd::{self, Buffer};
 use crate::train::Random;
@@ -83,6 +84,6 @@ impl Worker {
         if batch.add::<S, 0>(simd, node.view, rows, &[feature]) == 0 {
             return None;
         }
-        Some(self.finder.by_buckets::<S, false>(simd, node, &batch))
+        Some(self.finder.by_buckets::<S, General>(simd, node, &batch))
     }
 }

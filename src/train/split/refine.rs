@@ -4,12 +4,13 @@ use fearless_simd::{Simd, prelude::*};
 use fearless_simd_macros::simd;
 
 use super::buckets::{Buckets, Separator, Span};
+use super::case::Case;
 use super::gain::SplitScorer;
 use super::histogram::Histogram;
 use super::pairs::{self, Running};
 use super::row_stats::{Layer, LayerBuffers, RowStats, RowStatsBuffers};
 use super::scan::{Cut, PLACES, Scan};
-use super::scratch::{PLAIN_SCRATCH, Scratch};
+use super::scratch::{PAIRED_SCRATCH, Scratch};
 use crate::simd::{Buffer, LANES, Lanes, blocks_for, count_lanes, lane_numbers, lanes_before, load, store_chosen};
 use crate::train::partition::place_of;
 
@@ -46,7 +47,7 @@ pub struct Window<'a> {
 impl Refiner {
     /// The best cut within `window`, and the last rank that it sends left.
     #[inline(always)]
-    pub fn search<S: Simd, const PLAIN: bool>(
+    pub fn search<S: Simd, C: Case>(
         &mut self,
         simd: S,
         window: Window,
@@ -60,14 +61,14 @@ impl Refiner {
         while start <= end {
             // The first window takes in the missing rows, for the cut that parts them from the rest.
             let (least, most) = (if start == window.span.least { 0 } else { start }, end.min(start + width - 1));
-            let found = self.search_at_once::<S, PLAIN>(simd, Window { least, most, ..window }, all, scorer);
+            let found = self.search_at_once::<S, C>(simd, Window { least, most, ..window }, all, scorer);
             (best, start) = (if found.0.beats(best.0) { found } else { best }, most + 1);
         }
         best
     }
 
     #[simd]
-    fn search_at_once<S: Simd, const PLAIN: bool>(
+    fn search_at_once<S: Simd, C: Case>(
         &mut self,
         simd: S,
         window: Window,
@@ -75,25 +76,25 @@ impl Refiner {
         scorer: SplitScorer,
     ) -> (Cut, i32) {
         let is_partial = window.least > 0 || window.most < window.span.most;
-        let (all, mut plain) = (all.assuming::<PLAIN>(), PLAIN_SCRATCH);
-        let Scratch { sums, missing, left_out } = Scratch::new::<PLAIN>(&mut plain, &mut self.scratch, all.channels());
+        let (all, mut plain) = (all.assuming::<C>(), PAIRED_SCRATCH);
+        let Scratch { sums, missing, left_out } = Scratch::new::<C>(&mut plain, &mut self.scratch, all.channels());
         let len = if is_partial { self.picked.pick(simd, window, all) } else { all.len };
         all.sum_below(simd, window.ranks, window.least, left_out);
-        let mut scan = Scan::new(simd, scorer.assuming::<PLAIN>(), missing, left_out);
+        let mut scan = Scan::new(simd, scorer.assuming::<C>(), missing, left_out);
         scan.start_feature(0, window.ranks, all, window.span.has_missing);
         let ranks = if is_partial { self.picked.ranks.blocks(0..blocks_for(len)) } else { window.ranks };
         match ranks {
             [] => {}
             [_] => {
-                let picked = self.picked.stats.view::<S, LANES, PLAIN>(simd);
+                let picked = self.picked.stats.view::<S, LANES, C>(simd);
                 pairs::offer_cuts::<S, LANES>(simd, &ranks[..1], picked, sums, &mut self.running, &mut scan);
             }
             [_, _] => {
-                let picked = self.picked.stats.view::<S, { 2 * LANES }, PLAIN>(simd);
+                let picked = self.picked.stats.view::<S, { 2 * LANES }, C>(simd);
                 pairs::offer_cuts::<S, { 2 * LANES }>(simd, &ranks[..2], picked, sums, &mut self.running, &mut scan);
             }
             _ => {
-                let stats = if is_partial { self.picked.stats.view::<S, 0, PLAIN>(simd) } else { all };
+                let stats = if is_partial { self.picked.stats.view::<S, 0, C>(simd) } else { all };
                 let span = Span::of(simd, ranks, window.span.has_missing);
                 // Scanning a few empty buckets per row is cheaper than closing the gaps.
                 let is_dense = span.width() * stats.channels() <= (8 * len).min(MOST_SUMS);

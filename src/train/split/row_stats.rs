@@ -4,6 +4,7 @@
 
 use fearless_simd::{Simd, i32x16, prelude::*, u64x8};
 
+use super::case::Case;
 use crate::simd::{Buffer, LANES, Lanes, blocks_for_rows, lanes_before, load};
 
 /// Amounts that are summed together, into one channel each or one per class.
@@ -100,10 +101,11 @@ impl RowStats<'_> {
         self.target.channels() + 2 * usize::from(self.counts.is_some())
     }
 
-    /// Tells the compiler what `PLAIN` promises.
+    /// Tells the compiler what the case promises.
     #[inline(always)]
-    pub fn assuming<const PLAIN: bool>(self) -> Self {
-        if PLAIN { Self { counts: None, target: Layer { ends: &[], ..self.target }, ..self } } else { self }
+    pub fn assuming<C: Case>(self) -> Self {
+        let ends = if C::PAIRED { &[] } else { self.target.ends };
+        Self { counts: self.counts.filter(|_| !C::PLAIN), target: Layer { ends, ..self.target }, ..self }
     }
 
     /// Fills `out`, a block per channel, with the sums of the rows whose rank is below `limit`.
@@ -133,14 +135,15 @@ impl LayerBuffers {
 }
 
 impl RowStatsBuffers {
-    /// The amounts, ready for a histogram if `ROWS` is 0. `PLAIN` promises that there are only two channels.
+    /// The amounts, ready for a histogram if `ROWS` is 0.
     #[inline(always)]
-    pub fn view<S: Simd, const ROWS: usize, const PLAIN: bool>(&mut self, simd: S) -> RowStats<'_> {
+    pub fn view<S: Simd, const ROWS: usize, C: Case>(&mut self, simd: S) -> RowStats<'_> {
         let len = self.len;
-        let counts = if !PLAIN && self.has_counts { Some(self.counts.view::<S, ROWS>(simd, len, false)) } else { None };
+        let counts =
+            if !C::PLAIN && self.has_counts { Some(self.counts.view::<S, ROWS>(simd, len, false)) } else { None };
         RowStats {
             len,
-            target: self.target.view::<S, ROWS>(simd, len, !PLAIN),
+            target: self.target.view::<S, ROWS>(simd, len, !C::PAIRED),
             counts,
             class_weights: &self.class_weights,
             gaps: &self.gaps,
