@@ -1,12 +1,13 @@
 //! The response of a survival forest (Ishwaran, Kogalur, Blackstone and Lauer 2008).
 //!
-//! A row's label is its log-rank score: its event, less the hazard that its node has by then. The sum of those on one
-//! side of a cut is the log-rank statistic, so regression on them splits as that test would. A leaf holds its hazards.
+//! A row's label is its score in Gehan's form of the log-rank test: the weight of the node's rows that surely last longer,
+//! less that of those that surely have the event sooner. Regression on those splits as the test would. It stresses early
+//! times, so hazards that cross do not cancel, and on 13 tables it orders rows a little better than the plain form.
 //!
-//! As in Gehan's test, a step counts by the share of the node that is still at risk. Hazards that cross then do not
-//! cancel, and on 13 tables it orders rows a little better than equal weights do.
+//! A leaf holds its rows' hazards.
 
 use std::borrow::Cow;
+use std::hint::select_unpredictable;
 
 use super::{Random, Response};
 use crate::dataset::{Dataset, TimeGrid};
@@ -20,8 +21,10 @@ pub struct LogRank {
     scores: Vec<f64>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct End {
+    /// The first place in the order that has the row's time.
+    rank: u32,
     step: u32,
     event: f32,
     /// The share of that step for which the row was at risk; all of it, if it had the event (a life table's rule).
@@ -31,11 +34,14 @@ struct End {
 impl LogRank {
     /// `order` sorts the rows by time.
     pub fn new(dataset: &Dataset, (events, grid): (&[f64], &TimeGrid), order: &[u32]) -> Self {
-        let end = |(&time, &event): (&f64, &f64)| {
+        let (times, mut ends, mut rank) = (&dataset.target.values, vec![End::default(); order.len()], 0);
+        for (place, &row) in order.iter().enumerate() {
+            let (time, event) = (times[row as usize], events[row as usize]);
+            rank = if time == times[order[rank] as usize] { rank } else { place };
             let (step, share) = grid.place(time);
-            End { step: step as u32, event: event as f32, exposure: share.max(event) as f32 }
-        };
-        let ends = dataset.target.values.iter().zip(events).map(end).collect();
+            ends[row as usize] =
+                End { rank: rank as u32, step: step as u32, event: event as f32, exposure: share.max(event) as f32 };
+        }
         let mut response = Self { ends, steps: grid.times.len(), scores: vec![0.0; order.len()] };
         let heaviest = (0..order.len()).map(|row| dataset.weight(row)).fold(0.0, f64::max);
         let entry = |&index: &u32| Entry { index, value: (dataset.weight(index as usize) / heaviest) as f32 };
@@ -45,34 +51,23 @@ impl LogRank {
         response
     }
 
-    /// Visits the rows that end in each step, with the step, its hazard, and the share of the weight still at risk.
-    fn for_each_step(&self, rows: &[Entry], mut visit: impl FnMut(&[Entry], u32, f64, f64)) {
-        let end = |row: &Entry| self.ends[row.index as usize];
-        let total = Entry::total(rows);
-        let mut later = total;
-        for rows in rows.chunk_by(|a, b| end(a).step == end(b).step) {
-            let (mut events, mut exposed, share) = (0.0, 0.0, later / total);
-            for (row, weight) in rows.iter().map(|row| (end(row), f64::from(row.value))) {
-                events += weight * f64::from(row.event);
-                exposed += weight * f64::from(row.exposure);
-                later -= weight;
-            }
-            visit(
-                rows,
-                end(&rows[0]).step,
-                if events > 0.0 { events / (exposed + later.max(0.0)) } else { 0.0 },
-                share,
-            );
-        }
-    }
-
+    /// The score is the weight still at risk if the row has the event, less that of the events up to its time.
+    /// Ties follow no pattern, so one pass each way carries those sums across them without a branch.
     fn score(&self, rows: &[Entry], labels: &mut Vec<f64>) {
-        let mut before = 0.0;
-        self.for_each_step(rows, |rows, _, hazard, at_risk| {
-            let score = |end: End| at_risk * (f64::from(end.event) - f64::from(end.exposure) * hazard) - before;
-            labels.extend(rows.iter().map(|row| score(self.ends[row.index as usize])));
-            before += at_risk * hazard;
-        });
+        let (mut rank, mut so_far, mut earlier, mut events) = (u32::MAX, 0.0, 0.0, 0.0);
+        labels.extend(rows.iter().map(|row| {
+            let (end, weight) = (self.ends[row.index as usize], f64::from(row.value));
+            (rank, earlier) = (end.rank, select_unpredictable(end.rank == rank, earlier, so_far));
+            (so_far, events) = (so_far + weight, events + weight * f64::from(end.event));
+            earlier
+        }));
+        let (mut rank, mut up_to_now, per_weight) = (u32::MAX, 0.0, 1.0 / so_far);
+        for (row, label) in rows.iter().zip(labels).rev() {
+            let end = self.ends[row.index as usize];
+            (rank, up_to_now) = (end.rank, select_unpredictable(end.rank == rank, up_to_now, events));
+            *label = (f64::from(end.event) * (so_far - *label) - up_to_now) * per_weight;
+            events -= f64::from(row.value * end.event);
+        }
     }
 }
 
@@ -93,10 +88,16 @@ impl Response for LogRank {
         let (mut values, mut hazards) = (LeafEntries::default(), Vec::new());
         for rows in members.iter() {
             hazards.clear();
-            self.for_each_step(rows, |_, index, hazard, _| {
-                let value = hazard as f32;
-                hazards.extend((value > 0.0 && (index as usize) < self.steps).then_some(Entry { index, value }));
-            });
+            let (end, mut later) = (|row: &Entry| self.ends[row.index as usize], Entry::total(rows));
+            for rows in rows.chunk_by(|a, b| end(a).step == end(b).step) {
+                let sum =
+                    |share: fn(End) -> f32| rows.iter().map(|row| f64::from(row.value * share(end(row)))).sum::<f64>();
+                let (index, events) = (end(&rows[0]).step, sum(|end| end.event));
+                later -= Entry::total(rows);
+                if events > 0.0 && (index as usize) < self.steps {
+                    hazards.push(Entry { index, value: (events / (sum(|end| end.exposure) + later.max(0.0))) as f32 });
+                }
+            }
             values.push(&hazards);
         }
         Leaves::Vectors { values, weights: members.totals() }

@@ -17,17 +17,25 @@ const PAIRS: usize = 4;
 /// How much of every channel is mixed in.
 const EVEN_PART: f64 = 0.01;
 
+const MOST_DENSE: usize = 32;
+
 /// A vector for each row.
 pub struct Projections {
     /// Row after row.
     pub vectors: SparseRows<f64>,
     width: usize,
+    /// The same in full, unless they are too wide for that to be faster.
+    dense: Vec<[f32; 4]>,
 }
 
 impl Projections {
     /// For vectors of this width.
     pub fn new(vectors: SparseRows<f64>, width: usize) -> Self {
-        Self { vectors, width }
+        let mut dense = vec![[0.0; 4]; if width <= MOST_DENSE { vectors.rows().len() * width.div_ceil(4) } else { 0 }];
+        for (out, vector) in dense.chunks_exact_mut(width.div_ceil(4)).zip(vectors.rows()) {
+            vector.iter().for_each(|&(index, value)| out.as_flattened_mut()[index as usize] = value as f32);
+        }
+        Self { vectors, width, dense }
     }
 
     /// For the rows' perfect answers.
@@ -51,9 +59,21 @@ impl Projections {
             }
         }
         let length = direction.iter().map(|part| part * part).sum::<f64>().sqrt().max(f64::MIN_POSITIVE);
-        let along =
-            |vector: &[(u32, f64)]| vector.iter().map(|&(index, value)| value * direction[index as usize]).sum::<f64>();
-        labels.extend((0..count).map(|place| along(self.vectors.row(row(place))) / length));
+        direction.iter_mut().for_each(|part| *part /= length);
+        if self.dense.is_empty() {
+            let product = |&(index, value): &(u32, f64)| value * direction[index as usize];
+            return labels
+                .extend((0..count).map(|place| self.vectors.row(row(place)).iter().map(product).sum::<f64>()));
+        }
+        let (quads, mut parts) = (self.width.div_ceil(4), [[0.0; 4]; MOST_DENSE / 4]);
+        parts.as_flattened_mut()[..self.width].copy_from_slice(&direction);
+        labels.extend((0..count).map(|place| {
+            let add = |sums: [f64; 4], (own, parts): (&[f32; 4], &[f64; 4])| {
+                std::array::from_fn(|lane| sums[lane] + f64::from(own[lane]) * parts[lane])
+            };
+            let sums = self.dense[row(place) * quads..][..quads].iter().zip(&parts).fold([0.0; 4], add);
+            (sums[0] + sums[2]) + (sums[1] + sums[3])
+        }));
     }
 }
 

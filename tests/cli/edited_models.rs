@@ -67,8 +67,8 @@ fn no_edit_makes_a_model_that_loads_and_then_panics() {
         .map(|job| format!("{job} --trees 2"))
         .into_iter()
         .chain(["amount --log-target --trees 40", "kind,amount --trees 40"].map(String::from));
-    for job in jobs {
-        let train = format!("train data.csv --target {job} --max-depth 3");
+    for job in jobs.map(|job| format!("--target {job}")).chain(["--task anomaly --trees 2".to_owned()]) {
+        let train = format!("train data.csv {job} --max-depth 3");
         sandbox.ok(&format!("{train} --seed 1 -o other.json"));
         let (model, mut places): (Value, _) =
             (serde_json::from_str(&sandbox.ok(&format!("{train} -o -"))).unwrap(), Vec::new());

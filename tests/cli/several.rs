@@ -140,3 +140,12 @@ fn new_labels_count_as_errors_and_what_serves_one_target_is_refused() {
     sandbox.ok(&format!("{} -o other.json", MIXED.replace("data.csv", "test.csv")));
     sandbox.fails("merge model.json other.json -o both.json", 1, "scales of different tables");
 }
+
+#[test]
+fn targets_of_many_classes_are_learned_too() {
+    let sandbox = Sandbox::with(&numbered("a,b,many,few", 2000, |row| {
+        format!("{},{},m{},f{}", row % 50, row % 7, row % 50, row % 7)
+    }));
+    let oob = &sandbox.json("train data.csv --target many,few --trees 20 --plain --no-group")["oob"]["targets"];
+    assert!(number(&oob[0]["accuracy"]) > 0.95 && number(&oob[1]["accuracy"]) > 0.95, "{oob}");
+}
