@@ -11,8 +11,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let case = [None, None, Some(Case::Fold), Some(Case::Keep)][bytes.len() % 4];
     let whole = ReadOptions { case, ..ReadOptions::default() };
     let Ok(description) = describe(&sources, &whole) else { return };
-    let roles =
-        Roles::of_target(&description.columns.last().expect("a table has a column").name);
+    let roles = Roles::of_target(&description.columns.last().expect("a table has a column").name);
 
     let in_blocks = ReadOptions { block_bytes: Some(1 + bytes.len() % 23), ..whole.clone() };
     let loaded = load(&sources, &whole, &roles).ok();
