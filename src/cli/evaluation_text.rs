@@ -97,6 +97,7 @@ pub fn segment_figures(evaluation: &Evaluation) -> Vec<(&'static str, String)> {
             ("Events", count(scores.events)),
             ("Concordance", score(scores.concordance)),
             ("Integrated Brier", score(scores.integrated_brier)),
+            ("Of one curve", score(scores.baseline_integrated_brier)),
         ]),
         Scores::Several(_) => {
             figures.push(("Variation explained", percent(evaluation.scores.unexplained().map(|left| 1.0 - left))))

@@ -33,6 +33,7 @@ pub struct Roles {
 
 impl Roles {
     /// To predict one column.
+    #[cfg(feature = "internals")]
     pub fn of_target(name: &str) -> Self {
         Self { targets: vec![name.to_owned()], ..Self::default() }
     }

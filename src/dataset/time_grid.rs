@@ -25,9 +25,18 @@ impl TimeGrid {
         let mut all = Vec::from_iter(times.iter().zip(events).filter(|(_, event)| **event == 1.0).map(|row| *row.0));
         all.sort_unstable_by(f64::total_cmp);
         let exact = all.chunk_by(|a, b| a == b).count() <= steps;
-        let mut times = if exact { all } else { (1..=steps).map(|step| all[step * all.len() / steps - 1]).collect() };
+        let mut times = if exact { all } else { Self::quantiles(&all, steps) };
         times.dedup();
         Self { times, exact }
+    }
+
+    /// A time with events enough for several steps gets a step of no length, so that they are not spread before it.
+    fn quantiles(sorted: &[f64], steps: usize) -> Vec<f64> {
+        let mut times = Vec::from_iter((1..=steps).map(|step| sorted[step * sorted.len() / steps - 1]));
+        for tied in times.chunk_by_mut(|a, b| a == b).filter(|tied| tied.len() > 1 && tied[0] > 0.0) {
+            tied[0] = tied[0].next_down();
+        }
+        times
     }
 
     /// Whether a grid from a file makes sense.

@@ -101,7 +101,8 @@ impl Scores {
             Self::Classification(scores) => scores.brier.sqrt(),
             Self::Regression(scores) => scores.rmse,
             Self::Survival(scores) => scores.integrated_brier.sqrt(),
-            Self::Several(all) => mean(all.iter().map(|own| own.unexplained().unwrap_or(0.0))).sqrt(),
+            // A constant target has nothing to explain. If all are constant, the NaN becomes 0.
+            Self::Several(all) => mean(all.iter().filter_map(Self::unexplained)).max(0.0).sqrt(),
         }
     }
 

@@ -149,3 +149,11 @@ fn targets_of_many_classes_are_learned_too() {
     let oob = &sandbox.json("train data.csv --target many,few --trees 20 --plain --no-group")["oob"]["targets"];
     assert!(number(&oob[0]["accuracy"]) > 0.95 && number(&oob[1]["accuracy"]) > 0.95, "{oob}");
 }
+
+#[test]
+fn a_constant_target_does_not_count_as_explained() {
+    let sandbox = Sandbox::with(&numbered("x,noise,same", 300, |row| format!("{row},{}.5,7.5", row * 7919 % 101)));
+    let text = sandbox.ok("train data.csv --target noise --target same --trees 20 --max-depth 1");
+    let share = text.split("% of the variation").next().unwrap().rsplit(' ').next().unwrap();
+    assert!(share.parse::<f64>().unwrap() < 10.0, "{text}");
+}

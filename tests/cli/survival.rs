@@ -199,3 +199,15 @@ fn a_follow_up_time_beside_an_event_gets_a_hint() {
     assert!(!sandbox.run("train data/trial.csv --target age --trees 5").err.contains("--event"));
     sandbox.fails("predict model.json data/trial.csv --times 1", 2, "--times is for survival");
 }
+
+#[test]
+fn many_events_at_one_time_are_not_spread_before_it() {
+    let row =
+        |row: usize| Row { x: 0, time: if row < 300 { row as f64 + 1.0 } else { 365.0 }, event: true, weight: 1.0 };
+    let table = table(&Vec::from_iter((0..600).map(row))).replacen("0,1,1,1", "1,1,1,1", 1);
+    let sandbox = Sandbox::trained(&table, &format!("--event event --features x {ONE_TREE} --min-split 5000"));
+    let answer = &sandbox.json_lines("predict model.json data.csv --times 330,364,365")[0];
+    for (name, lasting) in [("s_330", 0.5), ("s_364", 0.5), ("s_365", 0.0)] {
+        assert!((number(&answer[name]) - lasting).abs() < 0.01, "{answer}");
+    }
+}

@@ -151,6 +151,32 @@ fn bad_rows_get_blanks_and_the_others_their_own_answers() {
 }
 
 #[test]
+fn no_bad_row_changes_how_later_rows_are_read() {
+    let (sandbox, header) = (trained(), &b"size,town,when\n"[..]);
+    let good = "12.5,Köln,25/03/2024\n".as_bytes();
+    sandbox.write("one.csv", [header, good].concat());
+    let expected = sandbox.ok("predict model.json one.csv").replace("prediction\n", "prediction\n\"\"\n");
+    for bad in [&b"1,1500,Oslo,02/03/2024\n"[..], b"900,K\xf6ln,26/03/2024\n", b"error,failed,none\n"] {
+        let server = Server::start(&sandbox, "predict model.json - --bad-rows blank");
+        assert_eq!(server.converse(&[header, bad, good]), expected);
+    }
+    sandbox.write("new.csv", [header, b"error,failed,none\n", good].concat());
+    assert_eq!(sandbox.ok("predict model.json new.csv --bad-rows blank"), expected);
+}
+
+#[test]
+fn each_json_line_may_spell_the_keys_in_its_own_letter_case() {
+    let sandbox = trained();
+    let lines =
+        ["{\"Size\":5,\"TOWN\":\"Oslo\"}\n", "{\"size\":5,\"town\":\"Oslo\"}\n", "{\"SIZE\":5,\"Town\":\"Oslo\"}\n"];
+    sandbox.write("one.csv", "size,town,when\n5,Oslo,\n");
+    let expected = sandbox.ok("predict model.json one.csv --json");
+    assert_eq!(Server::start(&sandbox, "predict model.json - --json").converse(&lines), expected.repeat(3));
+    sandbox.write("new.jsonl", lines.concat() + "{\"size\":5,\"Size\":1900,\"town\":\"Oslo\"}\n");
+    assert_eq!(sandbox.ok("predict model.json new.jsonl --json"), expected.repeat(4));
+}
+
+#[test]
 fn a_pattern_stands_for_its_files_where_no_shell_has_expanded_it() {
     let sandbox = trained();
     let table = sandbox.read("data.csv");

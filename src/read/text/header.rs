@@ -42,9 +42,11 @@ impl Layout {
         let short_header = start.is_short(&rows[top]);
         let width = if short_header || start.fits(&rows[top]) { start.width } else { rows[top].extent };
         let names: Vec<String> = (0..width).map(|column| tidy(start.cell(top, column)).into_owned()).collect();
-        let has_units = top + 1 < rows.len() && (is_rule(&rows[top + 1]) || start.holds_units(top + 1));
+        // Where bad rows keep their places, a row of words below the names may be the first of them.
+        let may_skip = !options.sets_bad_rows_aside;
+        let has_units = top + 1 < rows.len() && (is_rule(&rows[top + 1]) || may_skip && start.holds_units(top + 1));
         let mut last = top + usize::from(has_units);
-        if expected.dialect.as_ref().is_none_or(|dialect| dialect.revision > 0) {
+        if may_skip && expected.dialect.as_ref().is_none_or(|dialect| dialect.revision > 0) {
             let missing = expected.missing.clone().with(&options.na, names.iter().map(String::as_str));
             let missing = missing.of_each(names.iter().map(String::as_str), options.decimal);
             let is_blank = |column: usize, cell: &str| missing[column].has_text(cell);

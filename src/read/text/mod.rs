@@ -36,7 +36,10 @@ const LEAST_BLOCK_BYTES: usize = 256 << 10;
 
 /// Reads the start of a text file.
 pub(super) fn open(name: Arc<str>, stream: Stream, options: &ReadOptions, expected: &Expected) -> Result<File, Error> {
-    let mut blocks = Blocks::new(name, stream, options, expected.dialect.as_ref().and_then(|then| then.encoding))?;
+    // One damaged row of a pipe must not settle the encoding for all that follow.
+    let usual = (options.prompt && options.sets_bad_rows_aside).then_some(Encoding(encoding_rs::UTF_8));
+    let likely = expected.dialect.as_ref().and_then(|then| then.encoding).or(usual);
+    let mut blocks = Blocks::new(name, stream, options, likely)?;
     blocks.skip_lines(options.skip_rows.unwrap_or(0))?;
     settle(blocks, options.clone(), expected)
 }

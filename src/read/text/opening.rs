@@ -38,7 +38,13 @@ impl Opening {
         let first_line = head.text.split_inclusive('\n').next().unwrap_or_default().to_owned();
         let first_line = Head { text: first_line, is_paused: false, ..head.clone() };
         let mut all = usual.ok().into_iter().chain(others(head)).chain(others(&first_line));
-        Ok(all.find(|opening| opening.has_columns(expected)))
+        // One row that is a field too long may be a bad row as well as one that starts with its name.
+        let is_doubtful = |opening: &Self| {
+            options.sets_bad_rows_aside
+                && opening.layout.short_header
+                && opening.sample.len() == opening.layout.first_data + 1
+        };
+        Ok(all.find(|opening| opening.has_columns(expected) && !is_doubtful(opening)))
     }
 
     fn split(head: &Head, given: Option<u8>, options: &ReadOptions, expected: &Expected) -> Result<Self, Fault> {

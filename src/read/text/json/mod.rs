@@ -70,7 +70,10 @@ pub(super) fn open(mut blocks: Blocks, head: Head, options: &ReadOptions, expect
     let notes =
         (is_first && !nested.is_empty()).then(|| Note::Nested { file: name.to_string(), names: nested.clone() });
     let block_bytes = options.block_bytes.unwrap_or(LEAST_BLOCK_BYTES.min(2 * BLOCK_CELLS / columns.len()));
+    let present = Lookup::new(columns.iter().map(|column| &column.name));
+    let needed = (!is_first).then(|| (wanted, expected.names.iter().map(|name| present.find(name)).collect()));
     let keys = Keys {
+        needed,
         is_seen: (0..keys.len()).map(|column| AtomicBool::new(column < shown)).collect(),
         columns: keys.into_keys().zip((0..).map(Some)).chain(nested.into_iter().map(|key| (key, None))).collect(),
         late: is_first.then(Mutex::default),

@@ -12,7 +12,7 @@ use crate::read::file::{Job, Jobs};
 use crate::read::part::{Part, Piece, Plan, Planned, Tail};
 use crate::read::text::blocks::{Block, Blocks};
 use crate::read::{Encoding, Error, Note};
-use crate::table::{Texts, numeral};
+use crate::table::{Lookup, Texts, numeral};
 
 const MOST_LATE_KEYS: usize = 20;
 
@@ -20,6 +20,8 @@ const MOST_LATE_KEYS: usize = 20;
 pub(super) struct Keys {
     /// The position of each key; none for one that is passed over.
     pub columns: HashMap<String, Option<usize>>,
+    /// A model's names and their positions, since each line may spell them in a letter case of its own.
+    pub needed: Option<(Lookup, Vec<Option<usize>>)>,
     /// For each column, whether any line has had it.
     pub is_seen: Vec<AtomicBool>,
     /// The least of the keys that came after the survey, where they would have been columns.
@@ -37,11 +39,19 @@ impl Keys {
             values[column].resize(lines.len(), Value::NULL);
         }
         let (mut places, mut bad_rows) = (Vec::from_iter(lines.iter().map(|line| line.0).enumerate()), Vec::new());
+        let mut last_given = vec![usize::MAX; values.len()];
         for (row, &(lines_above, line)) in lines.iter().enumerate() {
             let read = for_each_field(line, |key, value| match self.columns.get(key) {
-                Some(&Some(column)) if row < values[column].len() => values[column][row] = value,
-                Some(_) => {}
-                None => self.note_late(key),
+                Some(&Some(column)) if row < values[column].len() => {
+                    (values[column][row], last_given[column]) = (value, row)
+                }
+                known => match self.needed.as_ref().and_then(|(names, columns)| columns[names.find(key)?]) {
+                    Some(column) if row < values[column].len() && last_given[column] != row => {
+                        values[column][row] = value
+                    }
+                    _ if known.is_none() => self.note_late(key),
+                    _ => {}
+                },
             });
             match read.map_err(|fault| fault.at(&block.file, block.first_line + lines_above)) {
                 Err(error) if !self.sets_bad_rows_aside => return Err(error),
